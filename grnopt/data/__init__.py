@@ -1,0 +1,1 @@
+"""Data sets, and the reading of the files that hold them."""

@@ -1,0 +1,106 @@
+"""Expression levels over time, as every method sees them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from grnopt.errors import InputError
+
+Scale = Literal["linear", "log2", "log10", "ln"]
+LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln": np.e}
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One time course: `replicates[replicate, time, gene]` at increasing `times`, with NaN for gaps.
+
+    `perturbation` gives each mutated gene's share of its normal expression: 0 is a knockout.
+    """
+
+    name: str
+    times: np.ndarray
+    replicates: np.ndarray
+    perturbation: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many replicates were measured: `counts[time, gene]`."""
+        return np.isfinite(self.replicates).sum(axis=0)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """The mean of the replicates: `levels[time, gene]`, NaN where none was measured."""
+        return np.nansum(self.replicates, axis=0) / np.where(self.counts, self.counts, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class SteadyState:
+    """One sample at rest: `levels[gene]`, with a perturbation as in `Series`."""
+
+    name: str
+    levels: np.ndarray
+    perturbation: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Series and steady states over the same genes.
+
+    Values are held as given, on `scale`, which is None if the user did not say. `notes` tells how the
+    files were read, and `sources` maps each file's name to its SHA-256.
+    """
+
+    genes: tuple[str, ...]
+    series: tuple[Series, ...]
+    steady: tuple[SteadyState, ...] = ()
+    scale: Scale | None = None
+    time_unit: str | None = None
+    notes: tuple[str, ...] = ()
+    sources: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each gene's column."""
+        return {gene: column for column, gene in enumerate(self.genes)}
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        """Every series' levels, then every steady state: `samples[sample, gene]`."""
+        return np.vstack([part.levels for part in self.series] + [state.levels for state in self.steady])
+
+    def with_values(self, change: Callable[[np.ndarray], np.ndarray]) -> "Dataset":
+        """Apply `change` to every array of values, whose last axis is the gene."""
+        return replace(
+            self,
+            series=tuple(replace(part, replicates=change(part.replicates)) for part in self.series),
+            steady=tuple(replace(state, levels=change(state.levels)) for state in self.steady),
+        )
+
+    def select(self, genes: Sequence[str]) -> "Dataset":
+        """Only these genes, in this order."""
+        columns = [self.index[gene] for gene in genes]
+        return replace(self.with_values(lambda values: values[..., columns]), genes=tuple(genes))
+
+    def linear(self) -> "Dataset":
+        """The data as linear levels, which kinetic models need."""
+        if self.scale in LOG_BASES:
+            base = LOG_BASES[self.scale]
+            return replace(self.with_values(lambda values: base**values), scale="linear")
+        if self.scale is None and np.mean(self.samples < 0) > 0.1:
+            raise InputError("Many values are negative, as logarithms are. Say which with --scale.")
+        return replace(self, scale="linear")
+
+    def tidy(self) -> pd.DataFrame:
+        """One row for each measured value of the series: series, time, gene, value."""
+        tables = []
+        for part in self.series:
+            values = part.replicates.transpose(1, 2, 0)
+            time, gene, _ = measured = np.nonzero(np.isfinite(values))
+            names = np.array(self.genes, dtype=object)[gene]
+            columns = {"series": part.name, "time": part.times[time], "gene": names}
+            tables.append(pd.DataFrame(columns | {"value": values[measured]}))
+        return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,1 @@
+"""From a rate law to kernels, fitting problems and the search loop."""

@@ -1,0 +1,31 @@
+"""What a part adds to the result beside the network and the model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Sentences for the summary, tables, and functions that draw figures. Names become file names.
+
+    `warnings` are the sentences that say why the result may not be trusted.
+    """
+
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    figures: Mapping[str, Callable[[], "Figure"]] = field(default_factory=dict)
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(
+            self.notes + other.notes,
+            self.warnings + other.warnings,
+            {**self.tables, **other.tables},
+            {**self.figures, **other.figures},
+        )

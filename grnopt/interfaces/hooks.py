@@ -1,0 +1,6 @@
+"""The pluggy hooks."""
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("grnopt")
+hookimpl = pluggy.HookimplMarker("grnopt")

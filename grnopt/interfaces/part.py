@@ -1,0 +1,54 @@
+"""What all parts share: a name, and options that are checked once, where they are declared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Annotated, Any, ClassVar, get_type_hints
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from grnopt.errors import InputError
+
+
+def option(default: Any, about: str, **limits: float) -> Any:
+    """Declare an option of a part. `limits` are any of `gt`, `ge`, `lt` and `le`."""
+    return field(default=default, kw_only=True, metadata={"about": about, "limits": limits})
+
+
+@dataclass(frozen=True)
+class Part:
+    """A frozen dataclass whose fields are its options. Text is converted to each field's type."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+    #: The publication that a report's methods paragraph should cite.
+    citation: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        if Part not in cls.__bases__ and not hasattr(cls, "name"):
+            cls.name = cls.__name__.lower()
+
+    def __post_init__(self) -> None:
+        for name, adapter in _adapters(type(self)).items():
+            value = getattr(self, name)
+            try:
+                object.__setattr__(self, name, adapter.validate_python(value))
+            except ValidationError as error:
+                reason = error.errors()[0]["msg"].replace("Input", "it", 1)
+                raise InputError(f"Option {self.name}.{name} cannot be {value!r}: {reason}.") from None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+
+@cache
+def _adapters(part: type) -> Mapping[str, TypeAdapter[Any]]:
+    hints = get_type_hints(part)
+    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+    return {
+        entry.name: TypeAdapter(
+            Annotated[hints[entry.name], Field(**entry.metadata.get("limits", {}))], config=config
+        )
+        for entry in fields(part)
+    }

@@ -1,0 +1,90 @@
+"""A screen says who regulates whom, before any model is fitted."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from grnopt.data.dataset import Dataset
+from grnopt.interfaces.findings import Findings
+from grnopt.interfaces.network import Network
+from grnopt.interfaces.part import Part
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Drive:
+    """How regulators and a stimulus reach a gene, in the user's time unit.
+
+    With a `lag`, regulators act through a hidden protein, `lag * dp/dt = level - p`. It starts at the
+    gene's first level in that `series`, or at the `shared` mean of those over all series. A `stimulus`
+    adds to rates from its first time to its second, with a weight for each gene and series.
+    """
+
+    lag: float = 0.0
+    protein_start: Literal["series", "shared"] = "series"
+    stimulus: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """What the user knows beside the data. Every name is a gene of the data set.
+
+    `regulators` is every gene unless the user named some. `network` and `prior` are tables as
+    `read_edges` gives them. `stimulus` is a window, "none", or None if the user did not say.
+    """
+
+    regulators: tuple[str, ...]
+    network: pd.DataFrame | None = None
+    prior: pd.DataFrame | None = None
+    stimulus: tuple[float, float] | Literal["none"] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """A screen's network, and whatever else it learned that a fit can use.
+
+    `supported` holds the edges worth fitting; if None, each target's best three are taken. `starts`
+    maps a model's name to starting values in `max`-scaled units, with columns target, regulator,
+    series, parameter and value ("" where one does not apply). If they hold any `stimulus` weight, the
+    weights that they leave out stay 0. `draws` holds plausible whole networks: draw, regulator, target,
+    sign.
+    """
+
+    network: Network
+    supported: Network | None = None
+    drive: Drive | None = None
+    starts: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    draws: pd.DataFrame | None = None
+    findings: Findings = field(default_factory=Findings)
+
+
+class ScreenContext(Protocol):
+    """The services of a run that a screen may use."""
+
+    @property
+    def knowledge(self) -> Knowledge: ...
+
+    def rng(self, *keys: str | int) -> np.random.Generator:
+        """A generator that depends on the run's seed and these keys alone, such as a target's name."""
+
+    def map(
+        self, task: Callable[[Item], Outcome], items: Sequence[Item], label: str, *, threads: bool = False
+    ) -> list[Outcome]:
+        """Run a pure task on each item, on all cores. `threads` suits tasks that release the GIL."""
+
+
+@dataclass(frozen=True)
+class Screen(Part, ABC):
+    kind: ClassVar[str] = "screen"
+    #: Whether scores are probabilities, and not only ranks.
+    probabilities: ClassVar[bool] = False
+
+    @abstractmethod
+    def run(self, data: Dataset, context: ScreenContext) -> Screening:
+        """Score the edges. `data` holds values as given, with genes sorted and none of them constant."""

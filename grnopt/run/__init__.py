@@ -1,0 +1,1 @@
+"""Finding parts, and running methods with them."""

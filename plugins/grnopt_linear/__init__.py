@@ -1,0 +1,3 @@
+"""Plugin."""
+
+GRNOPT_INTERFACE = 1
