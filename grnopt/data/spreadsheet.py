@@ -1,0 +1,48 @@
+"""The tables that we write, in which a spreadsheet must not mistake a name for a formula."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "'", "\t", "\r")
+TEXT_COLUMNS = ("regulator", "target", "gene", "series", "parameter")
+
+
+def protected(text: str) -> str:
+    return "'" + text if text.startswith(FORMULA_STARTS) else text
+
+
+def unprotected(text: str) -> str:
+    return text[1:] if text.startswith("'") and text.startswith(FORMULA_STARTS, 1) else text
+
+
+def write_table(table: pd.DataFrame, path_or_buffer: Path | str | IO[str], separator: str = "\t") -> None:
+    """Write `table` without its index, with an apostrophe before any text that could be a formula."""
+    _with_text(table, protected).to_csv(path_or_buffer, sep=separator, index=False, lineterminator="\n")
+
+
+def read_table(path: Path | str) -> pd.DataFrame:
+    """Read a tab-separated file that `write_table` wrote."""
+    table = pd.read_csv(
+        path,
+        sep="\t",
+        converters=dict.fromkeys(TEXT_COLUMNS, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    names = [column for column in table if column in TEXT_COLUMNS]
+    table[names] = table[names].fillna("")
+    return _with_text(table, unprotected)
+
+
+def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    def cell(value: object) -> object:
+        return change(value) if isinstance(value, str) else value
+
+    table = table.rename(columns=cell)
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        table[column] = table[column].map(cell)
+    return table
