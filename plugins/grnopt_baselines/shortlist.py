@@ -1,0 +1,36 @@
+"""Each target's best regulators, so that a genome needs no table of all pairs."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from grnopt import Dataset, Findings, Screening, ranked
+
+ABOUT_EDGES = "The most edges to list, shared evenly among the targets."
+
+
+def shortlist(
+    data: Dataset, regulators: Sequence[str], scores: Iterable[np.ndarray], edges: int
+) -> Screening:
+    """A network from each gene's signed scores for `regulators`, in the order of the genes."""
+    quota = max(1, edges // len(data.genes))
+    columns = np.array([data.index[gene] for gene in regulators], dtype=int)
+    sources, values, dropped = [], [], False
+    for target, signed in enumerate(scores):
+        kept = np.flatnonzero((signed != 0) & (columns != target))
+        if len(kept) > quota:
+            kept, dropped = kept[np.argpartition(-np.abs(signed[kept]), quota)[:quota]], True
+        sources.append(columns[kept])
+        values.append(signed[kept])
+    genes, signed = np.array(data.genes, dtype=object), np.concatenate(values)
+    network = pd.DataFrame(
+        {
+            "regulator": genes[np.concatenate(sources)],
+            "target": genes.repeat([len(kept) for kept in sources]),
+            "score": np.abs(signed),
+            "sign": np.sign(signed),
+        }
+    )
+    notes = (f"Only each target's best {quota} regulators are listed.",) if dropped else ()
+    return Screening(ranked(network), findings=Findings(notes))
