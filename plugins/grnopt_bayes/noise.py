@@ -1,0 +1,113 @@
+"""The likelihood of one target, given its regulators, with their weights integrated out.
+
+What the regulators leave unexplained is measurement noise plus a disturbance that decays as the gene
+does. A scalar Kalman filter whitens both, in time linear in the samples, whatever is missing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Only kernels call these, and leaving out their wrappers shortens compilation.
+inner = njit(nogil=True, fastmath=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+#: A target's traits: an index into the decay rates, then four logarithms of standard deviations.
+DECAY, MEASUREMENT, INTRINSIC, START, STEADY = range(5)
+#: What a sample is, where it does not simply follow the one before.
+FIRST, AT_REST = 1, 2
+
+
+class Target(NamedTuple):
+    """One gene's `values[sample]`, and the `precision[sample]` of each, relative and 0 for a gap.
+
+    `scatter` is the weighted sum of squares among replicates, on `freedom` degrees of freedom.
+    """
+
+    values: np.ndarray
+    precision: np.ndarray
+    scatter: float
+    freedom: float
+
+
+class Columns(NamedTuple):
+    """What all targets share: `responses[decay, sample, column]`, and how a disturbance moves on.
+
+    Since the sample before, a disturbance has shrunk by `kept[decay, sample]` and has gained the variance
+    `gained[decay, sample]`. Of each `group[column]`, a target may use one column. `ridge[column]` is the
+    prior precision of its weight. The first `fixed` columns are always used.
+    """
+
+    responses: np.ndarray
+    kept: np.ndarray
+    gained: np.ndarray
+    kind: np.ndarray
+    group: np.ndarray
+    ridge: np.ndarray
+    fixed: int
+
+
+@inner
+def filter_gains(
+    columns: Columns, target: Target, traits: np.ndarray, temperature: float, gains: np.ndarray
+) -> float:
+    """Fill `gains[sample]` with (kept, Kalman gain, whitening scale). Returns the log normaliser."""
+    decay = int(traits[DECAY])
+    measurement, intrinsic = np.exp(2 * traits[MEASUREMENT]), np.exp(2 * traits[INTRINSIC])
+    start, steady = np.exp(2 * traits[START]), np.exp(2 * traits[STEADY])
+    total = -target.freedom * np.log(measurement) - target.scatter / measurement
+    variance, product = 0.0, 1.0
+    for n in range(len(gains)):
+        kept = columns.kept[decay, n]
+        variance = kept * kept * variance + intrinsic * columns.gained[decay, n]
+        if columns.kind[n]:
+            variance = start if columns.kind[n] == FIRST else steady
+        weight = target.precision[n] / (target.precision[n] * variance + measurement)
+        gains[n, 0], gains[n, 1], gains[n, 2] = kept, variance * weight, np.sqrt(weight / temperature)
+        variance *= 1 - variance * weight
+        if weight > 0:
+            product *= weight
+        if not 1e-200 < product < 1e200:
+            total, product = total + np.log(product), 1.0
+    return (total + np.log(product)) / (2 * temperature)
+
+
+@inner
+def whiten(raw: np.ndarray, gains: np.ndarray, white: np.ndarray) -> None:
+    """Turn each column of `raw[sample, column]` into its standardised innovations."""
+    state = np.zeros(raw.shape[1], np.float32)
+    for n in range(len(raw)):
+        kept, gain, scale = gains[n, 0], gains[n, 1], gains[n, 2]
+        for j in range(len(state)):
+            expected = kept * state[j]
+            surprise = raw[n, j] - expected
+            state[j] = expected + gain * surprise
+            white[n, j] = scale * surprise
+
+
+@inner
+def gather(columns: Columns, target: Target, decay: int, chosen: np.ndarray) -> np.ndarray:
+    """The chosen columns and then the target, padded to whole vector registers."""
+    raw = np.zeros((len(target.values), (len(chosen) + 8) // 8 * 8), np.float32)
+    for n in range(len(raw)):
+        for a in range(len(chosen)):
+            raw[n, a] = columns.responses[decay, n, chosen[a]]
+        raw[n, len(chosen)] = target.values[n]
+    return raw
+
+
+@inner
+def log_fit(raw: np.ndarray, chosen: np.ndarray, ridge: np.ndarray, gains: np.ndarray) -> float:
+    """The rest of the log likelihood of what `gather` gave: the residuals, and the Occam factor."""
+    white = np.empty(raw.shape, np.float32)
+    whiten(raw, gains, white)
+    gram, size, total = np.dot(white.T, white), len(chosen), 0.0
+    for a in range(size):
+        prior = ridge[chosen[a]]
+        pivot = prior + max(gram[a, a], 0.0)
+        total -= np.log(pivot / prior)
+        for b in range(a + 1, size + 1):
+            for c in range(b, size + 1):
+                gram[b, c] -= gram[a, b] * gram[a, c] / pivot
+    return (total - gram[size, size]) / 2
