@@ -1,1 +1,30 @@
-"""The command line."""
+"""The command line. Each command parses, calls the API and shows; heavy imports wait until it runs."""
+
+import sys
+
+import typer
+
+from grnopt.cli import example, infer, inspect, plugins, score
+from grnopt.cli.console import show_error
+from grnopt.errors import GrnoptError, InputError
+
+app = typer.Typer(
+    help="Gene regulatory networks and ODE models from expression time courses.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (infer.infer, inspect.inspect, score.score, example.example):
+    app.command()(command)
+app.add_typer(plugins.app, name="plugins")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 for success, 2 for bad input or options, and 1 for anything else."""
+    try:
+        app(arguments, prog_name="grnopt")
+    except (GrnoptError, OSError) as error:
+        show_error(str(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -51,8 +51,8 @@ class Screening:
 
     `supported` holds the edges worth fitting; if None, each target's best three are taken. `starts`
     maps a model's name to starting values in `max`-scaled units, with columns target, regulator,
-    series, parameter and value ("" where one does not apply). If they hold any `stimulus` weight, the
-    weights that they leave out stay 0. `draws` holds plausible whole networks: draw, regulator, target,
+    series, parameter and value ("" where one does not apply). The `stimulus` weights that they leave
+    out stay 0. `draws` holds plausible whole networks: draw, regulator, target,
     sign.
     """
 

@@ -2,6 +2,7 @@
 
 from grnopt import hookimpl
 
+from .method import BayesMethod
 from .screen import Bayes
 
 GRNOPT_INTERFACE = 1
@@ -9,4 +10,4 @@ GRNOPT_INTERFACE = 1
 
 @hookimpl
 def grnopt_parts() -> list[type]:
-    return [Bayes]
+    return [Bayes, BayesMethod]

@@ -1,3 +1,11 @@
-"""Plugin."""
+"""Objectives that suit any model."""
+
+from grnopt import Part, hookimpl
+from grnopt_objectives.squares import RelativeSquaredError, SquaredError
 
 GRNOPT_INTERFACE = 1
+
+
+@hookimpl
+def grnopt_parts() -> list[type[Part]]:
+    return [SquaredError, RelativeSquaredError]

@@ -1,0 +1,43 @@
+"""How every benchmark takes its timings."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def best_seconds(*functions: Callable[[], object], rounds: int = 7) -> list[float]:
+    """The least time of each, after a warm-up. They take turns, so that noise falls on all alike."""
+    best = [float("inf")] * len(functions)
+    for turn in range(rounds + 1):
+        for position, function in enumerate(functions):
+            began = time.perf_counter()
+            function()
+            if turn:
+                best[position] = min(best[position], time.perf_counter() - began)
+    return best
+
+
+def command(*arguments: object, **environment: str) -> tuple[float, float]:
+    """Run `grnopt`. Returns the seconds, and the peak GB of it and its workers together."""
+    line = [sys.executable, "-m", "grnopt", *map(str, arguments)]
+    began, peak = time.perf_counter(), 0
+    process = psutil.Popen(line, stdout=subprocess.DEVNULL, env=os.environ | environment)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+        time.sleep(0.02)
+    if process.returncode:
+        raise SystemExit(f"{line} failed")
+    return time.perf_counter() - began, peak / 1e9
+
+
+def public_data() -> Path:
+    if "GRNOPT_DATA" not in os.environ:
+        raise SystemExit("Set GRNOPT_DATA to the folder of public data sets.")
+    return Path(os.environ["GRNOPT_DATA"])

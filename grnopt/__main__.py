@@ -1,0 +1,3 @@
+from grnopt.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""`grnopt example`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import grnopt
+from grnopt.cli.console import show
+from grnopt.errors import InputError
+
+
+def example(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path("example"),
+) -> None:
+    """Simulate a small network to try: its time courses, and its true edges."""
+    from grnopt.data.spreadsheet import write_table
+
+    course, truth = folder / "course.csv", folder / "truth.tsv"
+    for path in (course, truth):
+        if path.exists():
+            raise InputError(f"{path} is there already. Use it, or give another folder.")
+    simulated = grnopt.datasets.example()
+    wide = simulated.data.tidy().pivot_table("value", ["series", "time"], "gene", sort=False)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_table(wide.round(4).reset_index(), course, separator=",")
+    write_table(simulated.network[["regulator", "target", "sign"]], truth)
+    show(f"Wrote {course} and {truth}.")

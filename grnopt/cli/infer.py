@@ -1,0 +1,74 @@
+"""`grnopt infer`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import grnopt
+from grnopt.cli import reading
+from grnopt.cli.config import merged
+from grnopt.cli.console import progress_bars
+from grnopt.cli.summary import show_summary
+
+
+def _part(about: str) -> object:
+    return Option(metavar="NAME", help=about)
+
+
+def infer(
+    data: reading.Data,
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The result folder.")],
+    method: Annotated[str | None, _part("The method: bayes unless you say. See `grnopt plugins`.")] = None,
+    screen: Annotated[str | None, _part("Swap the method's screen; none fits all pairs.")] = None,
+    model: Annotated[str | None, _part("Swap the method's model.")] = None,
+    objective: Annotated[str | None, _part("Swap the method's objective.")] = None,
+    strategy: Annotated[str | None, _part("Swap the method's strategy.")] = None,
+    hooks: Annotated[
+        list[str] | None, Option("--hook", metavar="NAME", help="Swap its hooks. Repeatable.")
+    ] = None,
+    options: Annotated[
+        list[str] | None, Option("--set", metavar="PART.OPTION=VALUE", help="Set an option. Repeatable.")
+    ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE.toml", help="Read options from a file.")] = None,
+    fit: Annotated[
+        bool | None, Option("--fit/--no-fit", help="Fit a model, or give the network alone.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace an earlier result.")] = False,
+    seed: Annotated[int | None, Option(metavar="N", help="The random seed: 0 unless you say.")] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="How many cores to use: all unless you say.")
+    ] = None,
+    evaluations: Annotated[int | None, Option(metavar="N", help="The most evaluations to spend.")] = None,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Then give the best so far.")] = None,
+    plugins: Annotated[str | None, Option(metavar="A,B", help="Load only these plugins.")] = None,
+    regulators: Annotated[str | None, Option(metavar="A,B|FILE", help="The genes that may regulate.")] = None,
+    network: Annotated[Path | None, Option(metavar="FILE", help="Fit these edges, with no screen.")] = None,
+    prior: Annotated[Path | None, Option(metavar="FILE", help="Edges that are known or likely.")] = None,
+    stimulus: Annotated[str | None, Option(metavar="START:END|none", help="When a stimulus acted.")] = None,
+    genes: reading.Genes = None,
+    series: reading.Series = None,
+    scale: reading.Scale = None,
+    times: reading.Times = None,
+    samples: reading.Samples = None,
+    sheet: reading.Sheet = None,
+    duplicates: reading.Duplicates = None,
+    knockouts: reading.Knockouts = None,
+    knockdowns: reading.Knockdowns = None,
+    steady: reading.Steady = None,
+    mutants: reading.Mutants = None,
+) -> None:
+    """Infer a signed, ranked network and an ODE model."""
+    given = {
+        name: value for name, value in locals().items() if name not in ("data", "output", "config", "force")
+    }
+    from grnopt.results.folder import require_room
+
+    settings = merged(given, config)
+    require_room(output, force=force)
+    dataset = grnopt.read(*data, **reading.reading_options(settings))
+    with progress_bars() as progress:
+        chosen = {name: value for name, value in settings.items() if name not in reading.NAMES}
+        result = grnopt.infer(dataset, progress=progress, **chosen)
+    result.save(output, force=force)
+    show_summary(result, output)

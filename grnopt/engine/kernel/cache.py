@@ -1,0 +1,60 @@
+"""Keep each generated module in the user's cache folder, where numba stores its machine code beside it."""
+
+import hashlib
+import os
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+import sympy as sp
+from platformdirs import user_cache_path
+
+from grnopt.engine.kernel.source import kernel_source
+from grnopt.engine.law import RateLaw
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A module with `simulate` and `accumulate`, and the features that they expect of each input."""
+
+    module: ModuleType
+    features: tuple[sp.Expr, ...]
+
+
+def cache_folder() -> Path:
+    """`GRNOPT_CACHE` or the user's cache folder or, if that cannot be written, one for this process."""
+    folder = Path(os.environ.get("GRNOPT_CACHE") or user_cache_path("grnopt"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(_temporary_folder().name)
+    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
+
+
+@lru_cache
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="grnopt-")
+
+
+@lru_cache(maxsize=64)
+def kernel(law: RateLaw) -> Kernel:
+    source = kernel_source(law)
+    # numba notices changes to a function's own file only, so the name covers the vector type too.
+    digest = hashlib.sha256(source.text.encode() + files(__package__).joinpath("lanes.py").read_bytes())
+    name = f"grnopt_kernel_{digest.hexdigest()[:20]}"
+    if name not in sys.modules:
+        path = cache_folder() / f"{name}.py"
+        if not path.exists():
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+                draft.write(source.text)
+            Path(draft.name).replace(path)
+        spec = spec_from_file_location(name, path)
+        assert spec and spec.loader
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return Kernel(sys.modules[name], source.features)

@@ -1,0 +1,127 @@
+"""The fixed steps, inputs and wiring with which a kernel runs one fitting problem."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grnopt.engine.experiment import FLOOR, Experiment
+from grnopt.engine.kernel.cache import kernel
+from grnopt.engine.kernel.lanes import WIDTH
+from grnopt.engine.kernel.source import STATE
+from grnopt.engine.law import RateLaw, numpy_function
+from grnopt.engine.layout import Layout
+from grnopt.engine.system import RUNAWAY, Form
+
+#: A positive model is stiffest as it leaves a start near 0, so its first piece gets this many times
+#: the steps, and they begin short.
+GRADING = 3
+
+
+@dataclass(frozen=True, eq=False)
+class _Steps:
+    """Each step has a width, and ends at a sample or at -1. A course of n steps has 2 n + 1 nodes."""
+
+    first: np.ndarray
+    widths: np.ndarray
+    stimulated: np.ndarray
+    sample: np.ndarray
+    node_piece: np.ndarray
+    node_share: np.ndarray
+
+
+class Plan:
+    """Call it on `values[slot, individual]` to get `levels[individual, sample, target]`."""
+
+    def __init__(self, law: RateLaw, experiment: Experiment, layout: Layout, form: Form, steps: int) -> None:
+        compiled, targets = kernel(law), layout.targets
+        lag = experiment.lag if form == "coupled" else 0.0
+        grid = _steps(experiment, steps, lag, graded=law.positive and form != "integral")
+        self.shape = (len(experiment.observed), len(targets))
+
+        def at_nodes(levels: np.ndarray) -> np.ndarray:
+            return np.log(np.maximum(levels, experiment.floor)) if law.positive else levels
+
+        # The inputs are each gene's protein and, for the integral form, each target's own level.
+        states = at_nodes(experiment.profiles.proteins(grid.node_piece, grid.node_share))
+        position = np.full(len(layout.genes), -1)
+        position[targets] = np.arange(len(targets))
+        source, simulated = layout.edge_regulator, position[layout.edge_regulator]
+        if form == "integral":
+            own = at_nodes(experiment.profiles.levels(grid.node_piece, grid.node_share))[:, targets].copy()
+            states = np.hstack([states, own])
+            source = np.where(layout.is_self_edge, len(layout.genes) + layout.edge_target, source)
+            inner = np.zeros(len(source), dtype=bool)
+        else:
+            inner = simulated >= 0 if form == "coupled" else layout.is_self_edge
+        inputs = np.empty((*states.shape, len(compiled.features)))
+        with np.errstate(all="ignore"):
+            for k, feature in enumerate(numpy_function((STATE,), compiled.features)(states)):
+                inputs[..., k] = feature
+
+        # Others see a gene through its lag and mutation, in a second set of rows, if it has either.
+        shares = experiment.shares[:, targets]
+        relayed = form == "coupled" and (lag > 0 or bool((shares != 1).any()))
+        row = simulated + len(targets) * (relayed & ~layout.is_self_edge)
+        outer_first, outer_edges = _wiring(layout, ~inner, source)
+        inner_first, inner_edges = _wiring(layout, inner, row)
+        self.arguments: tuple = (
+            grid.first, experiment.timeline.first_sample, grid.widths, grid.stimulated, grid.sample,
+            inputs, outer_first, outer_edges, inner_edges,
+        )  # fmt: skip
+        if form == "integral":
+            self.integrate = compiled.module.accumulate
+            self.arguments += (np.exp(own) if law.positive else own, own)
+        else:
+            self.integrate = compiled.module.simulate
+            top = experiment.top[targets]
+            bound = np.log(RUNAWAY) + np.abs(np.log(top)).max() if law.positive else RUNAWAY * top.max()
+            proteins = np.maximum(experiment.protein_start, experiment.floor if law.positive else -np.inf)
+            mutation = _mutation(shares, top, law.positive)
+            self.arguments += (inner_first, mutation, relayed, lag, proteins[:, targets].copy(), float(bound))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        size = values.shape[1]
+        padded = np.empty((len(values), size + -size % WIDTH))
+        padded[:, :size], padded[:, size:] = values, values[:, -1:]
+        out = np.empty((*self.shape, padded.shape[1]))
+        self.integrate(padded, out, *self.arguments)
+        return out[..., :size].transpose(2, 0, 1)
+
+
+def _steps(experiment: Experiment, per_interval: int, lag: float, graded: bool) -> _Steps:
+    timeline = experiment.timeline
+    longest = min(experiment.interval / per_interval, lag or np.inf)
+    # Short intervals are where the experimenter expected fast change, so they get their share of steps.
+    counts = np.maximum(np.ceil(timeline.width / longest - 1e-6).astype(int), (per_interval + 1) // 2)
+    power = np.ones(len(counts))
+    if graded:
+        opening = timeline.first_piece[: experiment.series]
+        counts[opening] *= GRADING
+        power[opening] = 2.0
+    ends = np.cumsum(counts)
+    piece = np.repeat(np.arange(len(counts)), counts)
+    turn = np.arange(ends[-1]) - (ends - counts)[piece]
+    begin, end = (((turn + k) / counts[piece]) ** power[piece] for k in (0, 1))
+
+    sample = np.full(ends[-1], -1)
+    later = np.flatnonzero(timeline.sample_share > 0)
+    sample[ends[timeline.sample_piece[later]] - 1] = later
+    first = np.concatenate([[0], ends])[timeline.first_piece]
+    node_piece = np.insert(np.repeat(piece, 2), 2 * first[:-1], timeline.first_piece[:-1])
+    node_share = np.insert(np.column_stack([(begin + end) / 2, end]).ravel(), 2 * first[:-1], 0.0)
+    widths = (end - begin) * timeline.width[piece]
+    return _Steps(first, widths, timeline.stimulated[piece], sample, node_piece, node_share)
+
+
+def _wiring(layout: Layout, chosen: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each target's chosen edges begin, and for each its number and the row that it reads."""
+    first = np.searchsorted(layout.edge_target[chosen], np.arange(len(layout.targets) + 1))
+    return first, np.ascontiguousarray(np.column_stack([np.flatnonzero(chosen), source[chosen]]))
+
+
+def _mutation(shares: np.ndarray, top: np.ndarray, positive: bool) -> np.ndarray:
+    """The slope and offset that turn a state into what a mutation leaves of it: `[course, target, 2]`."""
+    pair = (
+        (shares > 0, np.log(np.where(shares > 0, shares, FLOOR * top))) if positive else (shares, 0 * shares)
+    )
+    return np.ascontiguousarray(np.stack(pair, axis=-1), dtype=float)

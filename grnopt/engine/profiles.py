@@ -1,0 +1,70 @@
+"""The data as continuous curves, which stand in for the regulators of a gene that is fitted alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grnopt.engine.timeline import Timeline
+
+#: `(times, levels[time, gene]) -> curve`, where `curve(times, derivative)` is cubic between the times.
+Interpolation = Callable[[np.ndarray, np.ndarray], Callable[..., Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Cubics in the share of a piece, `[power, piece, gene]`, for the level and for its hidden protein.
+
+    The protein is exact: its cubic, plus `transient[piece, gene]` fading at `fading[piece]`.
+    """
+
+    level: np.ndarray
+    protein: np.ndarray
+    transient: np.ndarray
+    fading: np.ndarray
+
+    @classmethod
+    def of(
+        cls, timeline: Timeline, curves: Sequence[Callable[..., Any]], lag: float, protein_start: np.ndarray
+    ) -> "Profiles":
+        """From a curve for each course, and `protein_start[course, gene]`."""
+        spans = [slice(*ends) for ends in zip(timeline.first_piece, timeline.first_piece[1:], strict=False)]
+        cubics = [_cubic(f, timeline.start[s], timeline.width[s]) for f, s in zip(curves, spans, strict=True)]
+        level = np.concatenate(cubics, axis=1)
+        if lag == 0:
+            return cls(level, level, np.zeros_like(level[0]), np.zeros_like(timeline.width))
+
+        fading = timeline.width / lag
+        protein, transient = level.copy(), np.empty_like(level[0])
+        for power in (2, 1, 0):
+            protein[power] -= (power + 1) * protein[power + 1] / fading[:, None]
+        for span, value in zip(spans, protein_start, strict=True):
+            for piece in range(span.start, span.stop):
+                transient[piece] = value - protein[0, piece]
+                value = protein[:, piece].sum(axis=0) + transient[piece] * np.exp(-fading[piece])
+        return cls(level, protein, transient, fading)
+
+    def select(self, genes: np.ndarray) -> "Profiles":
+        level, protein, transient = (part[..., genes] for part in (self.level, self.protein, self.transient))
+        return replace(self, level=level, protein=protein, transient=transient)
+
+    def levels(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+        """`levels[piece, gene]`, a `share` of the way through each piece."""
+        return _evaluate(self.level[:, pieces], share)
+
+    def proteins(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+        fade = np.exp(-self.fading[pieces] * share)[:, None]
+        return _evaluate(self.protein[:, pieces], share) + self.transient[pieces] * fade
+
+
+def _cubic(curve: Callable[..., Any], start: np.ndarray, width: np.ndarray) -> np.ndarray:
+    # Values and slopes at both ends determine the cubic.
+    a, b = curve(start, 0), curve(start + width, 0)
+    da, db = (curve(times, 1) * width[:, None] for times in (start, start + width))
+    return np.stack([a, da, 3 * (b - a) - 2 * da - db, 2 * (a - b) + da + db])
+
+
+def _evaluate(cubic: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    s = np.reshape(share, (-1, 1))
+    return cubic[0] + s * (cubic[1] + s * (cubic[2] + s * cubic[3]))

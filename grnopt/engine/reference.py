@@ -1,0 +1,165 @@
+"""The adaptive solver behind every reported loss and curve. All courses and genes are one solve."""
+
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.integrate import LSODA
+
+from grnopt.engine.profiles import Profiles
+from grnopt.engine.system import RUNAWAY, Conditions, Form, System
+from grnopt.engine.timeline import Timeline
+from grnopt.errors import DivergenceError
+
+TOLERANCE = 1e-8
+MOST_STEPS = 20_000
+#: A stiff step factorises a band this wide at most. Wider systems use its diagonal, and shorter steps.
+WIDEST_BAND = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`levels[sample, target]`, NaN from where each of the `failures` happened."""
+
+    levels: np.ndarray
+    failures: tuple[DivergenceError, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """The `profiles` that stand in for genes that are not simulated, and their `floor[gene]`."""
+
+    profiles: Profiles
+    floor: np.ndarray
+
+
+def solve(
+    system: System,
+    conditions: Conditions,
+    timeline: Timeline,
+    form: Form = "coupled",
+    data: Data | None = None,
+) -> Solution:
+    """Integrate every course. Without `data`, a gene that is no target keeps its starting level.
+
+    The integral form gives each rate's integral since the start of the course.
+    """
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "lsoda")
+        return _Solver(system, conditions, timeline, form, data).run()
+
+
+@dataclass
+class _Solver:
+    """Its state is `[course, row]`: a row for each target, then one for each hidden protein."""
+
+    system: System
+    conditions: Conditions
+    timeline: Timeline
+    form: Form
+    data: Data | None
+    failures: list[DivergenceError] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        system, targets = self.system, self.system.targets
+        self.size = len(targets)
+        self.logarithmic = system.law.positive and self.form != "integral"
+        self.top = system.top[targets]
+        start = self.conditions.start[:, targets] / self.top
+        self.state = np.log(start) if self.logarithmic else start * (self.form != "integral")
+        if self.form == "coupled" and system.lag > 0:
+            self.state = np.hstack([self.state, self.conditions.protein_start[:, targets] / self.top])
+        self.alive = np.ones(self.state.shape, dtype=bool)
+        self.bound = np.full(self.state.shape[1], RUNAWAY)
+        self.bound[: self.size] = np.log(RUNAWAY) if self.logarithmic else RUNAWAY
+        self.levels = np.full((len(self.timeline.times), self.size), np.nan)
+        self.sample_course = self.timeline.sample_course
+
+    def run(self) -> Solution:
+        first, count = self.timeline.first_piece[:-1], np.diff(self.timeline.first_piece)
+        for turn in range(count.max()):
+            courses = np.flatnonzero(count > turn)
+            reached = 0.0
+            while reached < 1 and self.alive[courses].any():
+                reached = self.advance(courses, first[courses] + turn, reached)
+        return Solution(self.levels, tuple(self.failures))
+
+    def shown(self, courses: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The targets' own levels, and what mutations leave of them."""
+        own = (np.exp(state[:, : self.size]) if self.logarithmic else state[:, : self.size]) * self.top
+        if self.form == "integral":
+            return own, own
+        shares = self.conditions.shares[courses][:, self.system.targets]
+        return own, np.where(shares > 0, own * shares, self.system.knocked_out[self.system.targets])
+
+    def advance(self, courses: np.ndarray, pieces: np.ndarray, begin: float) -> float:
+        """Go through one piece of each course, up to its end or the first failure. Returns how far."""
+        system, timeline, targets = self.system, self.timeline, self.system.targets
+        alive, width = self.alive[courses], timeline.width[pieces, None]
+        moving = alive.copy()
+        moving[:, : self.size] &= self.conditions.shares[courses][:, targets] > 0
+        stimulus = self.conditions.stimulus[courses][:, targets] * timeline.stimulated[pieces, None]
+        held = self.conditions.start[courses] * self.conditions.shares[courses]
+        own_edges = np.flatnonzero(system.is_self_edge)
+
+        def slope(share: float, flat: np.ndarray) -> np.ndarray:
+            state = flat.reshape(alive.shape)
+            own, shown = self.shown(courses, state)
+            acting = held
+            if self.data and (self.form != "coupled" or self.size < len(system.genes)):
+                acting = np.maximum(self.data.profiles.proteins(pieces, share), self.data.floor)
+                if self.form == "integral":
+                    own = np.maximum(self.data.profiles.levels(pieces, share), self.data.floor)[:, targets]
+            proteins = state[:, self.size :] * self.top if state.shape[1] > self.size else shown
+            if self.form == "coupled":
+                acting[:, targets] = proteins
+            inputs = acting[:, system.edge_regulator]
+            inputs[:, own_edges] = own[:, system.edge_target[own_edges]]
+            change = system.rates(own, system.sums(system.terms(inputs))) + stimulus
+            change /= own if self.logarithmic else self.top
+            if proteins is not shown:
+                change = np.hstack([change, (shown - proteins) / (system.lag * self.top)])
+            return np.where(moving, change * width, 0.0).ravel()
+
+        band = alive.shape[1] - 1 if self.form == "coupled" and alive.shape[1] <= WIDEST_BAND else 0
+        state = np.where(alive, self.state[courses], 0.0)
+        absolute = TOLERANCE if self.logarithmic else TOLERANCE / 100
+        solver = LSODA(
+            slope, begin, state.ravel(), 1.0, rtol=TOLERANCE, atol=absolute, lband=band, uband=band
+        )
+        samples = np.flatnonzero(np.isin(timeline.sample_piece, pieces) & (timeline.sample_share >= begin))
+        samples = samples[np.argsort(timeline.sample_share[samples], kind="stable")]
+        reached, wild = begin, ~(np.abs(state) < self.bound)
+        for _ in range(0 if wild.any() else MOST_STEPS):
+            solver.step()
+            wild = ~(np.abs(solver.y.reshape(alive.shape)) < self.bound)
+            if solver.status == "failed" or wild.any():
+                break
+            reached, state = solver.t, solver.y.reshape(alive.shape).copy()
+            if len(samples) and timeline.sample_share[samples[0]] <= reached:
+                passed = timeline.sample_share[samples] <= reached
+                self.record(samples[passed], courses, solver)
+                samples = samples[~passed]
+            if solver.status == "finished":
+                break
+        self.state[courses] = state
+        if reached < 1:
+            pace = np.abs(slope(reached, state.ravel())).reshape(alive.shape) / (1 + np.abs(state))
+            suspects = wild if wild.any() else alive
+            worst = np.where(suspects, np.nan_to_num(pace, nan=np.inf), -1.0).argmax()
+            course, row = divmod(int(worst), alive.shape[1])
+            self.fail(courses[course], row, timeline.start[pieces[course]] + reached * width[course, 0])
+        return reached
+
+    def record(self, samples: np.ndarray, courses: np.ndarray, solver: LSODA) -> None:
+        shares, column = np.unique(self.timeline.sample_share[samples], return_inverse=True)
+        states = solver.dense_output()(shares).reshape(len(courses), -1, len(shares))
+        of = self.sample_course[samples]
+        _, shown = self.shown(of, states[np.searchsorted(courses, of), :, column])
+        self.levels[samples] = np.where(self.alive[of, : self.size], shown, np.nan)
+
+    def fail(self, course: int, row: int, time: float) -> None:
+        """Stop one gene or, if others read it, its whole course. The rest goes on."""
+        gene = self.system.genes[self.system.targets[row % self.size]]
+        self.failures.append(DivergenceError(gene, self.conditions.names[course], float(time)))
+        self.alive[course, slice(None) if self.form == "coupled" else row] = False

@@ -1,0 +1,100 @@
+"""A strategy minimises a problem, one generation a step. It knows nothing of genes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from grnopt.errors import InputError
+from grnopt.interfaces.part import Part, option
+
+#: The loss of an individual whose simulation diverged.
+DIVERGED = 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A vectorised function within bounds. Each call takes `positions[individual, variable]`.
+
+    `function` gives losses, `[individual]` or `[individual, goal]`; strategies call it through `losses`.
+    `residuals`, if there are any, gives `[individual, residual]`, whose squares sum to the loss. A
+    variable marked in `switches` lies in [0, 1] and is on from 0.5. `guess` is a good place to start.
+    """
+
+    function: Callable[[np.ndarray], np.ndarray]
+    lower: np.ndarray
+    upper: np.ndarray
+    goals: int = 1
+    residuals: Callable[[np.ndarray], np.ndarray] | None = None
+    switches: np.ndarray = field(default_factory=lambda: np.array(False))
+    guess: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        lower, upper, switches = np.broadcast_arrays(np.atleast_1d(self.lower), self.upper, self.switches)
+        if not (np.isfinite(upper - lower) & (lower <= upper)).all():
+            raise InputError("A problem's bounds must be finite, with each lower one at most its upper one.")
+        object.__setattr__(self, "lower", lower.astype(float))
+        object.__setattr__(self, "upper", upper.astype(float))
+        object.__setattr__(self, "switches", switches.astype(bool))
+
+    def losses(self, positions: np.ndarray) -> np.ndarray:
+        """`losses[individual, goal]`, never NaN or infinite."""
+        return np.fmin(self.function(positions), DIVERGED).reshape(len(positions), self.goals)
+
+    def uniform(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """`size` random positions."""
+        return self.lower + (self.upper - self.lower) * rng.random((size, len(self.lower)))
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """A strategy's state: its candidate answers, and their `losses[individual, goal]`.
+
+    Subclass it to hold more. A search ends early once it is `converged`.
+    """
+
+    positions: np.ndarray
+    losses: np.ndarray
+    converged: bool = field(default=False, kw_only=True)
+
+
+State = TypeVar("State", bound=Population)
+
+
+@dataclass(frozen=True)
+class Strategy(Part, ABC, Generic[State]):
+    """All that changes lives in the state and the generator, so a search can be stored and resumed."""
+
+    kind: ClassVar[str] = "strategy"
+    #: Whether it can minimise several goals at once.
+    multi_objective: ClassVar[bool] = False
+    needs_residuals: ClassVar[bool] = False
+
+    generations: int = option(100, "the most steps to take", ge=0)
+
+    @abstractmethod
+    def start(self, problem: Problem, rng: np.random.Generator) -> State:
+        """The first, evaluated, population."""
+
+    @abstractmethod
+    def step(self, problem: Problem, state: State, rng: np.random.Generator) -> State:
+        """The next generation. Leave `state` as it is: it is the answer if the budget runs out."""
+
+    def reseed(self, problem: Problem, state: State, rng: np.random.Generator, keep: int) -> State:
+        """Redraw all but the best `keep` individuals within the problem's bounds."""
+        raise InputError(f'Strategy "{self.name}" cannot be reseeded. Choose a population strategy.')
+
+    def check(self, problem: Problem) -> None:
+        """Refuse, before any work, a problem that this strategy cannot solve."""
+        if problem.goals > 1 and not self.multi_objective:
+            raise InputError(
+                f'Strategy "{self.name}" minimises one goal, and the objective has {problem.goals}. '
+                "Choose a multi-objective strategy."
+            )
+        if self.needs_residuals and problem.residuals is None:
+            raise InputError(
+                f'Strategy "{self.name}" needs residuals, and the objective offers none. '
+                "Choose an objective that is a sum of squares, or another strategy."
+            )

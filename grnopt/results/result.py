@@ -1,0 +1,71 @@
+"""What a run gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from grnopt.data.edges import read_edges
+from grnopt.data.names import require_known
+from grnopt.errors import InputError
+from grnopt.interfaces.findings import Findings
+from grnopt.interfaces.network import Network
+from grnopt.results.model import FittedModel
+from grnopt.results.scoring import score
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A ranked `network` over `genes` and, if one was fitted, an ODE `model`.
+
+    `fit` has a row of losses and errors for each gene, and `curves` the observed, fitted and free-running
+    levels. `history` has the best loss, by the kernel, against the evaluations spent. `draws`
+    holds plausible whole networks. `run` is what `run.json` holds.
+    """
+
+    genes: tuple[str, ...]
+    network: Network
+    model: FittedModel | None = None
+    fit: pd.DataFrame | None = None
+    curves: pd.DataFrame | None = None
+    history: pd.DataFrame | None = None
+    draws: pd.DataFrame | None = None
+    findings: Findings = field(default_factory=Findings)
+    run: Mapping[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        model = "a fitted model" if self.model else "no model"
+        return f"<Result: {len(self.genes)} genes, {len(self.network)} scored edges, {model}>"
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """target, regulator, parameter, value, in the user's units. Empty if no model was fitted."""
+        if self.model is None:
+            return pd.DataFrame(columns=["target", "regulator", "parameter", "value"])
+        return self.model.parameters
+
+    def simulate(self, knockout: str | Sequence[str] = ()) -> pd.DataFrame:
+        if self.model is None:
+            raise InputError(
+                "This result is a network alone. Run again with a --model, and without --no-fit."
+            )
+        return self.model.simulate(knockout)
+
+    def score(self, gold: str | PathLike[str] | pd.DataFrame, *, within_gold: bool = False) -> dict[str, Any]:
+        """AUPR, AUROC and sign accuracy against a gold standard.
+
+        With `within_gold`, the gold standard may name genes that the data lacks.
+        """
+        edges = read_edges(gold)
+        if not within_gold:
+            where = "the gold standard (--within-gold leaves them out)"
+            require_known([*edges.regulator, *edges.target], self.genes, where)
+        return score(self.network, edges, self.genes, within_gold=within_gold)
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the result folder. An earlier result there is replaced only with `force`."""
+        from grnopt.results.folder import save
+
+        save(self, folder, force=force)

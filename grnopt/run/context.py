@@ -1,0 +1,152 @@
+"""The few things that a method calls: get a part, screen, pose a problem, fit it, and map over tasks."""
+
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from grnopt.data.dataset import Dataset
+from grnopt.engine.fit import Fit, fit_runs
+from grnopt.engine.fitting import Fitting
+from grnopt.engine.posing import pose
+from grnopt.engine.search import Budget
+from grnopt.interfaces.findings import Findings
+from grnopt.interfaces.hooks import Hook
+from grnopt.interfaces.model import Model
+from grnopt.interfaces.network import Network, ranked
+from grnopt.interfaces.objective import Objective
+from grnopt.interfaces.part import Part
+from grnopt.interfaces.screen import Drive, Knowledge, Screen, Screening
+from grnopt.interfaces.strategy import Strategy
+from grnopt.results.assessment import assess, history_of, network_of
+from grnopt.results.result import Result
+from grnopt.run.choices import Choices
+from grnopt.run.scheduling import LocalScheduler
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+#: From a screen that does not say which edges to fit, each target takes its best this many.
+SCREENED_REGULATORS = 3
+
+
+@dataclass
+class Context:
+    """`data` holds values as given, with genes sorted and none of them constant.
+
+    `wants_fit` is false under `--no-fit`. `evaluations` is the run's budget, of which `spent` are gone; a
+    method that calls `minimise` itself adds to that.
+    """
+
+    data: Dataset
+    knowledge: Knowledge
+    choices: Choices
+    scheduler: LocalScheduler
+    seed: int
+    wants_fit: bool
+    evaluations: float = np.inf
+    deadline: float = np.inf
+    spent: int = 0
+    timings: dict[str, float] = field(default_factory=dict)
+
+    def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:
+        """The part of this kind that the user chose, or else `default`, whose options are `defaults`."""
+        return self.choices.part(kind, default, **defaults)
+
+    def named(self, kind: str, name: str, **defaults: Any) -> Any:
+        """This very part, with the user's options for it, whatever else the user chose."""
+        return self.choices.named(kind, name, **defaults)
+
+    def hooks(self, *default: str) -> list[Hook]:
+        return self.choices.parts("hook", default)
+
+    def rng(self, *keys: str | int) -> np.random.Generator:
+        """A generator that depends on the run's seed and these keys alone, such as a target's name."""
+        text = "\0".join(map(str, (self.seed, *keys)))
+        return np.random.default_rng(int.from_bytes(hashlib.sha256(text.encode()).digest()))
+
+    def map(
+        self, task: Callable[[Item], Answer], items: Sequence[Item], label: str, *, threads: bool = False
+    ) -> list[Answer]:
+        """Run a pure task on each item, on all cores. `threads` suits tasks that release the GIL."""
+        began = time.perf_counter()
+        answers = self.scheduler.map(task, items, label, threads=threads)
+        self.timings[label] = self.timings.get(label, 0.0) + time.perf_counter() - began
+        return answers
+
+    def screen(self, screen: Screen) -> Screening:
+        """Run a screen, and fill in the supported edges if it leaves them out."""
+        screening = screen.run(self.data, self)
+        network = ranked(screening.network)
+        if screening.supported is not None:
+            return replace(screening, network=network)
+        best = network[network.score > 0].groupby("target").head(SCREENED_REGULATORS)
+        return replace(screening, network=network, supported=best)
+
+    def pose(self, model: Model, objective: Objective, **how: Any) -> Fitting:
+        """`grnopt.pose` on the run's data, with the user's stimulus unless a `drive` is given."""
+        window = self.knowledge.stimulus if isinstance(self.knowledge.stimulus, tuple) else None
+        how["drive"] = how.get("drive") or Drive(stimulus=window)
+        return pose(self.data, model, objective, knowledge=self.knowledge, **how)
+
+    def budget(self, searches: int) -> Budget:
+        """What each of this many searches may spend of what the run has left."""
+        seconds = (self.deadline - time.monotonic()) * min(self.scheduler.jobs, searches) / searches
+        return Budget((self.evaluations - self.spent) / searches, seconds)
+
+    def fit(
+        self, fitting: Fitting, strategy: Strategy, hooks: Sequence[Hook] = (), *, together: bool = False
+    ) -> Fit:
+        """Minimise each target's problem as a task of its own or, if `together` or coupled, all as one."""
+        return self.fit_runs(fitting, strategy, hooks, together=together, runs=1)[0]
+
+    def fit_runs(
+        self,
+        fitting: Fitting,
+        strategy: Strategy,
+        hooks: Sequence[Hook] = (),
+        *,
+        together: bool = False,
+        runs: int,
+    ) -> list[Fit]:
+        """As `fit`, several times from different seeds."""
+        together = together or fitting.form == "coupled"
+        fits = fit_runs(
+            fitting,
+            strategy,
+            hooks,
+            runs=runs,
+            together=together,
+            budget=self.budget(runs * (1 if together else len(fitting.targets))),
+            rng=lambda *keys: self.rng("fit", *keys),
+            map_tasks=lambda task, items: self.map(task, items, "Fitting"),
+        )
+        self.spent += sum(outcome.evaluations for fit in fits for outcome in fit.outcomes.values())
+        return fits
+
+    def result(
+        self,
+        screening: Screening | None = None,
+        fit: Fit | None = None,
+        *,
+        network: Network | None = None,
+        findings: Findings | None = None,
+    ) -> Result:
+        """The network is the one given, or else the screen's, or else the fit's edges by strength."""
+        if network is None:
+            network = screening.network if screening else network_of(fit) if fit else None
+        assert network is not None, "A result needs a screening, a fit or a network."
+        found = (screening.findings if screening else Findings()) + (findings or Findings())
+        result = Result(
+            self.data.genes, ranked(network), draws=screening.draws if screening else None, findings=found
+        )
+        if fit is None:
+            return result
+        judged = assess(fit, self.data)
+        return replace(
+            result, model=judged.model, fit=judged.fit, curves=judged.curves, history=history_of(fit),
+            findings=found + judged.findings,
+        )  # fmt: skip

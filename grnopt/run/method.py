@@ -1,0 +1,83 @@
+"""A method is a whole way from data to a result."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from grnopt.data.units import Scaling
+from grnopt.engine.system import Form
+from grnopt.errors import InputError
+from grnopt.interfaces.part import Part, option
+from grnopt.interfaces.strategy import Problem
+from grnopt.results.result import Result
+from grnopt.run.context import Context
+
+
+@dataclass(frozen=True)
+class Method(Part, ABC):
+    kind: ClassVar[str] = "method"
+
+    @abstractmethod
+    def run(self, context: Context) -> Result: ...
+
+
+@dataclass(frozen=True)
+class Recipe(Method):
+    """A screen, then a fit of the edges that it supports. Either may be left out.
+
+    A subclass names its parts, and the user can swap any of them.
+    """
+
+    name = "recipe"
+    screen: ClassVar[str | None] = None
+    model: ClassVar[str | None] = None
+    objective: ClassVar[str] = "sse"
+    strategy: ClassVar[str] = "least-squares"
+    hooks: ClassVar[tuple[str, ...]] = ()
+
+    form: Form = option("decoupled", "integral, decoupled (regulators read from the data) or coupled")
+    scaling: Scaling = option("max", "divide each gene by its max or its area, or by none")
+    fit_starts: bool = option(True, "fit each series' starting levels, as suits noisy data")
+
+    def run(self, context: Context) -> Result:
+        given = context.knowledge.network
+        screen = context.part("screen", self.screen if given is None else None)
+        model = context.part("model", self.model) if context.wants_fit else None
+        if model is None:
+            if screen is None:
+                raise InputError(
+                    "With no screen and no fit there is nothing to do. Choose a --screen or a --model."
+                )
+            return context.result(context.screen(screen))
+
+        objective, strategy = (
+            context.part("objective", self.objective),
+            context.part("strategy", self.strategy),
+        )
+        hooks = context.hooks(*self.hooks)
+        # Whatever would refuse the fit should do so before a long screen.
+        residuals = np.abs if objective.offers_residuals else None
+        strategy.check(Problem(np.abs, np.zeros(1), np.ones(1), len(objective.goals), residuals))
+        context.data.linear()
+
+        screening = context.screen(screen) if screen else None
+        fitting = context.pose(
+            model,
+            objective,
+            edges=screening.supported if screening and given is None else given,
+            drive=screening.drive if screening else None,
+            form=self.form,
+            scaling=self.scaling,
+            fit_starts=self.fit_starts,
+        )
+        if screening and model.name in screening.starts and self.scaling == "max":
+            starts = screening.starts[model.name]
+            # The screen has weighed signs and stimuli against the noise, which a fit would not.
+            switches = [parameter.name for parameter in model.edge_parameters if parameter.switch]
+            fitting = fitting.starting_at(starts).fixing(starts[starts.parameter.isin(switches)])
+            learned = ~np.isnan(fitting.layout.look_up(starts))
+            unsupported = (fitting.parameters.parameter == "stimulus").to_numpy() & ~learned
+            fitting = fitting.with_values(fitting.space.values, fitting.space.free & ~unsupported)
+        return context.result(screening, context.fit(fitting, strategy, hooks))

@@ -1,0 +1,33 @@
+"""Sums of squared errors. A sample counts in proportion to its replicates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grnopt import Objective, Trial
+
+
+@dataclass(frozen=True)
+class SquaredError(Objective):
+    """The sum of (model - observed)^2."""
+
+    name = "sse"
+
+    def residuals(self, trial: Trial) -> np.ndarray:
+        residuals = trial.predict()
+        residuals -= trial.observed
+        residuals *= np.sqrt(trial.weights) / self.divisor(trial)
+        return residuals
+
+    def divisor(self, trial: Trial) -> np.ndarray | float:
+        return 1.0
+
+
+@dataclass(frozen=True)
+class RelativeSquaredError(SquaredError):
+    """The sum of ((model - observed) / observed)^2, with zeros read as 1% of the gene's maximum."""
+
+    name = "relative-sse"
+
+    def divisor(self, trial: Trial) -> np.ndarray:
+        return np.maximum(np.abs(trial.observed), trial.floor)

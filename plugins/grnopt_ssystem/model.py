@@ -1,0 +1,55 @@
+"""The S-system: dx_i/dt = alpha_i prod_j x_j^g_ij - beta_i prod_j x_j^h_ij."""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from grnopt import Model, Parameter, Scales, option
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
+
+@dataclass(frozen=True)
+class SSystem(Model):
+    """Synthesis and degradation as products of powers of the regulators."""
+
+    name = "s-system"
+    positive = True
+    self_edge = True
+
+    max_rate: float = option(10.0, "the upper bound of alpha and beta, in scaled units", gt=1e-3)
+    max_order: float = option(3.0, "the largest size of a kinetic order", ge=1)
+
+    @property
+    def gene_parameters(self) -> tuple[Parameter, ...]:
+        guess = min(0.3, self.max_rate)
+        return tuple(
+            Parameter(name, 1e-3, self.max_rate, log=True, guess=guess) for name in ("alpha", "beta")
+        )
+
+    @property
+    def edge_parameters(self) -> tuple[Parameter, ...]:
+        bounds = (-self.max_order, self.max_order)
+        return Parameter("g", *bounds), Parameter("h", *bounds, self_guess=1)
+
+    def influence(self, level: "Expr", edge: SimpleNamespace) -> "tuple[Expr, ...]":
+        from sympy import log
+
+        return edge.g * log(level), edge.h * log(level)
+
+    def rate(self, level: "Expr", sums: "tuple[Expr, ...]", gene: SimpleNamespace) -> "Expr":
+        from sympy import exp
+
+        return gene.alpha * exp(sums[0]) - gene.beta * exp(sums[1])
+
+    def in_user_units(
+        self, gene: SimpleNamespace, edge: SimpleNamespace, scales: Scales
+    ) -> dict[str, float | np.ndarray]:
+        flux = scales.target / scales.time
+        return {
+            "alpha": gene.alpha * flux / np.prod(scales.regulators**edge.g),
+            "beta": gene.beta * flux / np.prod(scales.regulators**edge.h),
+        }
