@@ -25,7 +25,8 @@ class Part:
     citation: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
-        if Part not in cls.__bases__ and not hasattr(cls, "name"):
+        super().__init_subclass__()
+        if "name" not in vars(cls):
             cls.name = cls.__name__.lower()
 
     def __post_init__(self) -> None:
