@@ -1,0 +1,165 @@
+"""MICORPS (Tang et al. 2010, BMC Systems Biology 4(S2):S3).
+
+    associativity = length of (MI / mean MI, |r| / mean |r|)
+
+Thresholds on MI and |r| sort pairs into authentic (APG: both), questionable (QPG: one) and unauthentic
+(UPG: neither). The phase of each kept pair's transfer function then says which gene leads.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from grnopt import Dataset, InputError, Knowledge, Network, ranked
+from grnopt_micorps.front import pareto_front
+from grnopt_micorps.pairs import Profiles, Sweep, false_discovery_rate, group_sizes, p_value
+from grnopt_micorps.rules import Rules
+from grnopt_micorps.spectra import Segments, Transfer
+
+if TYPE_CHECKING:
+    from grnopt_micorps.screen import Micorps
+
+# Pairs kept by each measure: enough for the front to pass well beyond the aim, and all of a small set.
+KEPT_PER_AIM, LEAST_KEPT = 10, 50_000
+MEASURES = ["associativity", "angle", "mi", "r", "p", "fdr", "samples"]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The measures of the pairs, from which any point of the `front` gives a network.
+
+    `pairs` holds all `tested` pairs of a small set, and the strong ones of a large one, best first.
+    `centroid` is the mean MI and mean |r|, and `sizes` the groups' sizes on a grid of thresholds.
+    """
+
+    options: "Micorps"
+    genes: np.ndarray
+    rules: Rules
+    pairs: pd.DataFrame
+    front: pd.DataFrame
+    tested: int
+    aim: int
+    bins: int
+    centroid: tuple[float, float]
+    floors: tuple[float, float]
+    sizes: dict[str, np.ndarray]
+    segments: Segments
+
+    @classmethod
+    def of(
+        cls, data: Dataset, knowledge: Knowledge, options: "Micorps", spread: Callable[..., Any]
+    ) -> "Analysis":
+        regulators = set(knowledge.regulators)
+        data = data.select(sorted(data.genes, key=lambda gene: (gene not in regulators, gene)))
+        rules = Rules.of(data, knowledge)
+        bins = options.bins or round(len(data.samples) ** (1 / 3)) + 1
+        sweep = Sweep(Profiles.of(data.samples, bins, options.overlap), len(regulators), options.p)
+        if not sweep.count:
+            raise InputError("MICORPS compares pairs of genes. Give at least two that vary, one a regulator.")
+        aim = max(1, round(min(options.share * sweep.count, options.per_gene * len(data.genes))))
+        floors = sweep.floors(max(LEAST_KEPT, KEPT_PER_AIM * aim))
+        tally = sweep.run(floors, spread)
+
+        known = pd.DataFrame(sweep.measure(*rules.required_pairs()))
+        pairs = pd.concat([tally.pairs, known]).drop_duplicates(["first", "second"])
+        centroid = tuple(tally.sums / sweep.count)
+        # Where a mean is 0, so is every value.
+        mi, size = pairs.mi / (centroid[0] or 1), pairs.r.abs() / (centroid[1] or 1)
+        p = p_value(pairs.r.to_numpy(), pairs.samples.to_numpy())
+        pairs = pairs.assign(
+            associativity=np.hypot(mi, size).round(9),
+            angle=np.degrees(np.arctan2(size, mi)),
+            p=p,
+            fdr=false_discovery_rate(p, tally),
+            rule=rules.for_pairs(pairs["first"].to_numpy(), pairs["second"].to_numpy()),
+        ).sort_values(["associativity", "first", "second"], ascending=[False, True, True], ignore_index=True)
+
+        free = pairs[pairs.rule == 0]
+        front = pareto_front(free.mi.to_numpy(), free.strength.to_numpy(), floors)
+        front["apg"] += len(known)
+        front["upg"] = sweep.count + np.sum(known["first"] >= len(regulators)) - front.apg - front.qpg
+        genes, segments = np.array(data.genes, dtype=object), Segments.of(data, options.segment)
+        sizes = group_sizes(tally.heat)
+        front = front.set_axis(pd.RangeIndex(1, len(front) + 1, name="point"))
+        return cls(
+            options, genes, rules, pairs, front, sweep.count, aim, bins, centroid, floors, sizes, segments
+        )
+
+    def point(self, point: int | None = None) -> int | None:
+        """The point given, else the option's, else that whose APG is nearest the aim. None with no front."""
+        point = self.options.point if point is None else point
+        if point is None:
+            return int((self.front.apg - self.aim).abs().idxmin()) if len(self.front) else None
+        if point not in self.front.index:
+            raise InputError(
+                f"There is no point {point}: the Pareto front has {len(self.front)}, numbered from 1. "
+                "Choose one of them, or leave out micorps.point."
+            )
+        return point
+
+    def thresholds(self, point: int | None = None) -> tuple[float, float]:
+        """The least MI and |r|. With no front, as when no pair is significant, they are the centroid's."""
+        if (point := self.point(point)) is None:
+            mi, r = np.maximum(self.centroid, np.nextafter(np.maximum(self.floors, 0), np.inf))
+            return mi, r
+        return self.front.mi[point], self.front.r[point]
+
+    def classified(self, point: int | None = None) -> pd.DataFrame:
+        """`pairs` with each one's `group`, and whether it is `kept`, as an APG or by promotion."""
+        pairs, (mi, r) = self.pairs, self.thresholds(point)
+        passed = (pairs.mi >= mi).astype(int) + (pairs.strength >= r)
+        passed = np.select([pairs.rule > 0, pairs.rule < 0], [2, 0], passed)
+        missing = min(self.aim, round(self.options.promote * len(self.genes))) - np.sum(passed == 2)
+        promoted = (passed == 1) & (np.cumsum(passed == 1) <= missing)
+        return pairs.assign(group=np.array(["UPG", "QPG", "APG"])[passed], kept=(passed == 2) | promoted)
+
+    def select(self, point: int | None = None) -> "Selection":
+        """The pairs kept at a point of the front, and their spectra."""
+        kept = self.classified(point).query("kept").reset_index(drop=True)
+        return Selection(
+            self, kept, self.segments.transfer(kept["first"].to_numpy(), kept["second"].to_numpy())
+        )
+
+    def network(self, point: int | None = None) -> Network:
+        return self.select(point).network()
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The pairs of one network."""
+
+    analysis: Analysis
+    pairs: pd.DataFrame
+    transfer: Transfer
+
+    def directions(self, gain: float | None = None) -> pd.DataFrame:
+        """Each pair's sign, coherence, gain, phase, period, delay and leader, at a gain threshold."""
+        options, signs = self.analysis.options, np.sign(self.pairs.r.to_numpy())
+        # A lag near a quarter period leaves r near 0, so only a significant r settles the sign.
+        settled = signs * (self.pairs.strength.to_numpy() > 0)
+        found = self.transfer.directions(settled, options.gain if gain is None else gain, options.shift)
+        return found.assign(sign=np.where(found.sign.isna(), signs, found.sign))
+
+    def network(self) -> Network:
+        """The leader regulates. An undirected pair is listed both ways, and required edges come first."""
+        pairs = self.pairs.join(self.directions())
+        back = pairs.rename(columns={"first": "second", "second": "first"})
+        back[["phase", "delay", "leader"]] *= -1
+        edges = pd.concat([pairs, back], ignore_index=True)
+        regulator, target = edges["first"].to_numpy(), edges["second"].to_numpy()
+        rule, sign = self.analysis.rules.for_edges(regulator, target)
+        edges = edges.assign(
+            regulator=self.analysis.genes[regulator],
+            target=self.analysis.genes[target],
+            score=np.where(rule > 0, edges.associativity.max() + 1, edges.associativity),
+            sign=np.where(sign != 0, sign, edges.sign),
+            direction=np.select([rule > 0, edges.leader > 0], ["required", "leads"], "undirected"),
+        )
+        edges = edges[(rule > 0) | ((rule == 0) & (edges.rule == 0) & (edges.leader >= 0))]
+        spectral = ["delay", "phase", "period", "gain", "coherence"]
+        return ranked(
+            edges[["regulator", "target", "score", "sign", "direction", "group", *spectral, *MEASURES]]
+        )

@@ -1,0 +1,45 @@
+"""What the user's regulators and prior require (1), forbid (-1) or leave to the data (0)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from grnopt import Dataset, Knowledge
+
+RULES = {"required": 1, "forbidden": -1}
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """Only the first `regulators` genes regulate. `table` gives rule and sign by regulator and target."""
+
+    regulators: int
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, data: Dataset, knowledge: Knowledge) -> "Rules":
+        columns = ["regulator", "target", "rule", "sign"]
+        prior = pd.DataFrame(columns=columns) if knowledge.prior is None else knowledge.prior[columns]
+        codes = {"regulator": data.index, "target": data.index, "rule": RULES}
+        table = (
+            prior.assign(**{name: prior[name].map(code) for name, code in codes.items()}).dropna().astype(int)
+        )
+        table = table[table.regulator != table.target].drop_duplicates(columns[:2])
+        return cls(len(set(knowledge.regulators)), table.set_index(columns[:2]))
+
+    def for_edges(self, regulator: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each edge's rule, and its known sign or 0."""
+        rule, sign = (
+            self.table.reindex(pd.MultiIndex.from_arrays([regulator, target]), fill_value=0).to_numpy().T
+        )
+        return np.where((rule == 0) & (regulator >= self.regulators), -1, rule), sign
+
+    def for_pairs(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """A pair is required if either direction is, and forbidden if both are."""
+        return np.maximum(self.for_edges(first, second)[0], self.for_edges(second, first)[0])
+
+    def required_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        edges = self.table.index[self.table.rule > 0].to_frame().to_numpy(np.int32)
+        first, second = np.unique(np.sort(edges), axis=0).T.copy()
+        return first, second
