@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, get_type_hints
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from grnopt.errors import InputError
+from grnopt.interfaces.findings import Findings
 
 
 def option(default: Any, about: str, **limits: float) -> Any:
@@ -37,6 +38,10 @@ class Part:
             except ValidationError as error:
                 reason = error.errors()[0]["msg"].replace("Input", "it", 1)
                 raise InputError(f"Option {self.name}.{name} cannot be {value!r}: {reason}.") from None
+
+    def findings(self, fit: Any) -> Findings:
+        """What this part adds to a recipe's result, from the finished `grnopt.Fit`."""
+        return Findings()
 
     @property
     def options(self) -> dict[str, Any]:

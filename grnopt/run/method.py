@@ -9,6 +9,7 @@ import numpy as np
 from grnopt.data.units import Scaling
 from grnopt.engine.system import Form
 from grnopt.errors import InputError
+from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part, option
 from grnopt.interfaces.strategy import Problem
 from grnopt.results.result import Result
@@ -80,4 +81,6 @@ class Recipe(Method):
             learned = ~np.isnan(fitting.layout.look_up(starts))
             unsupported = (fitting.parameters.parameter == "stimulus").to_numpy() & ~learned
             fitting = fitting.with_values(fitting.space.values, fitting.space.free & ~unsupported)
-        return context.result(screening, context.fit(fitting, strategy, hooks))
+        fit = context.fit(fitting, strategy, hooks)
+        findings = sum((part.findings(fit) for part in (model, objective, strategy, *hooks)), Findings())
+        return context.result(screening, fit, findings=findings)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from grnopt.engine.experiment import FLOOR, Experiment
-from grnopt.engine.kernel.cache import kernel
 from grnopt.engine.kernel.lanes import WIDTH
+from grnopt.engine.kernel.loading import kernel
 from grnopt.engine.kernel.source import STATE
 from grnopt.engine.law import RateLaw, numpy_function
 from grnopt.engine.layout import Layout

@@ -1,7 +1,6 @@
 """Keep each generated module in the user's cache folder, where numba stores its machine code beside it."""
 
 import hashlib
-import os
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -12,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 
 import sympy as sp
-from platformdirs import user_cache_path
 
+from grnopt.engine.cache import cache_folder
 from grnopt.engine.kernel.source import kernel_source
 from grnopt.engine.law import RateLaw
 
@@ -24,21 +23,6 @@ class Kernel:
 
     module: ModuleType
     features: tuple[sp.Expr, ...]
-
-
-def cache_folder() -> Path:
-    """`GRNOPT_CACHE` or the user's cache folder or, if that cannot be written, one for this process."""
-    folder = Path(os.environ.get("GRNOPT_CACHE") or user_cache_path("grnopt"))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return Path(_temporary_folder().name)
-    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
-
-
-@lru_cache
-def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="grnopt-")
 
 
 @lru_cache(maxsize=64)

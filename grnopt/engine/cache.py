@@ -1,0 +1,23 @@
+"""Where grnopt keeps what it can make again."""
+
+import os
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    """`GRNOPT_CACHE` or the user's cache folder or, if that cannot be written, one for this process."""
+    folder = Path(os.environ.get("GRNOPT_CACHE") or user_cache_path("grnopt"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return Path(_temporary_folder().name)
+    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
+
+
+@lru_cache
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="grnopt-")
