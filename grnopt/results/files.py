@@ -17,19 +17,20 @@ from grnopt.results.result import Result
 
 FORMAT = 1
 RUN = "run.json"
-TABLES = ("network", "fit", "curves", "history", "draws")
+TABLES = ("network", "fit", "curves", "history", "draws", "intervals", "validation")
 CONDITIONS = ("start", "protein_start", "stimulus", "shares")
 
 
 def write_files(result: Result, folder: Path) -> None:
     """Fill an empty folder."""
+
     for name in TABLES:
         if (table := getattr(result, name)) is not None:
             write_table(table, folder / f"{name}.tsv")
     for name, table in result.findings.tables.items():
         write_table(table, _extra(folder / "tables", f"{name}.tsv"))
-    for name, draw in result.findings.figures.items():
-        draw().savefig(_extra(folder / "figures", f"{name}.svg"), metadata={"Date": None})
+    for name, svg in result.figures.items():
+        _extra(folder / "figures", f"{name}.svg").write_text(svg, encoding="utf-8")
     record = {"format": FORMAT, **result.run}
     record |= {"notes": result.findings.notes, "warnings": result.findings.warnings, "genes": result.genes}
     if result.model:
@@ -47,9 +48,15 @@ def read_files(folder: Path) -> Result:
     extras = {
         path.stem: read_table(folder / "tables" / path.name) for path in files if path.parent.name == "tables"
     }
+    figures = {
+        path.stem: (folder / "figures" / path.name).read_text(encoding="utf-8")
+        for path in files
+        if path.parent.name == "figures"
+    }
     findings = Findings(tuple(record.pop("notes")), tuple(record.pop("warnings")), extras)
     model = _read_model(record.pop("model"), folder) if "model" in record else None
-    return Result(tuple(record.pop("genes")), model=model, findings=findings, run=record, **tables)
+    genes = tuple(record.pop("genes"))
+    return Result(genes, model=model, findings=findings, run=record, stored_figures=figures, **tables)
 
 
 def _extra(folder: Path, name: str) -> Path:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from io import StringIO
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +16,11 @@ from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network
 from grnopt.results.model import FittedModel
 from grnopt.results.scoring import score
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
+
+    from grnopt.results.plots import Plots
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,10 +41,40 @@ class Result:
     draws: pd.DataFrame | None = None
     findings: Findings = field(default_factory=Findings)
     run: Mapping[str, Any] = field(default_factory=dict)
+    intervals: pd.DataFrame | None = None
+    validation: pd.DataFrame | None = None
+    stored_figures: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         model = "a fitted model" if self.model else "no model"
         return f"<Result: {len(self.genes)} genes, {len(self.network)} scored edges, {model}>"
+
+    def _repr_html_(self) -> str:
+        from grnopt.results.report import notebook_html
+
+        return notebook_html(self)
+
+    @property
+    def plot(self) -> "Plots":
+        """The report's figures, as Matplotlib objects."""
+        from grnopt.results.plots import Plots
+
+        return Plots(self)
+
+    @cached_property
+    def figures(self) -> dict[str, str]:
+        """The figures that the method's plugins added, as SVG by name."""
+        figures = dict(self.stored_figures)
+        for name, draw in self.findings.figures.items():
+            text = StringIO()
+            draw().savefig(text, format="svg", metadata={"Date": None})
+            figures[name] = text.getvalue()
+        return figures
+
+    def to_networkx(self) -> "DiGraph":
+        from grnopt.results.exports import to_networkx
+
+        return to_networkx(self)
 
     @property
     def parameters(self) -> pd.DataFrame:
