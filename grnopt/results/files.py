@@ -23,6 +23,9 @@ CONDITIONS = ("start", "protein_start", "stimulus", "shares")
 
 def write_files(result: Result, folder: Path) -> None:
     """Fill an empty folder."""
+    from grnopt.results.exports import write_exports
+    from grnopt.results.report import write_report
+
 
     for name in TABLES:
         if (table := getattr(result, name)) is not None:
@@ -31,6 +34,8 @@ def write_files(result: Result, folder: Path) -> None:
         write_table(table, _extra(folder / "tables", f"{name}.tsv"))
     for name, svg in result.figures.items():
         _extra(folder / "figures", f"{name}.svg").write_text(svg, encoding="utf-8")
+    write_exports(result, folder)
+    write_report(result, folder)
     record = {"format": FORMAT, **result.run}
     record |= {"notes": result.findings.notes, "warnings": result.findings.warnings, "genes": result.genes}
     if result.model:
