@@ -5,8 +5,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from platformdirs import user_cache_path
-
+from grnopt.engine.cache import cache_folder
 from grnopt.errors import GrnoptError, InputError
 
 HOST = "https://raw.githubusercontent.com"
@@ -31,7 +30,7 @@ def locate(file: str) -> Path:
 def _download(url: str, sha256: str, file: str) -> Path:
     import pooch
 
-    path = user_cache_path("grnopt") / "datasets" / file
+    path = cache_folder() / "datasets" / file
     # pooch announces downloads on stderr, and a library should not.
     logger = pooch.get_logger()
     disabled, logger.disabled = logger.disabled, True

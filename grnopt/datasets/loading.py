@@ -11,6 +11,7 @@ from grnopt.datasets.benchmark import Benchmark
 from grnopt.datasets.hill import example, simulate_connections, simulate_hill
 from grnopt.datasets.public import PUBLIC
 from grnopt.datasets.s_system import simulate_s_system
+from grnopt.datasets.stochastic import simulate_stochastic
 from grnopt.errors import InputError, nearest
 
 SIMULATORS: dict[str, Callable[..., Benchmark]] = {
@@ -18,6 +19,7 @@ SIMULATORS: dict[str, Callable[..., Benchmark]] = {
     "hill": simulate_hill,
     "connections": simulate_connections,
     "s-system": simulate_s_system,
+    "stochastic": simulate_stochastic,
 }
 LOADERS = SIMULATORS | {name: public.load for name, public in PUBLIC.items()}
 

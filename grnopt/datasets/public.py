@@ -16,7 +16,7 @@ from grnopt.errors import InputError
 
 @dataclass(frozen=True)
 class PublicSet:
-    """`courses`, `beside` and `perturbed` name files; the last two by the argument of `read` that takes each."""
+    """`courses` are files. `beside` and `perturbed` map arguments of `read` to further files."""
 
     about: str
     credit: str

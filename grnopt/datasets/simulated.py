@@ -56,6 +56,8 @@ def observe(
     solution = solve_ivp(
         growth, span, first, "DOP853", times, rtol=1e-10, atol=1e-10, first_step=1e-6 * np.ptp(times)
     )
+    if not solution.success:
+        raise InputError(f"This system grows without bound before time {times[-1]:g}. Give earlier times.")
     logs = solution.y.reshape(*starts.shape, len(times)).transpose(0, 2, 1)
     measured = np.exp(logs + noise * rng.standard_normal(logs.shape))
     series = tuple(Series(str(number), times, levels[None]) for number, levels in enumerate(measured, 1))

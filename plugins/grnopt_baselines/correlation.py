@@ -30,4 +30,4 @@ class Correlation(Screen):
         effects = standardised(after).T
         blocks = (effects[first : first + BLOCK] @ causes for first in range(0, len(effects), BLOCK))
         scores = (row for block in blocks for row in np.round(block, DECIMALS))
-        return shortlist(data, regulators, scores, self.edges)
+        return shortlist(data, context.knowledge, scores, self.edges)

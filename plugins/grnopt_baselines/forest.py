@@ -45,7 +45,7 @@ class Forest(Screen):
             for gene, response in zip(data.genes, synthesis.T, strict=True)
         ]
         scores = context.map(partial(importances, inputs, self.trees), targets, "Growing forests")
-        return shortlist(data, regulators, scores, self.edges)
+        return shortlist(data, context.knowledge, scores, self.edges)
 
 
 def decay_rates(data: Dataset) -> np.ndarray:

@@ -1,21 +1,19 @@
 """Each target's best regulators, so that a genome needs no table of all pairs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from grnopt import Dataset, Findings, Screening, ranked
+from grnopt import Dataset, Findings, Knowledge, Screening, ranked
 
 ABOUT_EDGES = "The most edges to list, shared evenly among the targets."
 
 
-def shortlist(
-    data: Dataset, regulators: Sequence[str], scores: Iterable[np.ndarray], edges: int
-) -> Screening:
-    """A network from each gene's signed scores for `regulators`, in the order of the genes."""
+def shortlist(data: Dataset, knowledge: Knowledge, scores: Iterable[np.ndarray], edges: int) -> Screening:
+    """A network from each gene's signed scores for the regulators, in the order of the genes."""
     quota = max(1, edges // len(data.genes))
-    columns = np.array([data.index[gene] for gene in regulators], dtype=int)
+    columns = np.array([data.index[gene] for gene in knowledge.regulators], dtype=int)
     sources, values, dropped = [], [], False
     for target, signed in enumerate(scores):
         kept = np.flatnonzero((signed != 0) & (columns != target))
@@ -33,4 +31,5 @@ def shortlist(
         }
     )
     notes = (f"Only each target's best {quota} regulators are listed.",) if dropped else ()
-    return Screening(ranked(network), findings=Findings(notes))
+    warnings = () if knowledge.prior is None else ("This screen's scores make no use of --prior.",)
+    return Screening(ranked(network), findings=Findings(notes, warnings))

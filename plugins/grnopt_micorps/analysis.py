@@ -31,7 +31,7 @@ MEASURES = ["associativity", "angle", "mi", "r", "p", "fdr", "samples"]
 class Analysis:
     """The measures of the pairs, from which any point of the `front` gives a network.
 
-    `pairs` holds all `tested` pairs of a small set, and the strong ones of a large one, best first.
+    `pairs` holds all pairs of a small set, and the strong ones of a large one, best first.
     `centroid` is the mean MI and mean |r|, and `sizes` the groups' sizes on a grid of thresholds.
     """
 
@@ -40,9 +40,8 @@ class Analysis:
     rules: Rules
     pairs: pd.DataFrame
     front: pd.DataFrame
-    tested: int
+    sweep: Sweep
     aim: int
-    bins: int
     centroid: tuple[float, float]
     floors: tuple[float, float]
     sizes: dict[str, np.ndarray]
@@ -84,9 +83,7 @@ class Analysis:
         genes, segments = np.array(data.genes, dtype=object), Segments.of(data, options.segment)
         sizes = group_sizes(tally.heat)
         front = front.set_axis(pd.RangeIndex(1, len(front) + 1, name="point"))
-        return cls(
-            options, genes, rules, pairs, front, sweep.count, aim, bins, centroid, floors, sizes, segments
-        )
+        return cls(options, genes, rules, pairs, front, sweep, aim, centroid, floors, sizes, segments)
 
     def point(self, point: int | None = None) -> int | None:
         """The point given, else the option's, else that whose APG is nearest the aim. None with no front."""

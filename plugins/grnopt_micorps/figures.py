@@ -1,6 +1,6 @@
 """The paper's three kinds of figure."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,11 @@ def group_sizes(analysis: Analysis) -> "Figure":
     for axes, (group, sizes) in zip(figure.subplots(1, 3, sharey=True), analysis.sizes.items(), strict=True):
         steps = np.arange(1, len(sizes) + 1) / len(sizes)
         # In a genome the chosen network is a thousandth of the pairs.
-        logarithmic = len(analysis.pairs) < analysis.tested and group != "UPG"
+        logarithmic = len(analysis.pairs) < analysis.sweep.count and group != "UPG"
         norm = "symlog" if logarithmic else "linear"
-        mesh = axes.pcolormesh(steps * np.log2(analysis.bins), steps, sizes.T, norm=norm, rasterized=True)
+        mesh = axes.pcolormesh(
+            steps * np.log2(analysis.sweep.bins), steps, sizes.T, norm=norm, rasterized=True
+        )
         figure.colorbar(mesh, label="pairs")
         front = analysis.front[:: len(analysis.front) // 500 + 1]
         marks = {
@@ -70,8 +72,6 @@ def gain_sweep(selection: Selection, gains: np.ndarray) -> "Figure":
 
 def labelled_network(network: Network) -> "Figure":
     """The strongest pairs, each labelled with its associativity and phase."""
-    import networkx as nx
-
     pair = pd.Series(
         [frozenset(ends) for ends in zip(network.regulator, network.target, strict=True)], dtype=object
     )
@@ -82,24 +82,22 @@ def labelled_network(network: Network) -> "Figure":
     share = (
         f"The strongest {len(drawn)} of {len(edges):,}" if len(drawn) < len(edges) else f"All {len(edges)}"
     )
-    axes.set(title=f"{share} pairs: associativity, phase", xlim=(-1.2, 1.2), ylim=(-1.15, 1.15))
+    axes.set_title(f"{share} pairs: associativity, phase")
     axes.set_axis_off()
-    # Walking the graph puts linked genes side by side on the circle.
-    graph = nx.Graph(zip(drawn.regulator, drawn.target, strict=True))
-    turns = np.exp(2j * np.pi * np.arange(len(graph)) / max(len(graph), 1))
-    place = dict(zip(nx.dfs_preorder_nodes(graph), turns, strict=True))
+    place = _layout(drawn)
+    axes.scatter(np.real(list(place.values())), np.imag(list(place.values())), s=0)
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": GREY}
-    text = {"ha": "center", "va": "center", "parse_math": False}
+    text: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
     nodes = {
-        gene: axes.text(at.real, at.imag, gene, bbox=box, fontsize=8, zorder=4, **text)
+        gene: axes.text(at.real, at.imag, gene, bbox=box, fontsize=8, zorder=7, **text)
         for gene, at in place.items()
     }
-    taken = list(turns)
+    taken = list(place.values())
     for edge in drawn.itertuples():
         start, end = place[edge.regulator], place[edge.target]
         colour = {1: BLUE, -1: RED, 0: GREY}[edge.sign]
         head = "-" if edge.both_ways else "-|>"
-        arrow = {
+        arrow: dict[str, Any] = {
             "arrowstyle": head,
             "color": colour,
             "linestyle": ":" if edge.direction == "undirected" else "-",
@@ -123,3 +121,13 @@ def labelled_network(network: Network) -> "Figure":
         axes.plot([], [], color=colour, linestyle=style, label=label)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
+
+
+def _layout(edges: Network) -> dict[str, complex]:
+    """Distances follow the paths between genes, but are capped, so that separate groups stay near."""
+    import networkx as nx
+
+    graph = nx.Graph(zip(edges.regulator, edges.target, strict=True))
+    steps = dict(nx.shortest_path_length(graph))
+    apart = {gene: {other: min(steps[gene].get(other, 4), 4) ** 0.6 for other in graph} for gene in graph}
+    return {gene: complex(*at) for gene, at in nx.kamada_kawai_layout(graph, apart).items()}

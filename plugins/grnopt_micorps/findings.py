@@ -42,7 +42,7 @@ def _named(analysis: Analysis, pairs: pd.DataFrame) -> pd.DataFrame:
 def _pairs(analysis: Analysis) -> pd.DataFrame:
     """Every pair of a small set; of a large one, those that some point of the front could keep."""
     pairs = analysis.classified()
-    if len(pairs) < analysis.tested:
+    if len(pairs) < analysis.sweep.count:
         pairs = pairs[
             pairs.kept | ((pairs.mi >= analysis.front.mi.min()) & (pairs.strength >= analysis.front.r.min()))
         ]
@@ -51,37 +51,41 @@ def _pairs(analysis: Analysis) -> pd.DataFrame:
 
 def _notes(analysis: Analysis, pairs: pd.DataFrame, time_unit: str | None) -> Iterator[str]:
     (mi, r), point, segments = analysis.thresholds(), analysis.point(), analysis.segments
-    place = (
-        f"point {point:,} of {len(analysis.front):,} on the Pareto front"
-        if point
-        else "there is no Pareto front"
-    )
+    place = f"point {point} of {len(analysis.front)} on the Pareto front" if point else "the centroid"
     yield (
-        f"Of {analysis.tested:,} pairs, {np.sum(pairs.group == 'APG'):,} are authentic, at MI ≥ {mi:.3g} bits "
-        f"({analysis.bins} bins), |r| ≥ {r:.3g} and P ≤ {analysis.options.p:g}; {place}."
+        f"Of {analysis.sweep.count:,} pairs, {np.sum(pairs.group == 'APG'):,} are authentic at {place}: "
+        f"MI >= {mi:.3g} bits in {analysis.sweep.bins} bins, |r| >= {r:.3g} and P <= {analysis.options.p:g}."
     )
     if promoted := np.sum(pairs.group == "QPG"):
-        yield f"That is too few, so {promoted:,} questionable pairs (group QPG) were promoted."
+        yield f"That is too few, so the best {promoted:,} of the questionable pairs (QPG) were promoted."
+    if analysis.sweep.too_sparse:
+        yield f"{analysis.sweep.too_sparse:,} genes have too many gaps to be compared (see micorps.overlap)."
     if pairs.phase.notna().any():
         _, count, length = segments.values.shape
         yield (
             f"{np.sum(pairs.leader != 0):,} of the {len(pairs):,} kept pairs have a direction, from {count} "
             f"segments of {length} samples in {segments.series} series. The rest are listed both ways. "
-            f"Delays are in {time_unit or 'the time unit of the data'}, and one over a quarter of a period "
-            "is misread as the opposite sign and direction."
+            f"Delays are in {time_unit or 'the time unit of the data'}. A true delay of over a quarter "
+            "of a period is misread as the opposite sign and direction."
         )
 
 
 def _warnings(analysis: Analysis, pairs: pd.DataFrame) -> Iterator[str]:
-    if analysis.segments.values.shape[1] < 2:
+    _, count, length = analysis.segments.values.shape
+    if count < 2:
         yield (
             "All edges are undirected, because the series are too short for a phase. That takes two "
-            f"segments of {analysis.segments.values.shape[2]} samples, from series of {SHORTEST_SERIES} times or more."
+            f"segments of {length} samples, from series of {SHORTEST_SERIES} times or more."
         )
     elif len(pairs) and pairs.phase.isna().all():
-        yield "All edges are undirected: each pair has too many gaps, or no frequency that passes micorps.gain."
+        yield "All edges are undirected: the pairs have too many gaps, or no frequency passes micorps.gain."
+    if analysis.rules.unused:
+        yield (
+            f"MICORPS made no use of {analysis.rules.unused:,} rows of --prior. It takes only edges whose "
+            "rule is required or forbidden."
+        )
     if (doubtful := np.sum(pairs.fdr > DOUBTFUL_FDR)) > len(pairs) / 4:
         yield (
-            f"{doubtful:,} of the {len(pairs):,} kept pairs have a false-discovery rate above {DOUBTFUL_FDR}: "
-            "chance alone gives such correlations. See the fdr column."
+            f"{doubtful:,} of the {len(pairs):,} kept pairs have a false-discovery rate above "
+            f"{DOUBTFUL_FDR}: chance alone gives such correlations. See the fdr column."
         )

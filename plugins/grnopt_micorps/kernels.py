@@ -20,14 +20,21 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-@intrinsic
-def _count_bits(_: Any, word: Any) -> Any:
+def _bit_count(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_count_bits: Any = intrinsic(_bit_count)
 
 
 @kernel
 def measure(
-    values: np.ndarray, seen: np.ndarray, members: np.ndarray, least: int, first: np.ndarray, second: np.ndarray
+    values: np.ndarray,
+    seen: np.ndarray,
+    members: np.ndarray,
+    least: int,
+    first: np.ndarray,
+    second: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each pair's mutual information, Pearson r and count of shared samples. See `Profiles` for the rest."""
     mi, r, shared = np.zeros(len(first)), np.zeros(len(first)), np.zeros(len(first), np.int32)

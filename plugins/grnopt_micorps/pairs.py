@@ -72,8 +72,13 @@ class Sweep:
         return self.regulators * len(self.profiles.values) - self.regulators * (self.regulators + 1) // 2
 
     @property
-    def most_mi(self) -> float:
-        return float(np.log2(self.profiles.members.shape[1]))
+    def bins(self) -> int:
+        return self.profiles.members.shape[1]
+
+    @property
+    def too_sparse(self) -> int:
+        """How many genes have too few samples for any pair."""
+        return int(np.sum(self.profiles.seen.sum(axis=1) < self.profiles.least))
 
     def measure(self, first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:
         """MI, r and shared samples. `strength` is |r| where it is significant, and otherwise 0."""
@@ -120,7 +125,9 @@ class Sweep:
             found = self.measure(np.full_like(others, row), others)
             size = np.abs(found["r"])
             sums += found["mi"].sum(), size.sum()
-            kernels.tally(heat, found["mi"] * (HEAT_STEPS / self.most_mi), found["strength"] * HEAT_STEPS)
+            kernels.tally(
+                heat, found["mi"] * (HEAT_STEPS / np.log2(self.bins)), found["strength"] * HEAT_STEPS
+            )
             strong = (found["mi"] > floors[0]) | (found["strength"] > floors[1])
             kernels.tally(weak, found["samples"][~strong].astype(float), size[~strong] * R_STEPS)
             places = np.flatnonzero(strong)

@@ -16,6 +16,8 @@ class Rules:
 
     regulators: int
     table: pd.DataFrame
+    #: The prior's rows that give only a probability.
+    unused: int
 
     @classmethod
     def of(cls, data: Dataset, knowledge: Knowledge) -> "Rules":
@@ -26,7 +28,9 @@ class Rules:
             prior.assign(**{name: prior[name].map(code) for name, code in codes.items()}).dropna().astype(int)
         )
         table = table[table.regulator != table.target].drop_duplicates(columns[:2])
-        return cls(len(set(knowledge.regulators)), table.set_index(columns[:2]))
+        return cls(
+            len(set(knowledge.regulators)), table.set_index(columns[:2]), int(np.sum(prior.rule == ""))
+        )
 
     def for_edges(self, regulator: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each edge's rule, and its known sign or 0."""

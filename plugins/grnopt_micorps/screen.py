@@ -30,7 +30,9 @@ class Micorps(Screen):
     promote: float = option(1.0, "Promote questionable pairs until there are this many for each gene.", ge=0)
     gain: float = option(0.3, "The least gain at which a frequency may give a direction.", ge=0)
     shift: float = option(5.0, "The phase, in degrees, within which neither gene leads.", ge=0, lt=90)
-    segment: int | None = option(None, "Samples in a spectral segment; else the most that give three.", ge=4)
+    segment: int | None = option(
+        None, "Samples in a spectral segment; else the most that give three.", ge=4, le=10_000
+    )
 
     def analyse(self, data: Dataset, knowledge: Knowledge | None = None) -> "Analysis":
         """Measure the pairs once. `network(point)` of the result gives any point of its `front`."""

@@ -72,7 +72,7 @@ class Segments:
     @classmethod
     def of(cls, data: Dataset, length: int | None = None) -> "Segments":
         parts = [part for part in data.series if len(part.times) >= SHORTEST_SERIES]
-        none = cls(np.empty((len(data.genes), 0, SHORTEST_SEGMENT)), 1.0, 0)
+        none = cls(np.empty((len(data.genes), 0, length or SHORTEST_SEGMENT)), 1.0, 0)
         if not parts:
             return none
         intervals = np.concatenate([np.diff(part.times) for part in parts])
