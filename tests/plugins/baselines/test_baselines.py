@@ -67,7 +67,7 @@ def test_steady_states_count_but_not_for_their_own_mutated_gene(screen):
     rng = np.random.default_rng(0)
     levels = rng.uniform(1, 2, (60, 4))
     levels[:, 1] = 4 - levels[:, 0]
-    course = (Series("1", np.arange(6.0), rng.uniform(1, 2, (1, 6, 4))),)
+    course = (Series("1", np.arange(15.0), rng.uniform(1, 2, (1, 15, 4))),)
 
     def score(mutated):
         steady = tuple(SteadyState(str(row), state, mutated) for row, state in enumerate(levels))
