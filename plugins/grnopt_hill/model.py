@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grnopt import Model, Parameter, Scales
+from grnopt import Model, Parameter, Scales, option
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -21,16 +21,34 @@ class Hill(Model):
     """Saturating activation and repression, summed over regulators, with basal synthesis and decay."""
 
     name = "hill"
-    gene_parameters = (
-        Parameter("basal", 0, 10, guess=0.05),
-        Parameter("decay", 1e-3, 10, log=True, guess=0.3),
-    )
-    edge_parameters = (
-        Parameter("weight", 1e-4, 30, log=True, guess=0.2),
-        Parameter("threshold", 0.01, 5, log=True, guess=0.4),
-        Parameter("n", 1, 5, guess=2),
-        Parameter("activates", switch=True),
-    )
+
+    # The bounds suit levels that peak at 1, and time in sampling intervals. These stretch them to other units.
+    lowest_peak: float = option(1.0, "the peak level of the weakest gene, in the search's units", gt=0)
+    highest_peak: float = option(1.0, "the peak level of the strongest gene, in the search's units", gt=0)
+    interval: float = option(1.0, "the usual time between samples, in the search's units", gt=0)
+
+    @property
+    def gene_parameters(self) -> tuple[Parameter, ...]:
+        rate = 1 / self.interval
+        return (
+            self._with_peaks("basal", 0, 10 * rate, 0.05 * rate),
+            Parameter("decay", 1e-3 * rate, 10 * rate, log=True, guess=0.3 * rate),
+        )
+
+    @property
+    def edge_parameters(self) -> tuple[Parameter, ...]:
+        rate = 1 / self.interval
+        return (
+            self._with_peaks("weight", 1e-4 * rate, 30 * rate, 0.2 * rate),
+            self._with_peaks("threshold", 0.01, 5, 0.4),
+            Parameter("n", 1, 5, guess=2),
+            Parameter("activates", switch=True),
+        )
+
+    def _with_peaks(self, name: str, lower: float, upper: float, guess: float) -> Parameter:
+        """A parameter that grows with a gene's level, with one range for all genes."""
+        low, high = sorted((self.lowest_peak, self.highest_peak))
+        return Parameter(name, lower * low, upper * high, log=lower > 0, guess=guess * (low * high) ** 0.5)
 
     def influence(self, level: "Expr", edge: SimpleNamespace) -> "Expr":
         # One exponent serves both signs, and so a kernel takes one exponential for each edge.
