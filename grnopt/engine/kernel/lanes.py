@@ -6,14 +6,14 @@ maths library, hence our own `exp` and `log`. Every function here lets NaN throu
 
 import operator
 from collections.abc import Callable, Sequence
-from math import factorial
-from math import log as natural_log
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.polynomial import Chebyshev, Polynomial
 
 WIDTH = 16
 REALS = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -22,6 +22,7 @@ BITS = ir.VectorType(ir.IntType(64), WIDTH)
 FLAGS = ("contract", "nsz")
 # Adding this leaves a number's nearest integer in the low bits.
 SHIFT = 1.5 * 2.0**52
+EXP_FIT = Chebyshev.interpolate(np.exp, 6, [-np.log(2) / 2, np.log(2) / 2]).convert(kind=Polynomial)
 
 
 class Lanes(types.Type):
@@ -39,7 +40,7 @@ LANES = Lanes()
 
 
 def _constant(value: float) -> ir.Constant:
-    return ir.Constant(BITS if isinstance(value, int) else REALS, [value] * WIDTH)
+    return BITS([value] * WIDTH) if isinstance(value, int) else REALS([float(value)] * WIDTH)
 
 
 def _lift(context: Any, builder: ir.IRBuilder, kind: types.Type, value: ir.Value) -> ir.Value:
@@ -106,22 +107,20 @@ def _fma(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Val
 
 
 def _polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: Sequence[float]) -> ir.Value:
-    """Estrin's scheme, whose short chains keep the processor busier than Horner's."""
-    terms = [_constant(float(c)) for c in coefficients]
-    while len(terms) > 1:
-        pairs = [terms[k : k + 2] for k in range(0, len(terms), 2)]
-        terms = [_fma(builder, pair[1], x, pair[0]) if len(pair) == 2 else pair[0] for pair in pairs]
-        x = builder.fmul(x, x)
-    return terms[0]
+    total = _constant(coefficients[-1])
+    for coefficient in coefficients[-2::-1]:
+        total = _fma(builder, total, x, _constant(coefficient))
+    return total
 
 
 def _exp(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    """2^k times a series in the remainder, to a relative error of 3e-10."""
+    """2^k times a polynomial in the remainder, to a relative error of 3e-9."""
     x = _min(builder, _constant(700.0), _max(builder, _constant(-300.0), x))
-    shifted = _fma(builder, x, _constant(1 / natural_log(2)), _constant(SHIFT + 1023))
-    rest = _fma(builder, builder.fsub(shifted, _constant(SHIFT + 1023)), _constant(-natural_log(2)), x)
-    power = builder.bitcast(builder.shl(builder.bitcast(shifted, BITS), _constant(52)), REALS)
-    return builder.fmul(_polynomial(builder, rest, [1 / factorial(k) for k in range(9)]), power)
+    shifted = _fma(builder, x, _constant(1 / np.log(2)), _constant(SHIFT))
+    rest = _fma(builder, builder.fsub(shifted, _constant(SHIFT)), _constant(-np.log(2)), x)
+    exponent = builder.shl(builder.bitcast(shifted, BITS), _constant(52))
+    mantissa = builder.bitcast(_polynomial(builder, rest, list(EXP_FIT.coef)), BITS)
+    return builder.bitcast(builder.add(mantissa, exponent), REALS)
 
 
 def _log(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
@@ -133,7 +132,7 @@ def _log(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     k = builder.fsub(builder.bitcast(exponent, REALS), _constant(SHIFT + 1023))
     s = builder.fdiv(builder.fsub(mantissa, _constant(1.0)), builder.fadd(mantissa, _constant(1.0)))
     series = _polynomial(builder, builder.fmul(s, s), [2 / (2 * n + 1) for n in range(7)])
-    value = _fma(builder, k, _constant(natural_log(2)), builder.fmul(s, series))
+    value = _fma(builder, k, _constant(np.log(2)), builder.fmul(s, series))
     return builder.select(builder.fcmp_ordered(">=", x, _constant(0.0)), value, _constant(float("nan")))
 
 

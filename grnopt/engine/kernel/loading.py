@@ -19,7 +19,7 @@ from grnopt.engine.law import RateLaw
 
 @dataclass(frozen=True)
 class Kernel:
-    """A module with `simulate` and `accumulate`, and the features that they expect of each input."""
+    """A module with a function for each form, and the features that they expect of each input."""
 
     module: ModuleType
     features: tuple[sp.Expr, ...]

@@ -68,16 +68,16 @@ class Plan:
             grid.first, experiment.timeline.first_sample, grid.widths, grid.stimulated, grid.sample,
             inputs, outer_first, outer_edges, inner_edges,
         )  # fmt: skip
+        self.integrate = getattr(compiled.module, form)
         if form == "integral":
-            self.integrate = compiled.module.accumulate
             self.arguments += (np.exp(own) if law.positive else own, own)
-        else:
-            self.integrate = compiled.module.simulate
-            top = experiment.top[targets]
-            bound = np.log(RUNAWAY) + np.abs(np.log(top)).max() if law.positive else RUNAWAY * top.max()
+            return
+        top = experiment.top[targets]
+        bound = np.log(RUNAWAY) + np.abs(np.log(top)).max() if law.positive else RUNAWAY * top.max()
+        self.arguments += (inner_first, _mutation(shares, top, law.positive), float(bound))
+        if form == "coupled":
             proteins = np.maximum(experiment.protein_start, experiment.floor if law.positive else -np.inf)
-            mutation = _mutation(shares, top, law.positive)
-            self.arguments += (inner_first, mutation, relayed, lag, proteins[:, targets].copy(), float(bound))
+            self.arguments += (relayed, lag, proteins[:, targets].copy())
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         size = values.shape[1]
@@ -116,7 +116,9 @@ def _steps(experiment: Experiment, per_interval: int, lag: float, graded: bool) 
 def _wiring(layout: Layout, chosen: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each target's chosen edges begin, and for each its number and the row that it reads."""
     first = np.searchsorted(layout.edge_target[chosen], np.arange(len(layout.targets) + 1))
-    return first, np.ascontiguousarray(np.column_stack([np.flatnonzero(chosen), source[chosen]]))
+    # Unsigned indices spare the kernel numba's check for negative ones.
+    edges = np.column_stack([np.flatnonzero(chosen), source[chosen]])
+    return first.astype(np.uint32), np.ascontiguousarray(edges, dtype=np.uint32)
 
 
 def _mutation(shares: np.ndarray, top: np.ndarray, positive: bool) -> np.ndarray:
