@@ -42,11 +42,14 @@ from .interfaces.strategy import DIVERGED as DIVERGED
 from .interfaces.strategy import Population as Population
 from .interfaces.strategy import Problem as Problem
 from .interfaces.strategy import Strategy as Strategy
+from .results.assessment import network_of as network_of
 from .results.folder import load as load
 from .results.result import Result as Result
 from .results.scoring import score as score
+from .run.comparison import compare as compare
 from .run.context import Context as Context
 from .run.inference import infer as infer
 from .run.method import Method as Method
 from .run.method import Recipe as Recipe
 from .run.registry import part as part
+from .run.restoring import fit_of as fit_of

@@ -43,6 +43,7 @@ def pose(
 ) -> Fitting:
     """The problem of fitting `targets` (by default all genes) on `edges` (by default all pairs).
 
+    Edges that the prior forbids are left out.
     Missing starting levels are always fitted, and with `fit_starts`, which suits noisy data, all are.
     `steps` is the number of kernel steps in a usual sampling interval. `interpolation` draws the curves
     through the data, as SciPy's `CubicSpline` or, by default, `PchipInterpolator` does.
@@ -60,6 +61,10 @@ def pose(
         require_known([*edges.regulator, *edges.target], data.genes, "the edges")
         pairs = np.column_stack([names.get_indexer(edges.target), names.get_indexer(edges.regulator)])
         pairs = pairs[np.isin(pairs[:, 0], fitted)]
+    if knowledge.prior is not None:
+        barred = knowledge.prior[knowledge.prior.rule == "forbidden"]
+        codes = names.get_indexer(barred.target) * len(names) + names.get_indexer(barred.regulator)
+        pairs = pairs[~np.isin(pairs[:, 0] * len(names) + pairs[:, 1], codes)]
     if model.self_edge:
         pairs = np.vstack([pairs, np.column_stack([fitted, fitted])])
     pairs = np.unique(pairs, axis=0)

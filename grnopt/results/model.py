@@ -51,7 +51,7 @@ class FittedModel:
             conditions.shares[series],
         )
         return cls(
-            _in_user_units(system, fit.fitting.model), conditions, tuple(times), experiment.drive.stimulus
+            in_user_units(system, fit.fitting.model), conditions, tuple(times), experiment.drive.stimulus
         )
 
     @property
@@ -109,7 +109,7 @@ class FittedModel:
         return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()})
 
 
-def _in_user_units(system: System, model: Model) -> System:
+def in_user_units(system: System, model: Model) -> System:
     gene_values, edge_values = system.gene_values.copy(), system.edge_values.copy()
     gene_rows = {symbol.name: row for symbol, row in zip(system.law.gene, gene_values, strict=True)}
     edge_rows = {symbol.name: row for symbol, row in zip(system.law.edge, edge_values, strict=True)}

@@ -1,17 +1,21 @@
 """A method is a whole way from data to a result."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from grnopt.data.units import Scaling
+from grnopt.engine.fitting import Fitting
 from grnopt.engine.system import Form
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
+from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.part import Part, option
-from grnopt.interfaces.strategy import Problem
+from grnopt.interfaces.screen import Screening
+from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.results.result import Result
 from grnopt.run.context import Context
 
@@ -54,7 +58,7 @@ class Recipe(Method):
             return context.result(context.screen(screen))
 
         objective, strategy = (
-            context.part("objective", self.objective),
+            context.part("objective", self.default_objective(context)),
             context.part("strategy", self.strategy),
         )
         hooks = context.hooks(*self.hooks)
@@ -81,6 +85,20 @@ class Recipe(Method):
             learned = ~np.isnan(fitting.layout.look_up(starts))
             unsupported = (fitting.parameters.parameter == "stimulus").to_numpy() & ~learned
             fitting = fitting.with_values(fitting.space.values, fitting.space.free & ~unsupported)
+        return self.finish(context, screening, fitting, strategy, hooks)
+
+    def default_objective(self, context: Context) -> str:
+        return self.objective
+
+    def finish(
+        self,
+        context: Context,
+        screening: Screening | None,
+        fitting: Fitting,
+        strategy: Strategy,
+        hooks: Sequence[Hook],
+    ) -> Result:
+        """Solve the posed problem. A method with stages of its own overrides this."""
         fit = context.fit(fitting, strategy, hooks)
-        findings = sum((part.findings(fit) for part in (model, objective, strategy, *hooks)), Findings())
-        return context.result(screening, fit, findings=findings)
+        parts = (fitting.model, fitting.objective, strategy, *hooks)
+        return context.result(screening, fit, findings=sum((p.findings(fit) for p in parts), Findings()))
