@@ -17,9 +17,8 @@ def example(
     from grnopt.data.spreadsheet import write_table
 
     course, truth = folder / "course.csv", folder / "truth.tsv"
-    for path in (course, truth):
-        if path.exists():
-            raise InputError(f"{path} is there already. Use it, or give another folder.")
+    if course.exists() or truth.exists():
+        raise InputError(f"{folder} already holds {course.name} or {truth.name}. Give another folder.")
     simulated = grnopt.datasets.example()
     wide = simulated.data.tidy().pivot_table("value", ["series", "time"], "gene", sort=False)
     folder.mkdir(parents=True, exist_ok=True)

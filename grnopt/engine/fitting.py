@@ -134,9 +134,17 @@ class Fitting:
             for names, items in ((layout.gene_parameters, layout.targets), (layout.edge_parameters, on))
         )
         system = System(
-            rate_law(self.model), layout.genes, layout.targets, layout.edge_regulator[on], layout.edge_target[on],
-            gene_values, edge_values[:, on], experiment.lag, experiment.top, Units(1.0, np.ones(len(layout.genes))),
-        )  # fmt: skip
+            rate_law(self.model),
+            layout.genes,
+            layout.targets,
+            layout.edge_regulator[on],
+            layout.edge_target[on],
+            gene_values,
+            edge_values[:, on],
+            experiment.lag,
+            experiment.top,
+            Units(1.0, np.ones(len(layout.genes))),
+        )
         start, stimulus = np.maximum(experiment.start, self.least), np.zeros_like(experiment.start)
         start[:, layout.targets] = values[layout.span("start")].reshape(len(start), -1)
         stimulus[:, layout.targets] = values[layout.span("stimulus")].reshape(len(start), -1)

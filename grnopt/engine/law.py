@@ -20,7 +20,7 @@ TINY = sp.Float(1e-30)
 
 @dataclass(frozen=True)
 class RateLaw:
-    """`terms` read `LEVEL` and the `edge` symbols; `rate` reads `LEVEL`, the `sums` and the `gene` symbols."""
+    """Besides `LEVEL`, the `terms` read the `edge` symbols, and the `rate` the `sums` and `gene` ones."""
 
     terms: tuple[sp.Expr, ...]
     rate: sp.Expr

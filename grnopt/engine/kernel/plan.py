@@ -15,6 +15,8 @@ from grnopt.engine.system import RUNAWAY, Form
 #: A positive model is stiffest as it leaves a start near 0, so its first piece gets this many times
 #: the steps, and they begin short.
 GRADING = 3
+#: A gap of more sampling intervals than this gets longer steps, so that its cost stays bounded.
+LONGEST_GAP = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,8 @@ def _steps(experiment: Experiment, per_interval: int, lag: float, graded: bool) 
     timeline = experiment.timeline
     longest = min(experiment.interval / per_interval, lag or np.inf)
     # Short intervals are where the experimenter expected fast change, so they get their share of steps.
-    counts = np.maximum(np.ceil(timeline.width / longest - 1e-6).astype(int), (per_interval + 1) // 2)
+    counts = np.ceil(timeline.width / longest - 1e-6)
+    counts = np.clip(counts, (per_interval + 1) // 2, per_interval * LONGEST_GAP).astype(int)
     power = np.ones(len(counts))
     if graded:
         opening = timeline.first_piece[: experiment.series]
