@@ -8,7 +8,8 @@ from typer import Option
 import grnopt
 from grnopt.cli import reading
 from grnopt.cli.config import merged
-from grnopt.cli.console import progress_bars
+from grnopt.cli.console import progress_bars, show
+from grnopt.cli.interruption import carrying_on
 from grnopt.cli.summary import show_summary
 
 
@@ -34,11 +35,15 @@ def infer(
     fit: Annotated[
         bool | None, Option("--fit/--no-fit", help="Fit a model, or give the network alone.")
     ] = None,
+    validate: Annotated[
+        bool | None, Option("--validate", help="Also predict held-out data, which takes more runs.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace an earlier result.")] = False,
     seed: Annotated[int | None, Option(metavar="N", help="The random seed: 0 unless you say.")] = None,
     jobs: Annotated[
         int | None, Option(metavar="N", help="How many cores to use: all unless you say.")
     ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask scheduler.")] = None,
     evaluations: Annotated[int | None, Option(metavar="N", help="The most evaluations to spend.")] = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Then give the best so far.")] = None,
     plugins: Annotated[str | None, Option(metavar="A,B", help="Load only these plugins.")] = None,
@@ -58,7 +63,10 @@ def infer(
     steady: reading.Steady = None,
     mutants: reading.Mutants = None,
 ) -> None:
-    """Infer a signed, ranked network and an ODE model."""
+    """Infer a signed, ranked network and an ODE model.
+
+    If it is interrupted, the same command carries on.
+    """
     given = {
         name: value for name, value in locals().items() if name not in ("data", "output", "config", "force")
     }
@@ -66,9 +74,11 @@ def infer(
 
     settings = merged(given, config)
     require_room(output, force=force)
-    dataset = grnopt.read(*data, **reading.reading_options(settings))
-    with progress_bars() as progress:
-        chosen = {name: value for name, value in settings.items() if name not in reading.NAMES}
-        result = grnopt.infer(dataset, progress=progress, **chosen)
-    result.save(output, force=force)
+    how = reading.reading_options(settings)
+    chosen = {name: value for name, value in settings.items() if name not in reading.NAMES}
+    with carrying_on(), progress_bars() as progress:
+        dataset = grnopt.read(*data, **how)
+        result = grnopt.infer(dataset, output=output, force=force, progress=progress, read_with=how, **chosen)
+    if result.run["resumed"]:
+        show("Carried on from an interrupted run.")
     show_summary(result, output)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from grnopt.engine.fitting import Fitting
-from grnopt.engine.search import Budget, Outcome, minimise
+from grnopt.engine.search import Budget, Outcome, Snapshot, minimise
 from grnopt.interfaces.hooks import Hook
-from grnopt.interfaces.strategy import DIVERGED, Strategy
+from grnopt.interfaces.strategy import DIVERGED, Population, Strategy
 
 #: The kernel's steps are doubled, at most `REFINEMENTS` times, while its loss is off by this share.
 AGREEMENT = 0.01
@@ -60,16 +60,29 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One search. Its generator's seed comes from its target's name and its run alone."""
+    """One search. Its generator's seed comes from its target's name and its run alone.
+
+    `front` holds the positions that an earlier search, with longer steps, ended with.
+    """
 
     fitting: Fitting
     rng: np.random.Generator
     budget: Budget
+    front: np.ndarray | None = None
+    paused: Snapshot | None = None
+
+    def going_on(self, answer: tuple[np.ndarray, Outcome], seconds: float) -> "Task":
+        """The same search from where its share of seconds ended it, with a new share."""
+        return replace(self, budget=replace(self.budget, seconds=seconds), paused=answer[1].paused)
 
 
 def search(strategy: Strategy, hooks: Sequence[Hook], task: Task) -> tuple[np.ndarray, Outcome]:
-    outcome = minimise(task.fitting.problem, strategy, seed=task.rng, hooks=hooks, budget=task.budget)
+    problem, resume = task.fitting.problem, task.paused or True
+    outcome = minimise(problem, strategy, seed=task.rng, hooks=hooks, budget=task.budget, resume=resume)
     candidates = np.vstack([outcome.state.positions, outcome.best])
+    if task.front is not None:
+        candidates = np.vstack([task.front, candidates])
+        outcome = replace(outcome, state=Population(candidates, problem.losses(candidates)))
     return task.fitting.answer(candidates).space.values, outcome
 
 
@@ -83,6 +96,7 @@ def fit_runs(
     budget: Budget,
     rng: Callable[..., np.random.Generator],
     map_tasks: Callable[[Callable[[Task], Any], Sequence[Task]], list],
+    out_of_time: Callable[[], bool] = lambda: False,
 ) -> list[Fit]:
     """Fit `runs` times, each target alone unless `together`. Each search may spend the `budget`."""
     parts = {TOGETHER: fitting} if together else dict(zip(fitting.targets, fitting.split(), strict=True))
@@ -109,8 +123,9 @@ def fit_runs(
                 values, outcome = found[run][name]
                 if left := _left_over(budget, outcome):
                     finer = replace(parts[name].with_values(values), steps=2 * steps)
-                    tasks[run, name] = Task(finer, rng(name, run, steps), left)
-        if not tasks:
+                    front = outcome.state.positions if len(fitting.objective.goals) > 1 else None
+                    tasks[run, name] = Task(finer, rng(name, run, steps), left, front)
+        if not tasks or refinement == REFINEMENTS or out_of_time():
             break
     return [fits[run] for run in range(runs)]
 
@@ -118,8 +133,7 @@ def fit_runs(
 def _left_over(budget: Budget, outcome: Outcome) -> Budget | None:
     """A search goes on from its answer for at most a quarter as long again, if it can afford to start."""
     evaluations = min(budget.evaluations - outcome.evaluations, outcome.evaluations / 4)
-    seconds = budget.seconds - outcome.history[-1, 1]
-    return Budget(evaluations, seconds) if evaluations >= outcome.history[0, 0] and seconds > 0 else None
+    return Budget(evaluations, budget.seconds) if evaluations >= outcome.history[0, 0] else None
 
 
 def _continued(first: Outcome, then: Outcome) -> Outcome:

@@ -6,10 +6,11 @@ from typing import Any
 
 from grnopt.errors import InputError
 from grnopt.interfaces.part import Part
-from grnopt.run.registry import KINDS, Registry, configured, option_names, unknown
+from grnopt.run.registry import KINDS, Registry, configured, option_names, registry, unknown
 
 #: Chosen in place of a screen or a hook, this asks for none.
 NONE = "none"
+DEFAULT_METHOD = "bayes"
 
 
 class Choices:
@@ -40,6 +41,33 @@ class Choices:
                     registry.find(kind, part)
         for name, given in self.options.items():
             _check(name, given, classes)
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        method: str | Part | None = None,
+        hooks: str | Part | Sequence[str | Part] | None = None,
+        options: Mapping[str, Any] | None = None,
+        plugins: Sequence[str] | None = None,
+        **swapped: str | Part | None,
+    ) -> "Choices":
+        """From the arguments of `infer`. A screen's name is also a method, which gives its network alone."""
+        from grnopt.run.method import Recipe  # a recipe's context holds its choices
+
+        installed = registry(plugins)
+        offers = installed.offers
+        if isinstance(method, str) and ("method", method) not in offers and ("screen", method) in offers:
+            method, swapped["screen"] = Recipe(), swapped.get("screen") or method
+        elif method is None:
+            # With the default's plugin left out on purpose, the parts that were named are the whole method.
+            left_out = plugins is not None and ("method", DEFAULT_METHOD) not in offers
+            method = Recipe() if left_out else DEFAULT_METHOD
+        chosen: dict[str, Sequence[str | Part]] = {"method": [method]}
+        chosen |= {kind: [part] for kind, part in swapped.items() if part is not None}
+        if hooks is not None:
+            chosen["hook"] = [hooks] if isinstance(hooks, str | Part) else hooks
+        return cls(installed, chosen, options or {})
 
     def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:
         """`defaults` are options for the default part, and the user's options come before them."""
@@ -79,8 +107,14 @@ class Choices:
             for (kind, name), part in sorted(self.used.items(), key=lambda item: KINDS.index(item[0][0]))
         ]
 
-    def packages(self) -> dict[str, str]:
-        return {o.package: o.version for key in self.used for o in self.registry.offers.get(key, [])}
+    def plugins(self) -> dict[str, tuple[str, str]]:
+        """The package and version of each plugin whose parts have been used so far."""
+        return {
+            offer.plugin: (offer.package, offer.version)
+            for key, part in self.used.items()
+            for offer in self.registry.offers.get(key, [])
+            if type(part) is offer.part
+        }
 
 
 def _own(part: type[Part], given: Mapping[str, Any]) -> dict[str, Any]:

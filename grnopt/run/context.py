@@ -1,15 +1,14 @@
 """The few things that a method calls: get a part, screen, pose a problem, fit it, and map over tasks."""
 
 import hashlib
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from grnopt.data.dataset import Dataset
-from grnopt.engine.fit import Fit, fit_runs
+from grnopt.engine.fit import Fit, Task, fit_runs
 from grnopt.engine.fitting import Fitting
 from grnopt.engine.posing import pose
 from grnopt.engine.search import Budget
@@ -24,7 +23,7 @@ from grnopt.interfaces.strategy import Strategy
 from grnopt.results.assessment import assess, history_of, network_of
 from grnopt.results.result import Result
 from grnopt.run.choices import Choices
-from grnopt.run.scheduling import LocalScheduler
+from grnopt.run.stages import Stages
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -44,13 +43,15 @@ class Context:
     data: Dataset
     knowledge: Knowledge
     choices: Choices
-    scheduler: LocalScheduler
+    stages: Stages
     seed: int
     wants_fit: bool
     evaluations: float = np.inf
-    deadline: float = np.inf
     spent: int = 0
-    timings: dict[str, float] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A task may refer to its context for `rng`, `data` or `knowledge`. The rest stays with the caller.
+        return {name: value for name, value in vars(self).items() if name not in ("choices", "stages")}
 
     def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:
         """The part of this kind that the user chose, or else `default`, whose options are `defaults`."""
@@ -69,13 +70,24 @@ class Context:
         return np.random.default_rng(int.from_bytes(hashlib.sha256(text.encode()).digest()))
 
     def map(
-        self, task: Callable[[Item], Answer], items: Sequence[Item], label: str, *, threads: bool = False
+        self,
+        task: Callable[[Item], Answer],
+        items: Sequence[Item],
+        label: str,
+        *,
+        threads: bool = False,
+        hurried: Callable[[Item], Answer] | None = None,
     ) -> list[Answer]:
-        """Run a pure task on each item, on all cores. `threads` suits tasks that release the GIL."""
-        began = time.perf_counter()
-        answers = self.scheduler.map(task, items, label, threads=threads)
-        self.timings[label] = self.timings.get(label, 0.0) + time.perf_counter() - began
-        return answers
+        """Run a pure task on each item, on all cores or the cluster. A resumed run skips those it has done.
+
+        `threads` suits tasks that release the GIL. Once the time limit has passed, `hurried` gives the
+        remaining items quick, rough answers. Without it, they are run in full.
+        """
+        return self.stages.map(task, items, label, self.choices.plugins(), threads=threads, hurried=hurried)
+
+    def out_of_time(self) -> bool:
+        """Whether the time limit has passed. Ask it before optional work: a yes marks the result."""
+        return self.stages.out_of_time()
 
     def screen(self, screen: Screen) -> Screening:
         """Run a screen, and fill in the supported edges if it leaves them out."""
@@ -94,8 +106,7 @@ class Context:
 
     def budget(self, searches: int) -> Budget:
         """What each of this many searches may spend of what the run has left."""
-        seconds = (self.deadline - time.monotonic()) * min(self.scheduler.jobs, searches) / searches
-        return Budget((self.evaluations - self.spent) / searches, seconds)
+        return Budget((self.evaluations - self.spent) / searches, self.stages.share(searches))
 
     def fit(
         self, fitting: Fitting, strategy: Strategy, hooks: Sequence[Hook] = (), *, together: bool = False
@@ -122,7 +133,10 @@ class Context:
             together=together,
             budget=self.budget(runs * (1 if together else len(fitting.targets))),
             rng=lambda *keys: self.rng("fit", *keys),
-            map_tasks=lambda task, items: self.map(task, items, "Fitting"),
+            map_tasks=lambda task, items: self.stages.map(
+                task, items, "Fitting", self.choices.plugins(), going_on=Task.going_on
+            ),
+            out_of_time=self.out_of_time,
         )
         self.spent += sum(outcome.evaluations for fit in fits for outcome in fit.outcomes.values())
         return fits

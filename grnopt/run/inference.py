@@ -2,28 +2,32 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache, partial
 from importlib.metadata import version
-from numbers import Integral
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from grnopt.data.dataset import Dataset
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part
+from grnopt.interfaces.screen import Knowledge
+from grnopt.results.folder import install
 from grnopt.results.result import Result
-from grnopt.run.choices import Choices
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying
-from grnopt.run.method import Recipe
-from grnopt.run.registry import registry
-from grnopt.run.scheduling import LocalScheduler, Progress
+from grnopt.run.resuming import claimed
+from grnopt.run.scheduling import Progress, scheduled
+from grnopt.run.settings import Settings, require_counts
+from grnopt.run.stages import Stages, keeping
+from grnopt.run.validation import validated
 
-DEFAULT_METHOD = "bayes"
 LIBRARIES = ("grnopt", "numpy", "scipy", "numba", "sympy", "pandas")
 
 
@@ -38,95 +42,120 @@ def infer(
     hooks: Sequence[str | Part] | None = None,
     options: Mapping[str, Any] | None = None,
     fit: bool = True,
+    validate: bool = False,
     regulators: Names | None = None,
     network: Edges | None = None,
     prior: Edges | None = None,
     stimulus: Window | None = None,
     seed: int = 0,
-    jobs: int | None = None,
     evaluations: int | None = None,
     time_limit: float | None = None,
     plugins: Sequence[str] | None = None,
+    output: str | PathLike[str] | None = None,
+    force: bool = False,
+    jobs: int | None = None,
+    scheduler: Any = None,
     progress: Progress | None = None,
+    read_with: Mapping[str, Any] | None = None,
 ) -> Result:
     """Infer a signed, ranked network from time courses and, unless `fit` is false, an ODE model.
 
     Parts are given by name or as objects, and `options` as `{"part.option": value}`. `evaluations` and
-    `time_limit` (seconds) are budgets for the whole run. `plugins` loads only those named. `jobs` is all
-    cores by default, and never changes the result.
+    `time_limit` (seconds) are budgets for the whole run. `plugins` loads only those named. `validate` also
+    predicts held-out data.
+
+    With an `output` folder the result is saved there, and after an interruption the same call carries on.
+    The run uses `jobs` cores (all by default), or a dask `scheduler` (an address or a Client), and neither
+    changes the result. `read_with` holds the options that `grnopt.read` was given, for `run["command"]`.
     """
-    began = time.monotonic()
+    began = time.time()
     if not isinstance(data, Dataset):
         raise InputError(
             f"infer takes a Dataset, and not a {type(data).__name__}. Call grnopt.read on it first."
         )
-    _require_counts(seed=(seed, 0), jobs=(jobs, 1), evaluations=(evaluations, 1))
-    if time_limit is not None and not time_limit > 0:
-        raise InputError(f"--time-limit is {time_limit}. Give a number of seconds above 0.")
-
-    installed = registry(plugins)
-    if (
-        isinstance(method, str)
-        and ("method", method) not in installed.offers
-        and ("screen", method) in installed.offers
-    ):
-        method, screen = Recipe(), screen or method
-    elif method is None:
-        # With the default's plugin left out on purpose, the parts that were named are the whole method.
-        left_out = plugins is not None and ("method", DEFAULT_METHOD) not in installed.offers
-        method = Recipe() if left_out else DEFAULT_METHOD
-    single = {
-        "method": method,
-        "screen": screen,
-        "model": model,
-        "objective": objective,
-        "strategy": strategy,
-    }
-    chosen: dict[str, Sequence[str | Part]] = {
-        kind: [part] for kind, part in single.items() if part is not None
-    }
-    if hooks is not None:
-        chosen["hook"] = [hooks] if isinstance(hooks, str | Part) else hooks
-    choices = Choices(installed, chosen, options or {})
-
+    require_counts(jobs=(jobs, 1))
+    settings = Settings(
+        method, screen, model, objective, strategy, hooks, options or {}, fit, validate, regulators, network,
+        prior, stimulus, seed, evaluations, time_limit, plugins,
+    )  # fmt: skip
+    settings.choices()
     kept, constant = varying(data)
     knowledge = gather(data, kept.genes, regulators, network, prior, stimulus)
-    scheduler = LocalScheduler(jobs or cpu_count(), progress)
-    context = Context(
-        kept, knowledge, choices, scheduler, seed, fit, evaluations or np.inf, began + (time_limit or np.inf)
-    )
-    with threadpool_limits(1):
-        result: Result = choices.part("method", None).run(context)
+    folder = None if output is None else Path(output)
+    origin = {
+        "command": settings.command(data, read_with, folder),
+        "inputs": {**data.sources, **settings.inputs()},
+    }
 
-    notes = [f"Set aside, since they never change: {_some(constant)}."] if constant else []
+    with ExitStack() as stack:
+        stages = Stages(
+            stack.enter_context(scheduled(jobs, scheduler)), progress, began + (time_limit or np.inf)
+        )
+        if folder:
+            fingerprint = settings.fingerprint(data, knowledge)
+            stages.checkpoints = stack.enter_context(claimed(folder, fingerprint, _versions(), force=force))
+        with threadpool_limits(1), keeping(stages.keeper):
+            result = _described(_run(kept, knowledge, settings, stages), data, constant)
+            if validate:
+                result = validated(result, data, partial(_rerun, settings, stages))
+        costs = {"resumed": stages.resumed, "timings": stages.timings | {"total": time.time() - began}}
+        result = replace(result, run={**origin, **result.run, **costs})
+        if folder:
+            install(result, folder)
+    return result
+
+
+def _run(kept: Dataset, knowledge: Knowledge, settings: Settings, stages: Stages) -> Result:
+    choices = settings.choices()
+    context = Context(
+        kept, knowledge, choices, stages, settings.seed, settings.fit, settings.evaluations or np.inf
+    )
+    result: Result = choices.part("method", None).run(context)
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
+    if stages.cut:
+        warnings.insert(
+            0, f"The time limit of {settings.time_limit:g} s ended the run early. This is the best so far."
+        )
     run = {
         "parts": choices.record(),
-        "settings": {
-            "fit": fit,
-            "stimulus": knowledge.stimulus,
-            "evaluations": evaluations,
-            "time_limit": time_limit,
-        },
-        "seed": int(seed),
-        "versions": {name: version(name) for name in LIBRARIES} | choices.packages(),
-        "inputs": dict(data.sources),
-        "data": [*data.describe(), *data.notes],
-        "time_unit": data.time_unit,
-        "set_aside": constant,
+        "settings": settings.record(knowledge),
+        "seed": int(settings.seed),
+        "versions": _versions() | dict(choices.plugins().values()),
         "probabilities": any(getattr(part, "probabilities", False) for part in choices.used.values()),
         "losses": {} if result.fit is None else _totals(result),
         "evaluations": context.spent,
-        "timings": context.timings | {"total": time.monotonic() - began},
+        "time_limited": stages.cut,
     }
-    findings = Findings(tuple(notes), tuple(warnings)) + result.findings
-    return replace(result, genes=tuple(sorted(data.genes)), findings=findings, run=run)
+    return replace(result, findings=Findings(warnings=tuple(warnings)) + result.findings, run=run)
 
 
-def _require_counts(**counts: tuple[int | None, int]) -> None:
-    for name, (value, least) in counts.items():
-        if value is not None and not (isinstance(value, Integral) and value >= least):
-            raise InputError(f"--{name} is {value!r}. Give a whole number from {least} up.")
+def _rerun(settings: Settings, stages: Stages, training: Dataset) -> Result:
+    """Validation gets the time that the run itself left. A fold cut short would misjudge the method."""
+    if not stages.out_of_time():
+        kept = varying(training)[0]
+        known = gather(
+            training, kept.genes, settings.regulators, settings.network, settings.prior, settings.stimulus
+        )
+        result = _run(kept, known, settings, stages)
+        if not stages.cut:
+            return result
+    raise InputError("the time limit passed first.")
+
+
+def _described(result: Result, data: Dataset, constant: list[str]) -> Result:
+    notes = (f"Set aside, since they never change: {_some(constant)}.",) if constant else ()
+    about = {
+        "data": [*getattr(data, "describe", list)(), *data.notes],
+        "time_unit": data.time_unit,
+        "set_aside": constant,
+    }
+    findings = Findings(notes) + result.findings
+    return replace(result, genes=tuple(sorted(data.genes)), findings=findings, run={**result.run, **about})
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
 
 
 def _totals(result: Result) -> dict[str, float | None]:
