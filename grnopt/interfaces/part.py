@@ -49,12 +49,11 @@ class Part:
 
 
 @cache
-def _adapters(part: type) -> Mapping[str, TypeAdapter[Any]]:
+def _adapters(part: Any) -> Mapping[str, TypeAdapter[Any]]:
     hints = get_type_hints(part)
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
-    return {
-        entry.name: TypeAdapter(
-            Annotated[hints[entry.name], Field(**entry.metadata.get("limits", {}))], config=config
-        )
+    limited: dict[str, Any] = {
+        entry.name: Annotated[hints[entry.name], Field(**entry.metadata.get("limits", {}))]
         for entry in fields(part)
     }
+    return {name: TypeAdapter(hint, config=config) for name, hint in limited.items()}
