@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from grnopt.data.description import describe
+from grnopt.data.scales import doubt_about
 from grnopt.errors import InputError
 
 Scale = Literal["linear", "log2", "log10", "ln"]
@@ -51,7 +53,8 @@ class Dataset:
     """Series and steady states over the same genes.
 
     Values are held as given, on `scale`, which is None if the user did not say. `notes` tells how the
-    files were read, and `sources` maps each file's name to its SHA-256.
+    files were read, and `sources` maps each file's name to its SHA-256. `doubt` is the reader's verdict on
+    the whole of the files: why they do not look like linear levels, or "" if they do.
     """
 
     genes: tuple[str, ...]
@@ -61,6 +64,7 @@ class Dataset:
     time_unit: str | None = None
     notes: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict)
+    doubt: str | None = None
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -90,9 +94,21 @@ class Dataset:
         if self.scale in LOG_BASES:
             base = LOG_BASES[self.scale]
             return replace(self.with_values(lambda values: base**values), scale="linear")
-        if self.scale is None and np.mean(self.samples < 0) > 0.1:
-            raise InputError("Many values are negative, as logarithms are. Say which with --scale.")
+        if doubt := self.scale_doubt():
+            raise InputError(
+                f"{next(iter(self.sources), 'The data')} does not look like linear levels. {doubt}"
+            )
         return replace(self, scale="linear")
+
+    def scale_doubt(self) -> str:
+        """Why data of no stated scale does not look like linear levels and what to pass, or else ""."""
+        if self.scale is not None:
+            return ""
+        return doubt_about(self.samples) if self.doubt is None else self.doubt
+
+    def describe(self) -> list[str]:
+        """The genes, series, times, replicates, gaps and scale, in a few lines."""
+        return describe(self)
 
     def tidy(self) -> pd.DataFrame:
         """One row for each measured value of the series: series, time, gene, value."""
