@@ -1,11 +1,12 @@
-"""S-systems."""
+"""S-systems, and two methods that infer them."""
 
 from grnopt import Part, hookimpl
 from grnopt_ssystem.model import SSystem
+from grnopt_ssystem.pio.method import Pio
 
 GRNOPT_INTERFACE = 1
 
 
 @hookimpl
 def grnopt_parts() -> list[type[Part]]:
-    return [SSystem]
+    return [SSystem, Pio]

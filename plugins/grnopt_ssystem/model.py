@@ -1,15 +1,19 @@
 """The S-system: dx_i/dt = alpha_i prod_j x_j^g_ij - beta_i prod_j x_j^h_ij."""
 
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grnopt import Model, Parameter, Scales, option
+from grnopt import Findings, Fit, Model, Parameter, Scales, option
+from grnopt_ssystem.pathways import pathways
 
 if TYPE_CHECKING:
     from sympy import Expr
+
+ORDERS = ("g", "h")
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,16 @@ class SSystem(Model):
     positive = True
     self_edge = True
 
-    max_rate: float = option(10.0, "the upper bound of alpha and beta, in scaled units", gt=1e-3)
+    max_rate: float = option(10.0, "the upper bound of alpha and beta, in scaled units", gt=0)
+    decades: float = option(4.0, "how many powers of ten below max_rate they may lie", gt=0, le=100)
+    log_rates: bool = option(True, "search alpha and beta in logarithms")
     max_order: float = option(3.0, "the largest size of a kinetic order", ge=1)
 
     @property
     def gene_parameters(self) -> tuple[Parameter, ...]:
-        guess = min(0.3, self.max_rate)
-        return tuple(
-            Parameter(name, 1e-3, self.max_rate, log=True, guess=guess) for name in ("alpha", "beta")
-        )
+        bounds = self.max_rate / 10**self.decades, self.max_rate
+        guess = float(np.clip(0.3, *bounds))
+        return tuple(Parameter(name, *bounds, log=self.log_rates, guess=guess) for name in ("alpha", "beta"))
 
     @property
     def edge_parameters(self) -> tuple[Parameter, ...]:
@@ -53,3 +58,13 @@ class SSystem(Model):
             "alpha": gene.alpha * flux / np.prod(scales.regulators**edge.g),
             "beta": gene.beta * flux / np.prod(scales.regulators**edge.h),
         }
+
+    def findings(self, fit: Fit) -> Findings:
+        table = fit.fitting.parameters
+        fitted = table.target.isin(np.array(fit.fitting.targets)[~fit.failed])
+        on = np.tile(table.value[table.parameter == "on"] > 0, len(ORDERS))
+        orders = table[table.parameter.isin(ORDERS)]
+        orders = orders[on & fitted[orders.index] & (orders.value != 0)]
+        return Findings(
+            figures={"pathways": partial(pathways, orders, "Kinetic orders")} if len(orders) else {}
+        )

@@ -1,0 +1,1 @@
+"""The method `pio`: many evolutionary searches, and what they agree on."""
