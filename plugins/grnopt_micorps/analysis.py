@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Pairs kept by each measure: enough for the front to pass well beyond the aim, and all of a small set.
 KEPT_PER_AIM, LEAST_KEPT = 10, 50_000
+# The front's cost grows with the square of the aim.
+LARGEST_AIM = 500_000
 MEASURES = ["associativity", "angle", "mi", "r", "p", "fdr", "samples"]
 
 
@@ -59,6 +61,10 @@ class Analysis:
         if not sweep.count:
             raise InputError("MICORPS compares pairs of genes. Give at least two that vary, one a regulator.")
         aim = max(1, round(min(options.share * sweep.count, options.per_gene * len(data.genes))))
+        if aim > LARGEST_AIM:
+            raise InputError(
+                f"MICORPS can keep {LARGEST_AIM:,} pairs, and {aim:,} were asked for. Lower micorps.per_gene."
+            )
         floors = sweep.floors(max(LEAST_KEPT, KEPT_PER_AIM * aim))
         tally = sweep.run(floors, spread)
 

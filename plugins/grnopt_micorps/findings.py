@@ -81,8 +81,8 @@ def _warnings(analysis: Analysis, pairs: pd.DataFrame) -> Iterator[str]:
         yield "All edges are undirected: the pairs have too many gaps, or no frequency passes micorps.gain."
     if analysis.rules.unused:
         yield (
-            f"MICORPS made no use of {analysis.rules.unused:,} rows of --prior. It takes only edges whose "
-            "rule is required or forbidden."
+            f"MICORPS made no use of {analysis.rules.unused:,} of the rows of --prior. It takes only edges "
+            "that are required or forbidden, or have probability 1 or 0."
         )
     if (doubtful := np.sum(pairs.fdr > DOUBTFUL_FDR)) > len(pairs) / 4:
         yield (

@@ -16,21 +16,19 @@ class Rules:
 
     regulators: int
     table: pd.DataFrame
-    #: The prior's rows that give only a probability.
+    #: The prior's rows that are uncertain.
     unused: int
 
     @classmethod
     def of(cls, data: Dataset, knowledge: Knowledge) -> "Rules":
-        columns = ["regulator", "target", "rule", "sign"]
-        prior = pd.DataFrame(columns=columns) if knowledge.prior is None else knowledge.prior[columns]
-        codes = {"regulator": data.index, "target": data.index, "rule": RULES}
-        table = (
-            prior.assign(**{name: prior[name].map(code) for name, code in codes.items()}).dropna().astype(int)
-        )
-        table = table[table.regulator != table.target].drop_duplicates(columns[:2])
-        return cls(
-            len(set(knowledge.regulators)), table.set_index(columns[:2]), int(np.sum(prior.rule == ""))
-        )
+        columns = ["regulator", "target", "sign", "probability", "rule"]
+        prior = pd.DataFrame(columns=columns) if knowledge.prior is None else knowledge.prior
+        # MICORPS cannot weigh a probability, but an edge that is stated for certain is a rule.
+        rule = prior.rule.map(RULES).fillna(prior.probability.map({1.0: 1, 0.0: -1}))
+        ends = {end: prior[end].map(data.index) for end in columns[:2]}
+        table = pd.DataFrame(ends | {"rule": rule, "sign": prior.sign}).dropna().astype(int)
+        table = table[table.regulator != table.target].set_index(columns[:2])
+        return cls(len(set(knowledge.regulators)), table, int(rule.isna().sum()))
 
     def for_edges(self, regulator: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each edge's rule, and its known sign or 0."""

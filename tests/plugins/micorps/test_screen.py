@@ -54,6 +54,11 @@ def test_a_point_beyond_the_front_is_refused(rhythms):
         infer(rhythms, point=9999)
 
 
+def test_an_aim_of_millions_of_pairs_is_refused():
+    with pytest.raises(InputError, match="per_gene"):
+        Micorps(per_gene=1000).analyse(noise(3000, 8))
+
+
 def test_units_and_names_do_not_change_the_network(rhythms):
     (part,) = rhythms.series
     names = {gene: f"X{99 - column}" for column, gene in enumerate(rhythms.genes)}
@@ -109,11 +114,21 @@ def test_the_front_counts_required_pairs_as_authentic_and_forbidden_ones_as_unau
         ("G3", "G9", "required"),
         ("G9", "G3", "required"),
     ]
-    prior = pd.DataFrame(rows, columns=["regulator", "target", "rule"]).assign(sign=0)
+    prior = grnopt.read_edges(pd.DataFrame(rows, columns=["regulator", "target", "rule"]))
     analysis = Micorps().analyse(rhythms, Knowledge(rhythms.genes, prior=prior))
     for point in analysis.front[::20].itertuples():
         groups = analysis.classified(point.Index).group
         assert [sum(groups == name) for name in ("APG", "QPG", "UPG")] == [point.apg, point.qpg, point.upg]
+
+
+def test_certain_rows_of_a_prior_are_rules_and_the_rest_are_reported(rhythms):
+    best = infer(rhythms).network.iloc[0]
+    rows = [("G5", "G20", 1), (best.regulator, best.target, 0), ("G6", "G21", 0.7)]
+    result = infer(rhythms, pd.DataFrame(rows, columns=["regulator", "target", "probability"]))
+    edges = list(zip(result.network.regulator, result.network.target, strict=True))
+    assert edges[0] == rows[0][:2]
+    assert rows[1][:2] not in edges
+    assert "no use of 1 of the rows" in result.findings.warnings[0]
 
 
 def test_only_the_named_regulators_regulate(rhythms):
