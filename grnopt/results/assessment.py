@@ -1,15 +1,17 @@
 """What a fit says: its edges, its curves beside the data, and how far off they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import Dataset
 from grnopt.engine.fit import Fit
+from grnopt.engine.fitting import Fitting
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network, ranked
 from grnopt.results.model import FittedModel
+from grnopt.results.prediction.bands import noise_of
 
 
 def network_of(fit: Fit) -> Network:
@@ -59,7 +61,20 @@ def assess(fit: Fit, data: Dataset) -> Assessment:
         names = ", ".join(table.gene[fit.failed])
         warnings.append(f"No finite fit was found for {names}. In simulations each keeps its starting level.")
     curves = model.tidy(observed=observed, fitted=fitted, free_running=free.levels)
+    # Where the model diverges, the errors of the fit itself stand in for the noise.
+    predicted = np.where(counted, np.where(np.isnan(free.levels), fitted, free.levels), np.nan)
+    spent = np.zeros(len(experiment.genes))
+    spent[targets] = np.bincount(fitting.layout.owner, _in_use(fitting))
+    model = replace(model, noise=noise_of(predicted, observed, spent))
     return Assessment(model, curves, table, Findings(warnings=tuple(warnings)))
+
+
+def _in_use(fitting: Fitting) -> np.ndarray:
+    """For each slot, whether it was fitted and has an effect."""
+    layout, used = fitting.layout, fitting.space.free & ~fitting.space.switch
+    for name in layout.edge_parameters:
+        used[layout.span(name)] &= fitting.space.values[layout.span("on")] > 0
+    return used
 
 
 def history_of(fit: Fit) -> pd.DataFrame | None:

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from grnopt.data.names import require_known
 from grnopt.data.units import Units
 from grnopt.engine.fit import Fit
+from grnopt.engine.fitting import Fitting
 from grnopt.engine.reference import Solution, solve
 from grnopt.engine.system import Conditions, System
 from grnopt.engine.timeline import Timeline
@@ -18,31 +18,25 @@ from grnopt.interfaces.model import Model, Scales
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """A system, with the `conditions` and sampled `times` of each series, and the `stimulus` window."""
+    """A system, with the `conditions` and sampled `times` of each series, and the `stimulus` window.
+
+    With `shared_proteins`, the hidden proteins start alike whatever the genes' levels. `noise` holds each
+    gene's absolute and relative error when running free, and `ensemble` other systems that fit the data.
+    """
 
     system: System
     conditions: Conditions
     times: tuple[np.ndarray, ...]
     stimulus: tuple[float, float] | None
+    shared_proteins: bool = False
+    noise: np.ndarray | None = None
+    ensemble: tuple[System, ...] = ()
 
     @classmethod
     def of(cls, fit: Fit, times: Sequence[np.ndarray]) -> "FittedModel":
-        """Genes with no finite fit are left out of the targets, and so keep their starting level."""
-        experiment = fit.fitting.experiment
-        system, conditions = fit.fitting.system(fit.fitting.space.values)
-        kept, edges = ~fit.failed, ~fit.failed[system.edge_target]
-        units, series = experiment.units, slice(experiment.series)
-        system = replace(
-            system,
-            targets=system.targets[kept],
-            edge_regulator=system.edge_regulator[edges],
-            edge_target=(np.cumsum(kept) - 1)[system.edge_target[edges]],
-            gene_values=system.gene_values[:, kept],
-            edge_values=system.edge_values[:, edges],
-            lag=experiment.drive.lag,
-            top=system.top * units.levels,
-            units=units,
-        )
+        fitting, experiment = fit.fitting, fit.fitting.experiment
+        _, conditions = fitting.system(fitting.space.values)
+        units, drive, series = experiment.units, experiment.drive, slice(experiment.series)
         conditions = Conditions(
             conditions.names[series],
             conditions.start[series] * units.levels,
@@ -50,31 +44,14 @@ class FittedModel:
             conditions.stimulus[series] * units.levels / units.time,
             conditions.shares[series],
         )
-        return cls(
-            in_user_units(system, fit.fitting.model), conditions, tuple(times), experiment.drive.stimulus
-        )
+        system = user_system(fitting, fitting.space.values, fit.failed)
+        shared = drive.protein_start == "shared" and experiment.series > 1
+        return cls(system, conditions, tuple(times), drive.stimulus, shared)
 
     @property
     def parameters(self) -> pd.DataFrame:
         """target, regulator (empty for a gene's own parameter), parameter, value."""
-        system, names = self.system, np.array(self.system.genes, dtype=object)
-        targets = names[system.targets]
-        tables = [
-            pd.DataFrame(
-                {"target": target, "regulator": regulator, "parameter": symbol.name, "value": values}
-            )
-            for target, regulator, symbols, table in (
-                (targets, "", system.law.gene, system.gene_values),
-                (
-                    targets[system.edge_target],
-                    names[system.edge_regulator],
-                    system.law.edge,
-                    system.edge_values,
-                ),
-            )
-            for symbol, values in zip(symbols, table, strict=True)
-        ]
-        return pd.concat(tables).sort_values(["target", "regulator"], kind="stable", ignore_index=True)
+        return parameter_table(self.system)
 
     def run_free(self, conditions: Conditions | None = None) -> Solution:
         """Simulate all genes together, with nothing read from the data: `levels[sample, gene]`."""
@@ -84,16 +61,6 @@ class FittedModel:
         levels = (conditions.start * conditions.shares)[timeline.sample_course]
         levels[:, self.system.targets] = solution.levels
         return replace(solution, levels=levels)
-
-    def simulate(self, knockout: str | Sequence[str] = ()) -> pd.DataFrame:
-        """Every series at its sampled times: series, time, gene, value."""
-        knockout = [knockout] if isinstance(knockout, str) else list(knockout)
-        require_known(knockout, self.system.genes, "the knockouts")
-        shares = np.where(np.isin(self.system.genes, knockout), 0.0, self.conditions.shares)
-        solution = self.run_free(replace(self.conditions, shares=shares))
-        if solution.failures:
-            raise solution.failures[0]
-        return self.tidy(value=solution.levels)
 
     def tidy(self, **columns: np.ndarray) -> pd.DataFrame:
         """Arrays `[sample, gene]` as columns beside series, time and gene."""
@@ -107,6 +74,42 @@ class FittedModel:
             "gene": np.tile(genes, len(series)),
         }
         return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()})
+
+
+def parameter_table(system: System) -> pd.DataFrame:
+    names = np.array(system.genes, dtype=object)
+    targets = names[system.targets]
+    tables = [
+        pd.DataFrame({"target": target, "regulator": regulator, "parameter": symbol.name, "value": values})
+        for target, regulator, symbols, table in (
+            (targets, "", system.law.gene, system.gene_values),
+            (targets[system.edge_target], names[system.edge_regulator], system.law.edge, system.edge_values),
+        )
+        for symbol, values in zip(symbols, table, strict=True)
+    ]
+    return pd.concat(tables).sort_values(["target", "regulator"], kind="stable", ignore_index=True)
+
+
+def user_system(fitting: Fitting, values: np.ndarray, failed: np.ndarray, *, convert: bool = True) -> System:
+    """The system that these values make, on the user's levels and times.
+
+    Its `units` are the experiment's unless its parameters were converted too. The `failed` targets are
+    left out, and so keep their starting level.
+    """
+    system, _ = fitting.system(values)
+    experiment, kept, edges = fitting.experiment, ~failed, ~failed[system.edge_target]
+    system = replace(
+        system,
+        targets=system.targets[kept],
+        edge_regulator=system.edge_regulator[edges],
+        edge_target=(np.cumsum(kept) - 1)[system.edge_target[edges]],
+        gene_values=system.gene_values[:, kept],
+        edge_values=system.edge_values[:, edges],
+        lag=experiment.drive.lag,
+        top=system.top * experiment.units.levels,
+        units=experiment.units,
+    )
+    return in_user_units(system, fitting.model) if convert else system
 
 
 def in_user_units(system: System, model: Model) -> System:

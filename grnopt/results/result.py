@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import StringIO
+from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network
 from grnopt.results.model import FittedModel
+from grnopt.results.prediction.scenario import ByGene, Genes, Scenario
+from grnopt.results.prediction.simulation import simulate
+from grnopt.results.prediction.suggestion import suggest
 from grnopt.results.scoring import score
 
 if TYPE_CHECKING:
@@ -29,7 +33,8 @@ class Result:
 
     `fit` has a row of losses and errors for each gene, and `curves` the observed, fitted and free-running
     levels. `history` has the best loss, by the kernel, against the evaluations spent. `draws`
-    holds plausible whole networks. `run` is what `run.json` holds.
+    holds plausible whole networks. `run` is what `run.json` holds. `intervals` has a 90% interval
+    for each parameter, and `validation` the errors on held-out data.
     """
 
     genes: tuple[str, ...]
@@ -83,12 +88,49 @@ class Result:
             return pd.DataFrame(columns=["target", "regulator", "parameter", "value"])
         return self.model.parameters
 
-    def simulate(self, knockout: str | Sequence[str] = ()) -> pd.DataFrame:
+    def simulate(
+        self,
+        knockout: Genes = (),
+        *,
+        knockdown: Genes | ByGene = (),
+        overexpress: Genes | ByGene = (),
+        series: str | Sequence[str] = (),
+        start: ByGene | None = None,
+        times: str | Sequence[float] | None = None,
+        stimulus: str | tuple[float, float] | None = None,
+        stimulate: ByGene | None = None,
+        steady: bool = False,
+        bands: bool = False,
+    ) -> pd.DataFrame:
+        """Predict linear levels: series, time, gene, value. By default, every series as it was measured.
+
+        A `knockdown` leaves a gene half its level and `overexpress` doubles it, unless they map it to
+        another factor. `start` gives levels at the first time. `stimulus` is a window or "none", and
+        `stimulate` replaces the fitted stimulus by these added rates. `steady` gives the levels at rest.
+        `bands` adds lower and upper, between which 90% of measurements should fall.
+        """
         if self.model is None:
             raise InputError(
                 "This result is a network alone. Run again with a --model, and without --no-fit."
             )
-        return self.model.simulate(knockout)
+        constant = self.run.get("set_aside", ())
+        scenario = Scenario(
+            knockout, knockdown, overexpress, series, start, times, stimulus, stimulate, steady, constant
+        )
+        return simulate(self.model, scenario, bands=bands)
+
+    def suggest(self, count: int = 5) -> pd.DataFrame:
+        """The knockouts to do next, best first: each `gene`, the `bits` of doubt that it should settle, and
+        the `edges` that it would decide, as (regulator, target, probability).
+        """
+        if not (isinstance(count, Integral) and count >= 1):
+            raise InputError(f"--count is {count!r}. Give a whole number from 1 up.")
+        if not self.run.get("probabilities"):
+            raise InputError(
+                "Doubt is measured from edge probabilities, and this result has only ranks. "
+                "Run again with the default method, and without --network."
+            )
+        return suggest(self.network, self.genes, self.run.get("knocked_out", ()), count)
 
     def score(self, gold: str | PathLike[str] | pd.DataFrame, *, within_gold: bool = False) -> dict[str, Any]:
         """AUPR, AUROC and sign accuracy against a gold standard.

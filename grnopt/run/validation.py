@@ -108,7 +108,7 @@ def _predicted(
     conditions = Conditions(
         (series.name,),
         start=past[-1:] / np.where(shares > 0, shares, 1),
-        protein_start=_proteins(series.times[: origin + 1], past, system.lag),
+        protein_start=_proteins(model, series.times[: origin + 1], past, shares),
         stimulus=model.conditions.stimulus.mean(axis=0, keepdims=True),
         shares=shares[None],
     )
@@ -128,10 +128,12 @@ def _predicted(
     )
 
 
-def _proteins(times: np.ndarray, levels: np.ndarray, lag: float) -> np.ndarray:
+def _proteins(model: FittedModel, times: np.ndarray, levels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The hidden proteins after `levels[time, gene]`, as one row."""
+    usual = np.median(model.conditions.protein_start, axis=0)
+    start = np.where(model.shared_proteins & (shares == 1), usual, levels[:1])
     if len(times) == 1:
-        return levels
+        return start
     timeline = Timeline.of([times], [None], cut_at_samples=True)
-    profiles = Profiles.of(timeline, [PchipInterpolator(times, levels)], lag, levels[:1])
+    profiles = Profiles.of(timeline, [PchipInterpolator(times, levels)], model.system.lag, start)
     return profiles.proteins(timeline.sample_piece[-1:], 1.0)

@@ -1,0 +1,41 @@
+"""`grnopt suggest`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+import grnopt
+from grnopt.cli.console import show, show_table
+
+SHOWN_EDGES = 6
+
+
+def suggest(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")],
+    count: Annotated[int, Option("-n", "--count", metavar="N", help="How many knockouts to rank.")] = 5,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, with every edge.")] = False,
+) -> None:
+    """Rank the knockouts that would settle the most doubt about the network."""
+    table = grnopt.load(folder).suggest(count)
+    if as_json:
+        keys = ("regulator", "target", "probability")
+        edges = [[dict(zip(keys, edge, strict=True)) for edge in edges] for edges in table.edges]
+        echo(json.dumps(table.assign(edges=edges).to_dict("records")))
+    elif table.empty:
+        show("No knockout is left that would settle any doubt.")
+    else:
+        rows = [
+            (rank, row.gene, f"{row.bits:.1f}", _listed(row.edges))
+            for rank, row in enumerate(table.itertuples(), 1)
+        ]
+        show_table(["", "knock out", "bits of doubt", "edges it would decide (probability now)"], rows)
+        show("\nMeasure each at rest, and add the table to `grnopt infer` with --knockouts.")
+
+
+def _listed(edges: list[tuple[str, str, float]]) -> str:
+    shown = [
+        f"{regulator}->{target} ({probability:.2f})" for regulator, target, probability in edges[:SHOWN_EDGES]
+    ]
+    return ", ".join(shown) + (f" and {len(edges) - SHOWN_EDGES:,} more" if len(edges) > SHOWN_EDGES else "")

@@ -1,0 +1,1 @@
+"""What a result says of experiments that have not been done, and which of them to do."""

@@ -1,0 +1,74 @@
+"""Where a measurement should fall: the ensemble's members, each blurred by the gene's noise."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from grnopt.results.model import FittedModel
+
+#: The share that a band or an interval leaves out on each side.
+TAIL = 0.05
+BISECTIONS = 16
+
+
+def noise_of(predicted: np.ndarray, observed: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    """`[absolute and relative, gene]`: the likeliest errors whose variance is a^2 + (b level)^2.
+
+    The levels are `[sample, gene]`, NaN at gaps, and each gene's fit had some `parameters`.
+    """
+    counted = np.isfinite(predicted - observed)
+    squares, levels = (np.where(counted, values, 0) ** 2 for values in (predicted - observed, predicted))
+    count = np.maximum(counted.sum(axis=0), 1)
+    usual = levels.sum(axis=0) / count + 1e-300
+    best, noise = np.full(len(count), np.inf), np.zeros((2, len(count)))
+    for relative in (0.0, 0.5, 0.8, 0.95, 0.99):
+        shape = 1 - relative + relative * levels / usual
+        variance = (squares / shape).sum(axis=0) / count
+        surprise = count * np.log(variance + 1e-300) + (np.log(shape) * counted).sum(axis=0)
+        variance *= count / np.maximum(count - parameters, count / 3)
+        noise = np.where(surprise < best, [variance * (1 - relative), variance * relative / usual], noise)
+        best = np.minimum(best, surprise)
+    return np.sqrt(noise)
+
+
+def member_levels(model: FittedModel, kept: np.ndarray, *, measured_start: bool) -> np.ndarray:
+    """`levels[member, sample, gene]`, NaN once it has diverged. A measured start is itself uncertain."""
+    conditions, rng, levels = model.conditions, np.random.default_rng(0), []
+    spread = _spread(model, conditions.start) * measured_start
+    least = np.where(conditions.start >= 0, conditions.start / 10, -np.inf)
+    for system in model.ensemble:
+        start = np.maximum(conditions.start + spread * rng.standard_normal(spread.shape), least)
+        member = replace(model, system=system, conditions=replace(conditions, start=start))
+        levels.append(member.run_free().levels[kept])
+    return np.array(levels)
+
+
+def band(model: FittedModel, kept: np.ndarray, value: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """The lower and upper ends, which hold the `value`. They are infinite if many members diverge."""
+    shares = np.repeat(model.conditions.shares, list(map(len, model.times)), axis=0)[kept]
+    # Half of the members that diverged count as above every level, and half as below.
+    alive = np.isfinite(members)
+    lost = (1 - alive.mean(axis=0)) / 2
+    members = np.where(alive, members, value)
+    spread = _spread(model, members) + 1e-12 * model.system.top
+
+    ends = []
+    for side in (-1, 1):
+        centres = side * members
+        # The mixture's quantile lies between the median member and the farthest one's.
+        inner, outer = np.median(centres, axis=0), (centres + 3 * spread).max(axis=0)
+        for _ in range(BISECTIONS):
+            middle = (inner + outer) / 2
+            beyond = (ndtr((centres - middle) / spread) * alive).mean(axis=0) + lost > TAIL
+            inner, outer = np.where(beyond, middle, inner), np.where(beyond, outer, middle)
+        end = side * np.maximum(np.where(lost < TAIL, outer, np.inf), side * value)
+        ends.append(np.where(shares > 0, end, value))
+    if (model.conditions.start >= 0).all():
+        ends[0] = np.maximum(ends[0], np.minimum(value, 0))
+    return ends
+
+
+def _spread(model: FittedModel, levels: np.ndarray) -> np.ndarray:
+    assert model.noise is not None
+    return np.hypot(model.noise[0], model.noise[1] * levels)

@@ -1,0 +1,68 @@
+"""Run a scenario: through time or to rest, and with or without bands."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from grnopt.errors import GrnoptError, InputError
+from grnopt.results.model import FittedModel
+from grnopt.results.prediction.bands import band, member_levels
+from grnopt.results.prediction.scenario import Scenario
+
+#: A steady state is sought for up to this many times the length of the series.
+HORIZONS = (4, 16, 64, 256, 1024, 4096)
+#: Uneven shares of a horizon, so that no rhythm looks the same at them all.
+LOOKS = np.array([0.0, 0.61, 0.68, 0.79, 0.83, 0.94, 1.0])
+#: At rest, no gene moves by more than this share of its level between those looks.
+STILL = 1e-5
+
+
+def simulate(model: FittedModel, scenario: Scenario, *, bands: bool) -> pd.DataFrame:
+    if bands and not model.ensemble:
+        raise InputError("This result has no ensemble for bands, as its time limit passed first. Run again.")
+    model, wanted = scenario.staged(model)
+    if scenario.steady:
+        model, levels = _settled(model)
+        wanted = [times[-1:] for times in model.times]
+    else:
+        levels = _levels(model)
+    kept = np.concatenate(list(map(np.isin, model.times, wanted)))
+    columns = {"value": levels[kept]}
+    if bands:
+        members = member_levels(model, kept, measured_start=scenario.start is not None)
+        columns["lower"], columns["upper"] = band(model, kept, levels[kept], members)
+    table = replace(model, times=tuple(wanted)).tidy(**columns)
+    return table.assign(time=np.inf) if scenario.steady else table
+
+
+def _levels(model: FittedModel) -> np.ndarray:
+    solution = model.run_free()
+    if solution.failures:
+        raise min(solution.failures, key=lambda failure: failure.time)
+    return solution.levels
+
+
+def _settled(model: FittedModel) -> tuple[FittedModel, np.ndarray]:
+    """The model with times long enough to come to rest, and its levels at them."""
+    switches = [time for time in model.stimulus or () if np.isfinite(time)]
+    spans = [np.max([times[-1], *switches]) - times[0] for times in model.times]
+    swing_before = np.inf
+    for horizon in HORIZONS:
+        looks = [times[0] + horizon * span * LOOKS for times, span in zip(model.times, spans, strict=True)]
+        longer = replace(model, times=tuple(looks))
+        levels = _levels(longer)
+        late = levels.reshape(len(looks), len(LOOKS), -1)[:, 1:]
+        late = late / np.maximum(np.abs(late[:, -1:]), model.system.top)
+        if np.ptp(late, axis=1).max() < STILL:
+            return longer, levels
+        # A drift goes one way and may yet end, but a rhythm that has not faded by now never will.
+        swing = np.abs(np.diff(late, axis=1)).sum(axis=1) - np.abs(late[:, -1] - late[:, 0])
+        if swing.max() > max(swing_before / 2, STILL):
+            break
+        swing_before = swing.max() if swing.max() > STILL else np.inf
+    series, gene = divmod(int(np.ptp(late, axis=1).argmax()), late.shape[2])
+    raise GrnoptError(
+        f'The model does not come to rest: gene "{model.system.genes[gene]}" still moves at time '
+        f'{looks[series][-1]:.4g} of series "{model.conditions.names[series]}". Simulate its --times instead.'
+    )
