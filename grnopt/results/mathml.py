@@ -6,7 +6,7 @@ from typing import Any
 import libsbml
 import sympy as sp
 
-from grnopt.errors import InputError
+from grnopt.errors import InputError, PluginError
 
 FUNCTIONS: dict[int, Callable[..., sp.Expr]] = {
     libsbml.AST_PLUS: sp.Add,
@@ -42,6 +42,8 @@ def to_tree(value: sp.Expr) -> Any:
         tree = libsbml.ASTNode()
         tree.setValue(int(value) if value.is_Integer and abs(value) < 2**31 else float(value))
         return tree
+    if value.func not in KINDS:
+        raise PluginError(f"A rate law that uses {value.func} cannot be written as SBML.")
     return node(KINDS[value.func], *map(to_tree, value.args))
 
 

@@ -25,6 +25,14 @@ def write_sbml(fitted: FittedModel, path: Path) -> None:
     path.write_text(libsbml.writeSBMLToString(document), encoding="utf-8")
 
 
+def problems(path: Path) -> list[str]:
+    """The errors that libSBML's consistency checks find."""
+    document = libsbml.readSBMLFromString(path.read_text(encoding="utf-8"))
+    document.checkConsistency()
+    found = map(document.getError, range(document.getNumErrors()))
+    return [error.getMessage() for error in found if error.getSeverity() >= libsbml.LIBSBML_SEV_ERROR]
+
+
 def read_law(path: Path, positive: bool) -> RateLaw:
     document = libsbml.readSBMLFromString(path.read_text(encoding="utf-8"))
     model = document.getModel()

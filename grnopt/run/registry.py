@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from inspect import isabstract
 from typing import Any
 
 import pluggy
@@ -36,37 +37,63 @@ class Registry:
         return sorted({name for kind, name in self.offers if kind in kinds})
 
     def find(self, kind: str, name: str) -> Offer:
-        offers = self.offers.get((kind, name), [])
-        if len(offers) > 1:
-            plugins = " and ".join(f'"{offer.plugin}" (package {offer.package})' for offer in offers)
-            raise InputError(
-                f'The {kind} "{name}" is offered by the plugins {plugins}. Rename or uninstall one, or name '
-                "the plugins to load with --plugins."
-            )
-        if not offers:
+        if clash := self.clash(kind, name):
+            raise InputError(clash)
+        if (kind, name) not in self.offers:
             known = self.names(kind, "screen") if kind == "method" else self.names(kind)
-            broken = "".join(
-                f' Plugin "{plugin}" did not load: {why}' for plugin, why in self.failures.items()
-            )
-            raise InputError(unknown(kind, name, known) + broken)
-        return offers[0]
+            raise InputError(" ".join([unknown(kind, name, known), *map(self.failure, self.failures)]))
+        return self.offers[kind, name][0]
+
+    def called(self, name: str) -> list[Offer]:
+        """The parts of the plugin or package of this name, and any part of this name."""
+        if name in self.failures:
+            raise PluginError(self.failure(name))
+        offers = [offer for offers in self.offers.values() for offer in offers]
+        if found := [offer for offer in offers if name in (offer.plugin, offer.package, offer.part.name)]:
+            return found
+        known = sorted({offer.plugin for offer in offers} | {offer.part.name for offer in offers})
+        raise InputError(
+            " ".join([unknown("plugin or part", name, known), *map(self.failure, self.failures)])
+        )
+
+    def clash(self, kind: str, name: str) -> str | None:
+        """What to say if several plugins offer this part."""
+        if len(offers := self.offers.get((kind, name), [])) < 2:
+            return None
+        plugins = " and ".join(f'"{offer.plugin}" (package {offer.package})' for offer in offers)
+        return (
+            f'The {kind} "{name}" is offered by the plugins {plugins}. Rename or uninstall one, or name the '
+            "plugins to load with --plugins."
+        )
+
+    def failure(self, plugin: str) -> str:
+        return f'Plugin "{plugin}" did not load: {self.failures[plugin].rstrip(".")}.'
 
     def add(self, entry: EntryPoint) -> None:
         module = entry.load()
         written_for = getattr(module, "GRNOPT_INTERFACE", None)
         if written_for != INTERFACE:
             raise PluginError(
-                f"it states GRNOPT_INTERFACE = {written_for}, and this grnopt has interface {INTERFACE}. "
-                "Install versions that match."
+                f"it states no interface version. Put GRNOPT_INTERFACE = {INTERFACE} in {entry.module}."
+                if written_for is None
+                else f"it was written for interface version {written_for!r}, and this grnopt has version "
+                f"{INTERFACE}. Upgrade whichever is older, or uninstall the plugin."
             )
         manager = pluggy.PluginManager("grnopt")
         manager.add_hookspecs(PluginSpecification)
         manager.register(module, entry.name)
         manager.check_pending()
         parts = [part for offered in manager.hook.grnopt_parts() for part in offered]
+        if not parts:
+            raise PluginError(
+                "it offers no parts. List them in `grnopt_parts`, marked with @grnopt.hookimpl."
+            )
         for part in parts:
             if not (isinstance(part, type) and issubclass(part, Part) and getattr(part, "kind", "") in KINDS):
                 raise PluginError(f"it offers {part!r}, which is no subclass of a {', '.join(KINDS)}.")
+            if isabstract(part):
+                missing = ", ".join(sorted(part.__abstractmethods__))  # type: ignore[attr-defined]
+                raise PluginError(f'its {part.kind} "{part.name}" does not define {missing}.')
         package, version = (entry.dist.name, entry.dist.version) if entry.dist else (entry.module, "")
         for part in parts:
             self.offers.setdefault((part.kind, part.name), []).append(
