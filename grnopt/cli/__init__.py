@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from grnopt.cli import example, infer, inspect, plugins, score
+from grnopt.cli import compare, example, infer, inspect, plugins, score, simulate, suggest
 from grnopt.cli.console import show_error
 from grnopt.errors import GrnoptError, InputError
 
@@ -16,7 +16,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (infer.infer, inspect.inspect, score.score, example.example):
+for command in (
+    infer.infer,
+    inspect.inspect,
+    score.score,
+    simulate.simulate,
+    suggest.suggest,
+    compare.compare,
+    example.example,
+):
     app.command()(command)
 app.add_typer(plugins.app, name="plugins")
 

@@ -71,9 +71,10 @@ class Task:
     front: np.ndarray | None = None
     paused: Snapshot | None = None
 
-    def going_on(self, answer: tuple[np.ndarray, Outcome], seconds: float) -> "Task":
+    def going_on(self, answer: tuple[np.ndarray, Outcome], seconds: float) -> "Task | None":
         """The same search from where its share of seconds ended it, with a new share."""
-        return replace(self, budget=replace(self.budget, seconds=seconds), paused=answer[1].paused)
+        paused = answer[1].paused
+        return replace(self, budget=replace(self.budget, seconds=seconds), paused=paused) if paused else None
 
 
 def search(strategy: Strategy, hooks: Sequence[Hook], task: Task) -> tuple[np.ndarray, Outcome]:

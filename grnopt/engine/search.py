@@ -50,8 +50,8 @@ class Keeper(Protocol):
     deadline: float
     cut: bool
 
-    def recall(self) -> Snapshot | None:
-        """Announces a resumable search, and gives what an interrupted run stored of it."""
+    def recall(self, paused: Snapshot | None) -> Snapshot | None:
+        """Announces a resumable search, and gives `paused`, or else what an interrupted run stored of it."""
 
     def offer(self, snapshot: Callable[[], Snapshot]) -> None:
         """Called after each generation of that search."""
@@ -77,8 +77,8 @@ def minimise(
     strategy.check(problem)
     keeper = KEEPER.get()
     search = _Search(problem, strategy, np.random.default_rng(seed), budget or Budget(), keeper)
-    stored = keeper.recall() if keeper and resume else None
-    if snapshot := resume if isinstance(resume, dict) else stored:
+    paused = resume if isinstance(resume, dict) else None
+    if snapshot := keeper.recall(paused) if keeper and resume else paused:
         search.restore(snapshot)
     else:
         search.start()

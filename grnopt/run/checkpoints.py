@@ -18,8 +18,9 @@ import cloudpickle
 
 from grnopt.engine.search import Snapshot
 
-#: A search is stored this often, or less if storing would take over a hundredth of its time.
+#: A search is stored this often, or less if that leaves its steps under so many times the cost of storing.
 SNAPSHOT_SECONDS = 2.0
+STEPS_TO_STORING = 100
 #: An answer is stored only if that is quicker than working it out again.
 BYTES_PER_SECOND = 2e7
 LEAST_SECONDS = 1e-3
@@ -64,14 +65,16 @@ class SearchKeeper:
     files: list[Path] = field(default_factory=list)
     due: float = 0.0
 
-    def recall(self) -> Snapshot | None:
+    def recall(self, paused: Snapshot | None) -> Snapshot | None:
         # What follows a search that was cut short depends on the clock, and would not be the same again.
         if self.cut:
             self.place = None
         if self.place is None:
-            return None
+            return paused
         self.files.append(self.place.with_name(f"{self.place.name}-{len(self.files)}"))
         self.due = time.monotonic() + SNAPSHOT_SECONDS
+        if paused:
+            return paused
         with suppress(OSError):
             for snapshot, _ in _records(self.files[-1]):
                 self.recalled = True
@@ -84,7 +87,7 @@ class SearchKeeper:
                 draft = self.files[-1].with_suffix(".draft")
                 draft.write_bytes(_record(snapshot()))
                 draft.replace(self.files[-1])
-            self.due = began + max(SNAPSHOT_SECONDS, 100 * (time.monotonic() - began))
+            self.due = began + max(SNAPSHOT_SECONDS, STEPS_TO_STORING * (time.monotonic() - began))
 
 
 def _record(value: Any) -> bytes:

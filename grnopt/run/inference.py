@@ -89,7 +89,9 @@ def infer(
 
     with ExitStack() as stack:
         stages = Stages(
-            stack.enter_context(scheduled(jobs, scheduler)), progress, began + (time_limit or np.inf)
+            stack.enter_context(scheduled(jobs, scheduler, progress)),
+            progress,
+            began + (time_limit or np.inf),
         )
         if folder:
             fingerprint = settings.fingerprint(data, knowledge)

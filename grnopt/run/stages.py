@@ -102,7 +102,8 @@ class Stages:
             self.scheduler.run(kept, turn, partial(deliver, turn), threads=threads, packages=plugins)
             if not (going_on and cut and (seconds := self.share(len(cut))) > 0):
                 break
-            turn = [(at, going_on(item, answers[at], seconds)) for at, item in turn if at in cut]
+            later = ((at, going_on(item, answers[at], seconds)) for at, item in turn if at in cut)
+            turn = [(at, item) for at, item in later if item is not None]
         self.keeper.cut |= bool(cut)
         report(label, len(items), len(items))
         self.timings[label] = self.timings.get(label, 0.0) + time.perf_counter() - began

@@ -61,7 +61,7 @@ def compare(
     require_counts(jobs=(jobs, 1))
     plan = Study.of(study)
     with ExitStack() as stack:
-        workers = stack.enter_context(scheduled(jobs, scheduler, isolated=True))
+        workers = stack.enter_context(scheduled(jobs, scheduler, progress, isolated=True))
         store = Store(None) if output is None else stack.enter_context(opened(Path(output)))
         stored = {} if force else store.current(retry_failed=retry_failed)
         records = {run.key: stored[run.key] for run in plan.runs if run.key in stored}

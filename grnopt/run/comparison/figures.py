@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from grnopt.interfaces.strategy import DIVERGED
 from grnopt.run.comparison.statistics import ACCURACIES
@@ -49,6 +51,7 @@ def box_plots(runs: pd.DataFrame, measure: str, colours: Mapping[str, Any]) -> F
     finite = runs.value[np.isfinite(runs.value)]
     if measure not in ACCURACIES and finite.min() > 0 and finite.max() > 20 * finite.min():
         axes.set_xscale("log")
+        _plain_ticks(axes.xaxis)
     axes.grid(axis="x", color="#eeeeee")
     return figure
 
@@ -69,9 +72,20 @@ def convergence(curves: pd.DataFrame, colours: Mapping[str, Any]) -> Figure:
         axes.fill_between(spent, low, high, color=colours[method], alpha=0.15, linewidth=0)
     shown = curves.loss[curves.loss < DIVERGED]
     axes.set(xscale="log", yscale="log" if shown.min() > 0 else "linear")
+    for axis in (axes.xaxis, axes.yaxis):
+        _plain_ticks(axis)
     axes.set_xlabel("evaluations", size=8)
     axes.set_ylabel("best loss so far", size=8)
     return figure
+
+
+def _plain_ticks(axis: Axis) -> None:
+    """Matplotlib's labels for a short logarithmic axis run into each other."""
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "log" and high < 1000 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1, 3)))
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter("")
 
 
 def _figure(height: float) -> tuple[Figure, Axes]:

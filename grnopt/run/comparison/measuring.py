@@ -1,5 +1,6 @@
 """One run of a study, as a worker does it."""
 
+import ctypes
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -54,16 +55,20 @@ def failure(run: Run, error: BaseException) -> Record:
 
 def _warm_up(setup: Setup) -> None:
     """Import and compile on a few genes, so that a worker's first run is not charged for it."""
-    if (key := digest(setup.parts)) not in _warm:
-        _warm.add(key)
-        with suppress(Exception):
-            data = varying(setup.benchmark.data)[0]
-            infer(
-                data.select(data.genes[:WARM_UP_GENES]),
-                evaluations=WARM_UP_EVALUATIONS,
-                jobs=1,
-                **setup.parts,
-            )
+    given = {key: setup.settings[key] for key in ("network", "prior") if setup.settings[key] is not None}
+    key = digest({kind: part for kind, part in setup.parts.items() if kind != "options"}, list(given))
+    if key in _warm:
+        return
+    _warm.add(key)
+    with suppress(Exception):
+        data = varying(setup.benchmark.data)[0]
+        ends = [gene for edges in given.values() for gene in edges[["regulator", "target"]].to_numpy().flat]
+        genes = [gene for gene in dict.fromkeys([*ends, *data.genes]) if gene in data.index][:WARM_UP_GENES]
+        few = {
+            key: edges[edges.regulator.isin(genes) & edges.target.isin(genes)] for key, edges in given.items()
+        }
+        few |= {"stimulus": setup.settings["stimulus"], "evaluations": WARM_UP_EVALUATIONS, "jobs": 1}
+        infer(data.select(genes), **setup.parts, **few)
 
 
 def _measured(setup: Setup, seed: int) -> Record:
@@ -131,12 +136,15 @@ def _accuracy(result: Result, setup: Setup) -> dict[str, Any]:
 
 @contextmanager
 def _costs() -> Iterator[dict[str, float]]:
-    """The wall-clock seconds, and the most memory that this process held meanwhile."""
+    """The wall-clock seconds, and how far the process's memory rose meanwhile."""
+    # glibc keeps what earlier runs freed, and this run would seem to need none.
+    with suppress(OSError, AttributeError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
     process, done = psutil.Process(), threading.Event()
-    costs = {"memory_mb": 0.0}
+    costs, before = {"memory_mb": 0.0}, process.memory_info().rss
 
     def sample() -> None:
-        costs["memory_mb"] = max(costs["memory_mb"], round(process.memory_info().rss / 1e6, 1))
+        costs["memory_mb"] = max(costs["memory_mb"], round((process.memory_info().rss - before) / 1e6, 1))
 
     def watch() -> None:
         while not done.wait(SAMPLING_SECONDS):

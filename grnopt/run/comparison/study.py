@@ -71,6 +71,8 @@ class Study:
                     raise InputError(f"it needs a table for each of its {section}, as in [{example}].")
             top = located(checked(given, entries.STUDY), path.parent)
             study = cls(top.pop("title", path.stem), top.pop("measures", None))
+            for name in (name for name, count in Counter(study.measures).items() if count > 1):
+                raise InputError(f"measures names {name} twice. Remove one.")
             methods = list(_methods(top.pop("methods"), path.parent))
             for labels, found, settings in _data_sets(top.pop("data"), path.parent):
                 study._add(labels, found, top | settings, methods)

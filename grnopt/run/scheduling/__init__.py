@@ -14,7 +14,9 @@ __all__ = ["Progress", "Scheduler", "WorkerLost", "scheduled"]
 
 
 @contextmanager
-def scheduled(jobs: int | None, cluster: Any, *, isolated: bool = False) -> Iterator[Scheduler]:
+def scheduled(
+    jobs: int | None, cluster: Any, progress: Progress | None, *, isolated: bool = False
+) -> Iterator[Scheduler]:
     """A scheduler on the `cluster`, which is an address or a dask Client, or else on this machine."""
     if cluster is None:
         with closing(LocalScheduler(jobs or cpu_count(), isolated=isolated)) as local:
@@ -25,4 +27,5 @@ def scheduled(jobs: int | None, cluster: Any, *, isolated: bool = False) -> Iter
     except ModuleNotFoundError:
         raise InputError('--scheduler needs dask: pip install "grnopt[cluster]".') from None
     with connected(cluster) as remote:
+        remote.await_worker(progress or (lambda *_: None))
         yield remote

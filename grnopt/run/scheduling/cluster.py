@@ -14,7 +14,7 @@ from distributed.client import FutureCancelledError
 from threadpoolctl import threadpool_limits
 
 from grnopt.errors import GrnoptError, InputError, PluginError
-from grnopt.run.scheduling.interface import Deliver, Task, WorkerLost, lacking
+from grnopt.run.scheduling.interface import Deliver, Progress, Task, WorkerLost, lacking
 
 CONNECTION_SECONDS = 10
 
@@ -46,6 +46,12 @@ class ClusterScheduler:
     @property
     def jobs(self) -> int:
         return max(sum(self.client.nthreads().values()), 1)
+
+    def await_worker(self, progress: Progress) -> None:
+        if not self.client.nthreads():
+            progress("Waiting for a worker", 0, 1)
+            self.client.wait_for_workers(1)
+            progress("Waiting for a worker", 1, 1)
 
     def run(
         self,

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from grnopt.run.scheduling.interface import Deliver, Task
@@ -40,7 +40,8 @@ class LocalScheduler:
     ) -> None:
         queue = _Queue(items, deliver)
         workers = self.workers[: max(len(items) - (not self.isolated), 0)]
-        with _quick_switches(), ThreadPoolExecutor(max(len(workers), 1)) as team:
+        switching = nullcontext() if threads or self.isolated or not workers else _quick_switches()
+        with switching, ThreadPoolExecutor(max(len(workers), 1)) as team:
             try:
                 lanes = [
                     team.submit(queue.work, task) if threads else team.submit(self._feed, worker, task, queue)

@@ -33,7 +33,7 @@ serve(requests, replies, sys.argv[1].split())
 
 
 class Unsendable(Exception):
-    """A task, an item or an answer cannot pass between the processes."""
+    """A task, an item or an answer cannot pass between the processes, or the worker would not start."""
 
 
 class Worker:
@@ -43,7 +43,7 @@ class Worker:
         self.ready = threading.Event()
         self.process: subprocess.Popen[bytes] | None = None
         self.task: Task | None = None
-        self.cancelled = False
+        self.greeted = self.cancelled = False
 
     def start(self) -> None:
         if self.process is None:
@@ -62,16 +62,16 @@ class Worker:
             request = _packed((None if task is self.task else task, item))
             self.start()
             self.ready.wait()
-            if self.cancelled:
-                break
+            if not self.greeted:
+                raise Unsendable
             assert self.process and self.process.stdin and self.process.stdout
             try:
                 _send(self.process.stdin, request)
                 answer, error = _unpacked(_receive(self.process.stdout))
             except (OSError, EOFError):
-                self.close()
                 if self.cancelled:
-                    break
+                    raise Unsendable from None
+                self.close()
                 continue
             if error:
                 raise error
@@ -80,7 +80,7 @@ class Worker:
         return WorkerLost()
 
     def cancel(self) -> None:
-        """From any thread, end the call in progress and all later ones."""
+        """From any thread, end the call in progress."""
         self.cancelled = True
         if process := self.process:
             process.kill()
@@ -90,12 +90,13 @@ class Worker:
             with suppress(OSError), self.process:
                 self.process.kill()
                 self.ready.wait()
-            self.process, self.task = None, None
+            self.process, self.task, self.greeted = None, None, False
             self.ready.clear()
 
     def _await_greeting(self, replies: IO[bytes]) -> None:
         with suppress(EOFError):
             _receive(replies)
+            self.greeted = True
         self.ready.set()
 
 
