@@ -1,7 +1,7 @@
 """From tables and their designs to series over the same genes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from grnopt.data.dataset import Series
 from grnopt.data.limits import require_size
 from grnopt.data.names import require_known
-from grnopt.data.perturbations import Mutants, mutant_shares, perturbed_genes
+from grnopt.data.perturbations import perturbed_genes
 from grnopt.data.table import Table
 from grnopt.data.times import converted, smallest
 from grnopt.data.wording import counted, listed, quoted
@@ -89,11 +89,10 @@ def joint_design(courses: Sequence[Course]) -> tuple[pd.DataFrame, str | None]:
 
 
 def build_series(
-    design: pd.DataFrame, values: np.ndarray, genes: list[str], mutants: Mutants | None
+    design: pd.DataFrame, values: np.ndarray, genes: list[str], shares: Mapping[str, Mapping[str, float]]
 ) -> tuple[Series, ...]:
     """`design`'s index gives each sample's row of `values`."""
     known, series = set(genes), []
-    shares = mutant_shares(mutants or (), list(design["series"].unique()), genes)
     for name, samples in design.groupby("series", sort=False):
         samples = samples.assign(length=samples["replicate"].str.len())
         samples = samples.sort_values(["time", "length", "replicate"], kind="stable")
@@ -105,7 +104,9 @@ def build_series(
         knocked = [gene for label in samples["knockout"].unique() for gene in perturbed_genes(label, known)]
         if not known.issuperset(knocked):
             require_known(knocked, genes, 'The column "knockout"')
-        series.append(Series(str(name), times, cube, dict.fromkeys(knocked, 0.0) | shares.get(str(name), {})))
+        series.append(
+            Series(str(name), times, cube, {**dict.fromkeys(knocked, 0.0), **shares.get(str(name), {})})
+        )
     return tuple(series)
 
 

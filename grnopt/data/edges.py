@@ -24,8 +24,22 @@ _UNKNOWN = ("", "na", "nan", "?", "unknown")
 _SIGNS = {
     **dict.fromkeys("+ 1 +1 -> --> positive up activation activates activator induction induces".split(), 1),  # noqa: SIM905
     **dict.fromkeys(
-        "- − -1 -| --| negative down repression represses repressor inhibition inhibits".split(), -1
-    ),  # noqa: SIM905
+        [
+            "-",
+            "−",
+            "-1",
+            "-|",
+            "--|",
+            "negative",
+            "down",
+            "repression",
+            "represses",
+            "repressor",
+            "inhibition",
+            "inhibits",
+        ],
+        -1,
+    ),
     **dict.fromkeys((*_UNKNOWN, "0", "+-", "-+", "+/-", "dual", "both", "regulates"), 0),
 }
 _RULES = {"required": "required", "known": "required", "forbidden": "forbidden"}
@@ -71,7 +85,7 @@ def _columns(grid: Grid, start: int) -> tuple[dict[str, int], np.ndarray]:
         if (columns := _headed(grid, head)) is not None:
             return columns, np.arange(head + 1, len(filled))
     rows, used = np.arange(wide[0], len(filled)), np.flatnonzero(filled[wide].any(axis=0)).tolist()
-    kinds = {column: _content(grid, rows[1:] if len(rows) > 1 else rows, column) for column in used[1:]}
+    kinds = {column: _content(grid, rows, column) or _content(grid, rows[1:], column) for column in used[1:]}
     if (
         len(used) > 3
         and all((grid.kinds[rows[1:], column] == NUMBER).all() for column in used[1:])
@@ -84,7 +98,8 @@ def _columns(grid: Grid, start: int) -> tuple[dict[str, int], np.ndarray]:
     middle = len(used) > 2 and kinds[used[1]] == "sign" and kinds[used[2]] is None
     columns = {"regulator": used[0], "target": used[1 + middle]}
     for column in [used[1]] if middle else used[2:]:
-        if kinds[column] or column == used[2]:
+        # Past the third column, large numbers are references, not scores.
+        if column in used[1:3] or (kinds[column] and not (np.abs(grid.values[rows, column]) > 1).any()):
             columns.setdefault(kinds[column] or "sign", column)
     # A header in words of its own shows by what stands above the signs or numbers.
     if len(used) > 2 and kinds[used[2]] and _content(grid, rows[:1], used[2]) is None:

@@ -25,7 +25,7 @@ from grnopt.errors import InputError, nearest
 
 Tabular = str | PathLike[str] | pd.DataFrame
 FORMATS = "Give CSV or TSV text, .xlsx, .xls, .ods, a GEO series matrix or SOFT file, or .h5ad."
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,11 @@ class File:
 
     @cached_property
     def lines(self) -> list[str]:
-        match = from_bytes(
-            self.content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        ).best()
+        matches = from_bytes(
+            self.content, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+        )
+        # Tables hold too little prose for the library's ranking, so take the first encoding that fits.
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         text = str(match or "").removeprefix("\ufeff")
         start = text[:2000]
         if match is None or 20 * sum(letter < "\t" or "\r" < letter < " " for letter in start) > len(start):
@@ -88,13 +90,15 @@ class File:
             if self.content.startswith(b"PK"):
                 with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
                     require_bytes(self.name, sum(member.file_size for member in archive.infolist()))
-            book = CalamineWorkbook.from_filelike(io.BytesIO(self.content), load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(self.content))
             grids = {}
             chosen = [self._sheet(name, book.sheet_names) for name in among(names, book.sheet_names)]
             for name in chosen or book.sheet_names:
                 rows = [
                     list(map(cell_text, row))
-                    for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                    for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                        skip_empty_area=False
+                    )
                 ]
                 if names or any(cell.strip() for row in rows for cell in row):
                     where = f'{self.name}, sheet "{name}"' if len(book.sheet_names) > 1 else self.name

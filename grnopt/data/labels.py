@@ -166,15 +166,21 @@ def _assembled(
         raise InputError(f"some sample labels have a unit of time, but not {quoted(bare)}")
     times, unit = axis
     before = [_words(text[: moment.span[0]]) for text, moment in zip(texts, moments, strict=True)]
-    after = [_words(text[moment.span[1] :]) for text, moment in zip(texts, moments, strict=True)]
+    after = [
+        _words(text[moment.span[1] :].removeprefix("-")) for text, moment in zip(texts, moments, strict=True)
+    ]
+    own = _sample_names([left + right for left, right in zip(before, after, strict=True)])
+    before, after = (
+        [[word for word in words if word not in own] for words in side] for side in (before, after)
+    )
     marks = _pop_bare_replicates(after, 1, everywhere=False) or _pop_bare_replicates(
         before, 2, everywhere=True
     )
     if marks:
         replicates = [f"{replicate} {mark}" for replicate, mark in zip(replicates, marks, strict=True)]
-    words = _without_sample_names([left + right for left, right in zip(before, after, strict=True)], times)
+    names = ["_".join(left + right) for left, right in zip(before, after, strict=True)]
     spellings: dict[str, str] = {}
-    series = [spellings.setdefault("_".join(name).casefold(), "_".join(name)) for name in words]
+    series = [spellings.setdefault(name.casefold(), name) for name in names]
     counted = counted or (not any(moment.sure for moment in moments) and is_count(times))
     return Labels(times, unit, series, [mark.strip().casefold() for mark in replicates], counted)
 
@@ -206,12 +212,11 @@ def _pop_bare_replicates(words: list[list[str]], fewest: int, everywhere: bool) 
     return marks
 
 
-def _without_sample_names(words: list[list[str]], times: np.ndarray) -> list[list[str]]:
-    """Drop the word that is each sample's own, such as an accession or the S12 of a sequencing run."""
+def _sample_names(words: list[list[str]]) -> set[str]:
+    """The words that are each sample's own, such as an accession or the S12 of a sequencing run."""
     uses = Counter(word for label in words for word in set(label))
     own = [[word for word in label if uses[word] == 1 and re.search(r"\d", word)] for label in words]
+    names = {word for label in own for word in label}
     # Bare numbers must count the samples, or they may be the start of a window, as in 2-4h.
-    bare = [float(word) for label in own for word in label if word.isdecimal()]
-    if not all(own) or (bare and not is_count(bare)) or len(set(times)) < 2:
-        return words
-    return [[word for word in label if word not in names] for label, names in zip(words, own, strict=True)]
+    bare = [float(word) for word in names if word.isdecimal()]
+    return names if all(own) and (not bare or is_count(bare)) else set()

@@ -54,7 +54,8 @@ def _with_header(block: Block, hints: Hints) -> Block:
     falls = numbers[1:][np.diff(numbers) < 0]
     ordered = (falls == numbers[0]).all() and len(set(numbers)) > 2
     stands_out = whole and len(set(numbers)) > 1 and not block.whole[block.numeric].all()
-    if corner in block.textual and (stands_out or (ordered and (whole or (numbers * 100 % 25 == 0).all()))):
+    from_zero = ordered and 0 in numbers and (numbers * 4 % 1 == 0).all()
+    if corner in block.textual and (stands_out or from_zero):
         return block
     if corner in block.textual and hints.times:
         return replace(
@@ -101,12 +102,15 @@ def _time_column(block: Block, header: list[str], across: int) -> int | None:
     )
     if across == NOTHING:
         return column
-    if across >= HINTS:
-        return column if across == HINTS and _evidence(block.words(column)) else None
-    # Where numbers head the columns too, they are times unless they could all be identifiers.
-    identifiers = all(label.isdecimal() and int(label) > 0 for label in header)
-    genes = any(column in block.textual for column in block.having(Role.GENE))
-    return column if identifiers and not genes and _evidence(block.words(column)) else None
+    # The headings look like times too. They are, if this column could be a list of genes.
+    cells = block.words(column)
+    if any(gene in block.textual for gene in block.having(Role.GENE)) or not _evidence(cells):
+        return None
+    return column if across == HINTS or _are_identifiers(header) or not _are_identifiers(cells) else None
+
+
+def _are_identifiers(labels: Sequence[str]) -> bool:
+    return all(label.isdecimal() and label.strip("0") for label in labels)
 
 
 def _without_units(block: Block, time: int | None) -> Block:

@@ -76,10 +76,12 @@ def _near_matches(names: list[str], known: list[str]) -> Iterator[str | None]:
     """Comparing with every name is slow, so compare with those that share the most pairs of letters."""
     folded = np.array([name.casefold()[:40] for name in known], dtype=str)
     lengths = np.strings.str_len(folded)
+    # Identifiers often differ only by a version, as in ENSG00000141510.7.
+    stems = {name.casefold().partition(".")[0]: name for name in known}
     for name in names:
         word = name.casefold()[:40]
         shared = np.zeros(len(known))
         for pair in {word[at : at + 2] for at in range(max(1, len(word) - 1))}:
             shared += np.strings.find(folded, pair) >= 0
-        closest = np.argsort(np.abs(lengths - len(word)) / 2 - shared - (folded == word), kind="stable")[:200]
-        yield nearest(name, (known[index] for index in closest))
+        closest = np.argsort(np.abs(lengths - len(word)) / 2 - shared, kind="stable")[:200]
+        yield stems.get(word.partition(".")[0]) or nearest(name, (known[index] for index in closest))

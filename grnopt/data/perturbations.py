@@ -2,19 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from grnopt.data.block import Block, locate
-from grnopt.data.grid import NUMBER, Grid
-from grnopt.data.headings import Role
 from grnopt.data.labels import REPLICATE
 from grnopt.data.names import require_known
 from grnopt.data.numerals import GAPS, plain_number
-from grnopt.data.table import Table
-from grnopt.data.wide import genes_in_columns, genes_in_rows
-from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 
 Mutants = str | Iterable[str] | Mapping[str, str | Iterable[str] | Mapping[str, float]]

@@ -12,7 +12,7 @@ from grnopt.data.dataset import LOG_BASES, Dataset, Scale, SteadyState
 from grnopt.data.files import Tabular, among
 from grnopt.data.layouts import Hints
 from grnopt.data.names import Names, read_names, require_known
-from grnopt.data.perturbations import Mutants
+from grnopt.data.perturbations import Mutants, mutant_shares
 from grnopt.data.samples import SampleSheet
 from grnopt.data.scales import CYCLES_DOUBT, doubt_about, size_factors
 from grnopt.data.sources import Sources
@@ -61,6 +61,7 @@ def read(
         tables = dict(zip(tables, listing.describe(list(tables.values())), strict=True))
     courses = [_course(stem, table, given) for stem, table in tables.items()]
     design, unit = joint_design(courses)
+    every_series = list(design["series"].unique())
     design = _chosen(design, _several(series))
     parts = [course.table.with_distinct_genes(merge, kept) for course in courses]
     names = all_genes(parts)
@@ -77,7 +78,7 @@ def read(
     states = [state for rest in rests for state in zip(rest.names, rest.perturbations, strict=True)]
     data = Dataset(
         tuple(names),
-        build_series(design, values, names, mutants),
+        build_series(design, values, names, mutant_shares(mutants or (), every_series, names)),
         tuple(
             SteadyState(name, row, change) for (name, change), row in zip(states, values[timed:], strict=True)
         ),

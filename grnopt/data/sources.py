@@ -140,10 +140,11 @@ def _array_table(array: np.ndarray, name: str, genes: Sequence[str] | None, time
         wanted = f"{times} times" + ("" if genes is None else f" and {len(genes)} distinct genes")
         raise InputError(f"{name} has the shape {array.shape}, which does not fit {wanted}.")
     names = list(genes or (f"G{gene + 1}" for gene in range(values.shape[-1])))
-    copies = len(values) if values.ndim == 3 else 0
-    labels = [f"sample {time} rep{copy}" for copy in range(copies) for time in range(times)] or [""] * times
+    copies = len(values) if values.ndim == 3 else 1
+    labels = [f"row {time + 1}" for time in range(times)] * copies
+    facts = [("replicate", [str(copy) for copy in range(copies) for _ in range(times)])]
     note = ("its rows were taken as times",) if array.shape == (times, times) else ()
-    return Table(name, "array", names, values.reshape(len(labels), len(names)), labels, notes=note)
+    return Table(name, "array", names, values.reshape(len(labels), len(names)), labels, facts, notes=note)
 
 
 def _anndata_table(data: Any, name: str) -> Table:

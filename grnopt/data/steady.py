@@ -56,15 +56,16 @@ def read_rest(
 
 def _steady_table(grid: Grid, course: Table, genes: Collection[str], perturbed: bool) -> Table:
     """A table of steady states, turned whichever way matches the time course's `genes`."""
+    numbers = (grid.kinds == NUMBER).all() and grid.text.shape[1] == len(course.genes)
+    if numbers and not set(grid.text[0].tolist()).intersection(genes):
+        values = grid.numbers(np.arange(len(grid.lines)), np.arange(len(course.genes)))
+        table = Table(grid.name, "genes in columns", course.genes, values, [""] * len(values))
+        return table.noted(f"with no header, its columns were taken in the order of {course.name}")
     block = locate(grid)
     across = sum(block.headings[column] in genes for column in block.numeric)
     first = next(iter(block.headings))
     down = max(len(set(block.words(column)).intersection(genes)) for column in [first, *block.textual])
     if not across and not down:
-        if (grid.kinds == NUMBER).all() and grid.text.shape[1] == len(course.genes):
-            values = grid.numbers(np.arange(len(grid.lines)), np.arange(len(course.genes)))
-            table = Table(grid.name, "genes in columns", course.genes, values, [""] * len(values))
-            return table.noted(f"with no header, its columns were taken in the order of {course.name}")
         raise InputError(
             f"{grid.name} names none of the time course's genes ({quoted(genes, 3)}), in its header or in a "
             "column. Use the same names in both."

@@ -32,7 +32,9 @@ _PREFIX = "|".join(sorted(_PREFIXES, key=len, reverse=True))
 _END = r"(?:(?![a-zµμ])|(?=r(?:ep)?\d)|(?-i:(?<=[a-ln-z])(?=[A-Z])))"
 _START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 _WITH_UNIT = re.compile(
-    rf"(?:{_START}(?:time|t)[ _=]?(?P<dash>-)?)?(?P<number>{SIGN}{NUMBER})[ _.-]?(?P<unit>(?:{_UNIT}){_END}|['′])"
+    rf"(?:{_START}(?:time|t)[ _=]?(?P<dash>-)?)?(?P<number>{SIGN}{NUMBER})"
+    # A lone letter after a separator, or before a digit, starts a name: 1007_s_at, 1_S12, 2_D.
+    rf"(?:[_.-](?![smdw](?![a-z]))| )?(?![smdw]\d)(?P<unit>(?:{_UNIT}){_END}|['′])"
     r"(?:(?<=[hr]) ?(?P<minutes>[0-5]?\d(?= ?m)|(?<! )[0-5]\d(?!\d))(?: ?m(?:ins?)?(?![a-z]))?)?",
     re.I,
 )

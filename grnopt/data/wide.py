@@ -80,6 +80,8 @@ def genes_in_rows(block: Block, wanted: Collection[str] = (), merges: bool = Fal
     # A column with no values, such as a spacer between series, is no sample.
     held = (grid.kinds[np.ix_(block.body, samples)] == NUMBER).any(axis=0)
     values = grid.numbers(block.body, samples)
+    if not held.any():
+        raise InputError(f"{grid.name} has no column of expression values. {LAYOUTS}")
     labels = [block.headings[sample] for sample in samples]
     facts = []
     for row in header:
@@ -160,8 +162,7 @@ def _describes_genes(block: Block, column: int, header: list[int]) -> bool:
     stands_out = block.is_measured(column) and block.whole[block.numeric].mean() < 0.5
     unlabelled = not heading and len(header) == 1 and column < max(block.textual, default=0)
     return (
-        block.counts_rows(column)
-        and len(block.body) > 5
+        (block.counts_rows(column) and len(block.body) > 5)
         or unlabelled
         or (stands_out and not any(map(str.isdigit, heading)) and bool(heading))
     )

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from grnopt import InputError, read
+
+RANDOM = np.random.default_rng(0)
+TIMES = [0, 1, 2, 4, 8, 16]
+BASES = RANDOM.lognormal(5, 2, 300)
+LINEAR = BASES * RANDOM.lognormal(0, 0.3, (6, 300))
+
+
+@pytest.mark.parametrize(
+    ("values", "option"),
+    [
+        (np.log2(LINEAR / BASES), "--scale log2"),
+        (np.log2(LINEAR + 1), "--scale log2"),
+        (np.log2(LINEAR[:, :12] + 100), "--scale log2"),
+        (np.rint(LINEAR * np.arange(1, 7)[:, None]), "--scale counts"),
+    ],
+)
+def test_values_that_are_not_linear_levels_name_the_option(values, option):
+    data = read(values, times=TIMES)
+    assert option in data.describe()[-1]
+    with pytest.raises(InputError, match=option):
+        data.linear()
+    assert read(values, times=TIMES, scale="linear").linear().scale == "linear"
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        LINEAR,
+        LINEAR[:, :5],
+        LINEAR / LINEAR.max(axis=0),
+        RANDOM.uniform(0, 10, (6, 8)),
+        RANDOM.uniform(0, 1, (6, 20)) ** 3 + RANDOM.normal(0, 0.03, (6, 20)),
+        np.rint(LINEAR[:, :8]),
+    ],
+)
+def test_linear_levels_raise_no_doubt(values):
+    np.testing.assert_array_equal(read(values, times=TIMES).linear().samples, values)
+
+
+def test_the_verdict_is_on_the_whole_file(saved):
+    rows = "".join(f"g{n},{','.join(map(str, row))}\n" for n, row in enumerate(np.log2(LINEAR + 1).T))
+    with pytest.raises(InputError, match="log expression"):
+        read(saved("gene,0,1,2,4,8,16\n" + rows), genes="g1,g2").linear()
+
+
+def test_logarithms_stay_as_given_until_levels_are_needed():
+    data = read(np.log10(LINEAR), times=TIMES, scale="log10")
+    np.testing.assert_array_equal(data.samples, np.log10(LINEAR))
+    np.testing.assert_allclose(data.linear().samples, LINEAR)
+
+
+def test_levels_are_not_taken_for_logarithms(refusal):
+    assert "too large for logarithms" in refusal(LINEAR, times=TIMES, scale="log2")
+
+
+def test_counts_are_normalised_on_all_genes_before_some_are_chosen(saved):
+    text = "gene,0,1,2\na,10,20,40\nb,100,200,400\nc,7,14,28\nrising,10,200,4000\nrare,0,3,0\n"
+    data = read(saved(text), scale="counts", genes="rising")
+    np.testing.assert_allclose(data.samples[:, 0], [20, 200, 2000])
+    assert data.scale == "linear"
+
+
+def test_counts_with_a_zero_in_every_gene_are_still_normalised(saved):
+    data = read(saved("gene,0,1,2\na,0,8,8\nb,8,0,8\nc,8,8,0\n"), scale="counts")
+    np.testing.assert_allclose(data.samples.max(axis=1), 8)
+
+
+def test_pcr_cycles_fall_as_expression_rises(saved):
+    path = saved("gene,time,Ct\nlexA,0,25\nlexA,1,24\nlexA,2,22\n")
+    with pytest.raises(InputError, match="PCR cycles"):
+        read(path).linear()
+    levels = read(path, scale="log2").linear().samples[:, 0]
+    assert (levels / levels[0]).tolist() == [1, 2, 8]
