@@ -11,7 +11,7 @@ from grnopt_micorps import figures
 from grnopt_micorps.analysis import MEASURES, Analysis, Selection
 from grnopt_micorps.spectra import SHORTEST_SERIES
 
-GAINS = np.linspace(0, 2, 41)
+GAINS = np.linspace(0, 2, 21)
 DOUBTFUL_FDR = 0.2
 
 

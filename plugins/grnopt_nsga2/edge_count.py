@@ -23,6 +23,10 @@ class EdgeCount(Objective):
         None, "in place of the knee, take each search's best fit with at most this many edges", ge=0
     )
 
+    def residuals(self, trial: Trial) -> np.ndarray:
+        """Those of the first goal."""
+        return (trial.predict() - trial.observed) * np.sqrt(trial.weights)
+
     def losses(self, trial: Trial) -> np.ndarray:
         errors = squared_errors(trial)
         # Few edges must not keep a model that diverged on the front.

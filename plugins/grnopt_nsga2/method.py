@@ -32,8 +32,8 @@ from grnopt_nsga2.sign_split import SHARED_SIGNS, SIGN
 from grnopt_nsga2.summary import EDGE, among, signed_network, summarised
 
 GENERATIONS = {"decoupled": 100, "whole": 1000}
-#: Kernel steps in a sampling interval: few for the search, and enough for the fastest decay afterwards.
-SEARCH_STEPS, REFINED_STEPS = 2, 8
+#: Margins compare the kernel's losses, so it takes enough steps in an interval for the fastest decay.
+REFINED_STEPS = 8
 #: The share of a run's budget that the search leaves for the refinement.
 RESERVE = 0.3
 #: A gene that fits badly tries this many of the screen's next best regulators.
@@ -75,7 +75,8 @@ class HillNSGA2(Method):
         objective = context.part("objective", "sign-split")
         strategy = context.part("strategy", "nsga2", generations=GENERATIONS[self.extent])
         hooks = context.hooks()
-        squares = objective if objective.offers_residuals else context.named("objective", "sse")
+        summed = objective.offers_residuals and len(objective.goals) == 1
+        squares = objective if summed else context.named("objective", "sse")
         descent = context.named("strategy", "least-squares") if self.refine else None
         if not any(parameter.name == SIGN for parameter in model.edge_parameters):
             raise InputError(
@@ -89,7 +90,7 @@ class HillNSGA2(Method):
         scored = screening.network[screening.network.score > 0] if screening else pd.DataFrame()
         edges = _first_edges(given, scored)
 
-        pose = partial(self._pose, context, model, objective, steps=SEARCH_STEPS)
+        pose = partial(self._pose, context, model, objective)
         search = Searcher(context, strategy, hooks, 1 - RESERVE * self.refine)
         fitting, outcomes = search.whole(pose(edges)) if self.extent == "whole" else search.each(pose, edges)
         context.spent += sum(outcome.evaluations for outcome in outcomes.values())

@@ -148,7 +148,7 @@ class Refinement:
 
     def descend(self, fitting: Fitting) -> GeneFit:
         left = Budget(self.budget.evaluations - self.spent, self.deadline - time.monotonic())
-        self.cut_short |= min(left.evaluations, left.seconds) <= 0
+        self.cut_short |= left.evaluations <= 0
         if self.cut_short:
             return GeneFit(fitting)
         outcome = minimise(fitting.problem, self.settings.strategy, seed=self.rng, budget=left)

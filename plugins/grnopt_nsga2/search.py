@@ -81,7 +81,7 @@ def _blocks(parts: dict[str, Fitting]) -> list[list[str]]:
 def _alone(strategy: Strategy, hooks: Sequence[Hook], task: Task) -> Answers:
     # Thomas and Jin start at random. In a long vector, a guess would take over the population at once.
     problem = replace(task.fitting.problem, guess=None)
-    outcome = minimise(problem, strategy, seed=task.rng, hooks=hooks, budget=task.budget)
+    outcome = minimise(problem, strategy, seed=task.rng, hooks=hooks, budget=task.budget, resume=True)
     return [(task.fitting.answer(np.vstack([outcome.state.positions, outcome.best])).space.values, outcome)]
 
 

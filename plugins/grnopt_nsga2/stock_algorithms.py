@@ -11,6 +11,7 @@ from pymoo.algorithms.base.local import LocalSearch
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
+from pymoo.core.variable import get
 from pymoo.util.ref_dirs import get_reference_directions
 from pymoo.util.reference_direction import get_partition_closest_to_points
 
@@ -37,7 +38,7 @@ def built(
         return kind(x0=guess, **options)
     algorithm = kind(**options)
     if guess is not None:
-        drawn = np.random.default_rng([seed, 1]).uniform(lower, upper, (algorithm.pop_size - 1, len(lower)))
+        drawn = np.random.default_rng([seed, 1]).uniform(lower, upper, (get(algorithm.pop_size) - 1, len(lower)))
         algorithm.initialization.sampling = np.vstack([guess, drawn])
     return algorithm
 

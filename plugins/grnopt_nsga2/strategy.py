@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grnopt import Population, Problem, Strategy, option
+from grnopt_nsga2.descent import STEPS, descended
 from grnopt_nsga2.separable import Parts
 
 #: This share more children are bred than needed, to replace those that are copies of a parent.
@@ -30,6 +31,9 @@ class NSGA2(Strategy[Population]):
     crossover: float = option(0.9, "the chance that two parents are crossed", ge=0, le=1)
     crossover_eta: float = option(15.0, "the higher, the nearer children lie to their parents", ge=0)
     mutation_eta: float = option(20.0, "the higher, the smaller mutations are", ge=0)
+    descent: float = option(
+        2.0, "with several goals and residuals, as edge-count has: least-squares evaluations for each child", ge=0
+    )
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Population:
         positions = problem.uniform(self.population, rng)
@@ -55,7 +59,12 @@ class NSGA2(Strategy[Population]):
         children = mutated(problem, children, chance, self.mutation_eta, rng)
         copies = parts.all(children == parents.reshape(children.shape))
         new_first = np.argsort(copies, axis=0, kind="stable")
-        return self._joined(problem, state, parts.take(children, new_first[: self.population]))
+        children = parts.take(children, new_first[: self.population])
+        if problem.goals > 1 and problem.residuals:
+            affordable = self.descent * self.population / (STEPS * (len(problem.lower) + 1))
+            if rng.random() < affordable:
+                children[0] = descended(problem, children[0], rng)
+        return self._joined(problem, state, children)
 
     def reseed(self, problem: Problem, state: Population, rng: np.random.Generator, keep: int) -> Population:
         if keep >= self.population:
