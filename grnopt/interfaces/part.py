@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
+from types import GenericAlias
 from typing import Annotated, Any, ClassVar, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -34,7 +35,7 @@ class Part:
         for name, adapter in _adapters(type(self)).items():
             value = getattr(self, name)
             try:
-                object.__setattr__(self, name, adapter.validate_python(value))
+                object.__setattr__(self, name, adapter.validate_python([value])[0])
             except ValidationError as error:
                 reason = error.errors()[0]["msg"].replace("Input", "it", 1)
                 raise InputError(f"Option {self.name}.{name} cannot be {value!r}: {reason}.") from None
@@ -56,4 +57,5 @@ def _adapters(part: Any) -> Mapping[str, TypeAdapter[Any]]:
         entry.name: Annotated[hints[entry.name], Field(**entry.metadata.get("limits", {}))]
         for entry in fields(part)
     }
-    return {name: TypeAdapter(hint, config=config) for name, hint in limited.items()}
+    # Each is checked as a list of one, since pydantic takes no config for a bare dataclass, such as a part.
+    return {name: TypeAdapter(GenericAlias(list, hint), config=config) for name, hint in limited.items()}

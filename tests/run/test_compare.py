@@ -193,7 +193,7 @@ def test_a_data_set_can_be_cut_down_and_its_gold_standard_follows():
         ({"methods": {"bayes": {"regulators": ["G9"]}}}, '"bayes" on "d".*G9'),
         ({"data": {"d": SMALL | {"nois": 1}}}, r'\[data.d\].*"nois"'),
         ({"data": {"d": {"files": "absent.csv"}}}, "absent.csv"),
-        ({"data": {"d": {"files": "a.csv", "glod": "b.tsv"}}}, 'Did you mean "gold"'),
+        ({"data": {"d": {"files": "a.csv", "golds": "b.tsv"}}}, 'Did you mean "gold"'),
         ({"data": {"d": SMALL | {"gold": GOLD.replace("G4", "g44")}}}, "g44"),
         ({"data": {"d": {"data": grnopt.datasets.example().data, "prior": True}}}, "needs a true network"),
     ],

@@ -33,7 +33,8 @@ def benchmark(name: str, settings: Mapping[str, Any], options: Mapping[str, Any]
     if "gold" in settings:
         gold = read_edges(settings["gold"])
         gold = gold.loc[gold.probability != 0, ["regulator", "target", "sign"]]
-        if not within_gold and "genes" not in options:
+        narrowed = "files" in settings and "genes" in options
+        if not (within_gold or narrowed):
             require_known([*gold.regulator, *gold.target], data.genes, "gold (within_gold leaves them out)")
     if "subset" in settings:
         require_known(names := read_names(settings["subset"]), data.genes, "subset")

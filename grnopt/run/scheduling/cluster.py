@@ -76,7 +76,7 @@ class ClusterScheduler:
         )
         waiting = {future.key: position for position, future in enumerate(futures)}
         try:
-            for batch in as_completed(futures).batches():
+            for batch in as_completed(futures, loop=self.client.loop).batches():
                 done = [future for future in batch if future.status == "finished"]
                 for future, answer in zip(done, self.client.gather(done), strict=True):
                     deliver(waiting.pop(future.key), pickle.loads(answer))
