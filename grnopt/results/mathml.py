@@ -1,58 +1,76 @@
-"""Between SymPy and libSBML's syntax trees. Nothing here evaluates text."""
+"""Between SymPy and content MathML. Nothing here evaluates text."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from xml.etree.ElementTree import Element
 
-import libsbml
 import sympy as sp
 
 from grnopt.errors import InputError, PluginError
 
-FUNCTIONS: dict[int, Callable[..., sp.Expr]] = {
-    libsbml.AST_PLUS: sp.Add,
-    libsbml.AST_TIMES: sp.Mul,
-    libsbml.AST_FUNCTION_POWER: sp.Pow,
-    libsbml.AST_FUNCTION_EXP: sp.exp,
-    libsbml.AST_FUNCTION_LN: sp.log,
-    libsbml.AST_FUNCTION_ABS: sp.Abs,
-    libsbml.AST_FUNCTION_MAX: sp.Max,
-    libsbml.AST_FUNCTION_MIN: sp.Min,
-    libsbml.AST_FUNCTION_SIN: sp.sin,
-    libsbml.AST_FUNCTION_COS: sp.cos,
-    libsbml.AST_FUNCTION_SINH: sp.sinh,
-    libsbml.AST_FUNCTION_COSH: sp.cosh,
-    libsbml.AST_FUNCTION_TANH: sp.tanh,
+FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
+    "plus": sp.Add,
+    "times": sp.Mul,
+    "power": sp.Pow,
+    "exp": sp.exp,
+    "ln": sp.log,
+    "abs": sp.Abs,
+    "max": sp.Max,
+    "min": sp.Min,
+    "sin": sp.sin,
+    "cos": sp.cos,
+    "sinh": sp.sinh,
+    "cosh": sp.cosh,
+    "tanh": sp.tanh,
 }
-KINDS = {function: kind for kind, function in FUNCTIONS.items()}
+OPERATORS = {function: operator for operator, function in FUNCTIONS.items()}
+NAMESPACE = "http://www.w3.org/1998/Math/MathML"
 
 
-def node(kind: int, *children: Any, name: str | None = None) -> Any:
-    tree = libsbml.ASTNode(kind)
-    if name is not None:
-        tree.setName(name)
-    for child in children:
-        tree.addChild(child)
-    return tree
+def name(identifier: str) -> str:
+    return f"<ci>{identifier}</ci>"
 
 
-def to_tree(value: sp.Expr) -> Any:
+def number(value: float) -> str:
+    mantissa, _, exponent = repr(float(value)).partition("e")
+    return (
+        f'<cn type="e-notation">{mantissa}<sep/>{int(exponent)}</cn>' if exponent else f"<cn>{mantissa}</cn>"
+    )
+
+
+def apply(operator: str, *operands: str) -> str:
+    return f"<apply><{operator}/>{''.join(operands)}</apply>"
+
+
+def call(function: str, *arguments: str) -> str:
+    return f"<apply>{name(function)}{''.join(arguments)}</apply>"
+
+
+def to_mathml(value: sp.Expr) -> str:
     if value.is_Symbol:
-        return node(libsbml.AST_NAME, name=value.name)
+        return name(value.name)
     if value.is_number:
-        tree = libsbml.ASTNode()
-        tree.setValue(int(value) if value.is_Integer and abs(value) < 2**31 else float(value))
-        return tree
-    if value.func not in KINDS:
+        return (
+            f'<cn type="integer">{value}</cn>' if value.is_Integer and abs(value) < 2**31 else number(value)
+        )
+    if value.func not in OPERATORS:
         raise PluginError(f"A rate law that uses {value.func} cannot be written as SBML.")
-    return node(KINDS[value.func], *map(to_tree, value.args))
+    return apply(OPERATORS[value.func], *map(to_mathml, value.args))
 
 
-def from_tree(tree: Any, symbols: Mapping[str, sp.Symbol]) -> sp.Expr:
-    if tree.isNumber():
-        return sp.Integer(tree.getInteger()) if tree.isInteger() else sp.Float(tree.getValue())
-    if tree.getType() == libsbml.AST_NAME and tree.getName() in symbols:
-        return symbols[tree.getName()]
-    if tree.getType() not in FUNCTIONS:
-        raise InputError(f'model.sbml holds "{libsbml.formulaToL3String(tree)}", which grnopt did not write.')
-    children = (from_tree(tree.getChild(k), symbols) for k in range(tree.getNumChildren()))
-    return FUNCTIONS[tree.getType()](*children)
+def from_mathml(element: Element, symbols: Mapping[str, sp.Symbol]) -> sp.Expr:
+    tag, words = _tag(element), [word.strip() for word in element.itertext()]
+    if tag == "cn":
+        return (
+            sp.Integer(int(words[0]))
+            if element.get("type") == "integer"
+            else sp.Float(float("e".join(words)))
+        )
+    if tag == "ci" and "".join(words) in symbols:
+        return symbols["".join(words)]
+    if tag == "apply" and len(element) > 1 and _tag(element[0]) in FUNCTIONS:
+        return FUNCTIONS[_tag(element[0])](*(from_mathml(child, symbols) for child in element[1:]))
+    raise InputError("model.sbml holds a rate law that grnopt did not write. Restore the file, or run again.")
+
+
+def _tag(element: Element) -> str:
+    return element.tag.removeprefix(f"{{{NAMESPACE}}}")

@@ -1,32 +1,36 @@
 """The fitted model as SBML Level 3, set up to run its first series from time 0.
 
-The rate law is stored once, as function definitions, from which `read_law` gets it back.
+The rate law is stored once, as function definitions, from which `read_law` gets it back. The file is written
+as text, since importing libSBML takes longer than a small run takes to write all its files.
 """
 
 import re
 from pathlib import Path
-from typing import Any
+from xml.etree import ElementTree
 
-import libsbml
 import numpy as np
 import sympy as sp
 
 from grnopt.engine.law import LEVEL, RateLaw
 from grnopt.errors import InputError
-from grnopt.results.mathml import from_tree, node, to_tree
+from grnopt.results.markup import xml_text
+from grnopt.results.mathml import NAMESPACE, apply, call, from_mathml, name, number, to_mathml
 from grnopt.results.model import FittedModel
 
-RATE, TERM = "gene_rate", "edge_term_{}"
+MODEL, CELL, RATE, TERM = "grnopt_model", "cell", "gene_rate", "edge_term_{}"
+TIME = '<csymbol encoding="text" definitionURL="http://www.sbml.org/sbml/symbols/time">time</csymbol>'
+#: Simulators read these as constants, in capitals or not.
+RESERVED = {"time", "pi", "exponentiale", "avogadro", "true", "false", "inf", "infinity", "nan", "notanumber"}
 
 
 def write_sbml(fitted: FittedModel, path: Path) -> None:
-    document = libsbml.SBMLDocument(3, 2)
-    _Writer(document.createModel(), fitted).write()
-    path.write_text(libsbml.writeSBMLToString(document), encoding="utf-8")
+    path.write_text(_Writer(fitted).text(), encoding="utf-8")
 
 
 def problems(path: Path) -> list[str]:
     """The errors that libSBML's consistency checks find."""
+    import libsbml
+
     document = libsbml.readSBMLFromString(path.read_text(encoding="utf-8"))
     document.checkConsistency()
     found = map(document.getError, range(document.getNumErrors()))
@@ -34,110 +38,154 @@ def problems(path: Path) -> list[str]:
 
 
 def read_law(path: Path, positive: bool) -> RateLaw:
-    document = libsbml.readSBMLFromString(path.read_text(encoding="utf-8"))
-    model = document.getModel()
-    if model is None or model.getFunctionDefinition(RATE) is None:
-        raise InputError(f"{path} holds no rate law. Restore the file, or run again.")
+    def function(definition: ElementTree.Element) -> tuple[tuple[sp.Symbol, ...], sp.Expr]:
+        *variables, body = definition
+        names = ["".join(variable.itertext()).strip() for variable in variables]
+        symbols = {word: sp.Symbol(word, real=True) for word in names}
+        return tuple(symbols.values())[1:], from_mathml(body, symbols)
 
-    def function(definition: Any) -> tuple[tuple[sp.Symbol, ...], sp.Expr]:
-        names = [definition.getArgument(k).getName() for k in range(definition.getNumArguments())]
-        symbols = {name: sp.Symbol(name, real=True) for name in names}
-        return tuple(symbols.values())[1:], from_tree(definition.getBody(), symbols)
-
-    *terms, (arguments, rate) = map(function, model.getListOfFunctionDefinitions())
+    try:
+        *terms, (arguments, rate) = map(function, ElementTree.parse(path).iter(f"{{{NAMESPACE}}}lambda"))
+        edge = terms[0][0]
+    except (ElementTree.ParseError, IndexError, RecursionError, TypeError, ValueError):
+        raise InputError(f"{path} holds no rate law. Restore the file, or run again.") from None
     sums, gene = arguments[: len(terms)], arguments[len(terms) :]
-    return RateLaw(tuple(term for _, term in terms), rate, terms[0][0], sums, gene, positive)
+    return RateLaw(tuple(term for _, term in terms), rate, edge, sums, gene, positive)
 
 
 class _Writer:
-    def __init__(self, model: Any, fitted: FittedModel) -> None:
-        self.model, self.fitted, self.system = model, fitted, fitted.system
-        self.taken = {"cell", RATE, *(TERM.format(k) for k in range(len(self.system.law.terms)))}
+    def __init__(self, fitted: FittedModel) -> None:
+        self.fitted, self.system = fitted, fitted.system
+        self.terms = [TERM.format(k) for k in range(len(self.system.law.terms))]
+        self.taken = {MODEL, CELL, RATE, *self.terms}
+        self.lists: dict[str, list[str]] = {
+            "FunctionDefinitions": [],
+            "Compartments": [f'<compartment id="{CELL}" spatialDimensions="3" size="1" constant="true"/>'],
+            "Species": [],
+            "Parameters": [],
+            "Rules": [],
+        }
 
-    def write(self) -> None:
+    def text(self) -> str:
+        self.fill()
+        series, start = xml_text(self.fitted.conditions.names[0]), self.fitted.times[0][0]
+        lines = [
+            '<?xml version="1.0" encoding="UTF-8"?>',
+            '<sbml xmlns="http://www.sbml.org/sbml/level3/version2/core" level="3" version="2">',
+            f'<model id="{MODEL}">',
+            '<notes><p xmlns="http://www.w3.org/1999/xhtml">Fitted by grnopt, in the units of the data. '
+            f'Time 0 is time {start:g} of series "{series}".</p></notes>',
+        ]
+        for kind, elements in self.lists.items():
+            lines += [f"<listOf{kind}>", *elements, f"</listOf{kind}>"] if elements else []
+        return "\n".join([*lines, "</model>", "</sbml>\n"])
+
+    def fill(self) -> None:
         system, law, conditions = self.system, self.system.law, self.fitted.conditions
-        self.model.setId(self.identifier("grnopt_model"))
-        cell = self.model.createCompartment()
-        cell.setId("cell"), cell.setSize(1.0), cell.setConstant(True)
-        for k, term in enumerate(law.terms):
-            self.define(TERM.format(k), (LEVEL, *law.edge), term)
+        for identifier, term in zip(self.terms, law.terms, strict=True):
+            self.define(identifier, (LEVEL, *law.edge), term)
         self.define(RATE, (LEVEL, *law.sums, *law.gene), law.rate)
 
         shares = conditions.shares[0]
         start = np.where(shares > 0, conditions.start[0] * shares, system.knocked_out)
-        levels = [self.species(gene, value) for gene, value in zip(system.genes, start, strict=True)]
-        acting = list(levels)
-        if system.lag > 0:
-            lag = self.parameter("lag", system.lag)
-            for gene in np.intersect1d(system.edge_regulator[~system.is_self_edge], system.targets):
-                acting[gene] = self.species(
-                    f"{system.genes[gene]} protein", conditions.protein_start[0, gene]
-                )
-                self.rule(acting[gene], f"({levels[gene]} - {acting[gene]}) / {lag}")
-        if self.fitted.stimulus:
-            begin, end = (float(time - self.fitted.times[0][0]) for time in self.fitted.stimulus)
-            on = f"piecewise(1, time >= {begin!r} && time < {end!r}, 0)"
+        # Names that are identifiers already go first, so that "lex-A" cannot take that of "lex_A".
+        in_turn = sorted(system.genes, key=lambda gene: _stem(gene) != gene)
+        identifiers = {gene: self.identifier(gene) for gene in in_turn}
+        levels = [
+            self.species(identifiers[g], g, value) for g, value in zip(system.genes, start, strict=True)
+        ]
+        acting = self.proteins(levels) if system.lag > 0 else levels
 
         first = np.searchsorted(system.edge_target, np.arange(len(system.targets) + 1))
         for position, gene in enumerate(system.targets):
             if shares[gene] == 0:
                 continue
-            name, scale = system.genes[gene], system.units.levels[gene]
-            own = _divided(levels[gene], scale * shares[gene])
-            calls = []
+            label, scale = system.genes[gene], system.units.levels[gene]
+            own = _divided(name(levels[gene]), scale * shares[gene])
+            edges = []
             for edge in range(*first[position : position + 2]):
                 source = system.edge_regulator[edge]
-                level = own if source == gene else _divided(acting[source], system.units.levels[source])
-                label = f"{system.genes[source]} {name}"
-                calls.append(
-                    ", ".join([level, *self.parameters(law.edge, system.edge_values[:, edge], label)])
+                level = own if source == gene else _divided(name(acting[source]), system.units.levels[source])
+                values = self.parameters(
+                    law.edge, system.edge_values[:, edge], f"{system.genes[source]} {label}"
                 )
-            sums = [
-                " + ".join(f"{TERM.format(k)}({call})" for call in calls) or "0"
-                for k in range(len(law.terms))
-            ]
-            arguments = [own, *sums, *self.parameters(law.gene, system.gene_values[:, position], name)]
-            rate = _divided(f"{RATE}({', '.join(arguments)})", system.units.time / scale)
-            if self.fitted.stimulus and conditions.stimulus[:, gene].any():
-                rate += f" + {self.parameter(f'stimulus {name}', conditions.stimulus[0, gene])} * {on}"
-            self.rule(levels[gene], _divided(f"({rate})", 1 / shares[gene]))
+                edges.append([level, *values])
+            sums = [_summed([call(term, *arguments) for arguments in edges]) for term in self.terms]
+            values = self.parameters(law.gene, system.gene_values[:, position], label)
+            rate = _divided(call(RATE, own, *sums, *values), system.units.time / scale)
+            self.rule(levels[gene], _divided(_summed([rate, *self.stimulus(gene)]), 1 / shares[gene]))
 
-    def identifier(self, name: str) -> str:
-        """A distinct SBML identifier, as near to the name as the syntax allows."""
-        stem = re.sub(r"[^A-Za-z0-9_]", "_", name)
-        if not re.match("[A-Za-z_]", stem) or libsbml.parseL3Formula(stem).getType() != libsbml.AST_NAME:
-            stem = f"_{stem}"
-        identifier, count = stem, 1
+    def proteins(self, levels: list[str]) -> list[str]:
+        """The species through which each gene acts."""
+        system, acting, lag = self.system, list(levels), self.parameter("lag", self.system.lag)
+        for gene in np.intersect1d(system.edge_regulator[~system.is_self_edge], system.targets):
+            label, start = f"{system.genes[gene]} protein", self.fitted.conditions.protein_start[0, gene]
+            acting[gene] = self.species(self.identifier(label), label, start)
+            self.rule(
+                acting[gene], apply("divide", apply("minus", name(levels[gene]), name(acting[gene])), lag)
+            )
+        return acting
+
+    def stimulus(self, gene: int) -> list[str]:
+        """What it adds to the gene's rate, if it does in any series."""
+        weights = self.fitted.conditions.stimulus[:, gene]
+        if not (self.fitted.stimulus and weights.any()):
+            return []
+        begin, end = np.clip(np.array(self.fitted.stimulus) - self.fitted.times[0][0], -1e300, 1e300)
+        during = apply("and", apply("geq", TIME, number(begin)), apply("lt", TIME, number(end)))
+        weight = self.parameter(f"stimulus {self.system.genes[gene]}", weights[0])
+        return [f"<piecewise><piece>{weight}{during}</piece><otherwise>{number(0)}</otherwise></piecewise>"]
+
+    def identifier(self, label: str) -> str:
+        """A distinct identifier, as near to the label as the syntax allows."""
+        identifier, count = _stem(label), 1
         while identifier in self.taken:
             count += 1
-            identifier = f"{stem}_{count}"
+            identifier = f"{_stem(label)}_{count}"
         self.taken.add(identifier)
         return identifier
 
-    def define(self, name: str, arguments: tuple[sp.Symbol, ...], body: sp.Expr) -> None:
-        definition = self.model.createFunctionDefinition()
-        definition.setId(name)
-        definition.setMath(node(libsbml.AST_LAMBDA, *map(to_tree, (*arguments, body))))
+    def define(self, identifier: str, arguments: tuple[sp.Symbol, ...], body: sp.Expr) -> None:
+        variables = "".join(f"<bvar>{to_mathml(argument)}</bvar>" for argument in arguments)
+        math = _math(f"<lambda>{variables}{to_mathml(body)}</lambda>")
+        self.lists["FunctionDefinitions"].append(
+            f'<functionDefinition id="{identifier}">{math}</functionDefinition>'
+        )
 
-    def species(self, name: str, value: float) -> str:
-        species = self.model.createSpecies()
-        species.setId(self.identifier(name)), species.setName(name), species.setCompartment("cell")
-        species.setInitialConcentration(float(value)), species.setHasOnlySubstanceUnits(False)
-        species.setBoundaryCondition(False), species.setConstant(False)
-        return str(species.getId())
+    def species(self, identifier: str, label: str, value: float) -> str:
+        self.lists["Species"].append(
+            f'<species id="{identifier}" name="{xml_text(label)}" compartment="{CELL}" '
+            f'initialConcentration="{float(value)!r}" '
+            'hasOnlySubstanceUnits="false" boundaryCondition="false" constant="false"/>'
+        )
+        return identifier
 
-    def parameter(self, name: str, value: float) -> str:
-        parameter = self.model.createParameter()
-        parameter.setId(self.identifier(name)), parameter.setValue(float(value)), parameter.setConstant(True)
-        return str(parameter.getId())
+    def parameter(self, label: str, value: float) -> str:
+        identifier = self.identifier(label)
+        self.lists["Parameters"].append(
+            f'<parameter id="{identifier}" value="{float(value)!r}" constant="true"/>'
+        )
+        return name(identifier)
 
     def parameters(self, symbols: tuple[sp.Symbol, ...], values: np.ndarray, label: str) -> list[str]:
         return [self.parameter(f"{s.name} {label}", value) for s, value in zip(symbols, values, strict=True)]
 
-    def rule(self, variable: str, formula: str) -> None:
-        rule = self.model.createRateRule()
-        rule.setVariable(variable), rule.setMath(libsbml.parseL3Formula(formula))
+    def rule(self, variable: str, rate: str) -> None:
+        self.lists["Rules"].append(f'<rateRule variable="{variable}">{_math(rate)}</rateRule>')
 
 
-def _divided(formula: str, divisor: float) -> str:
-    return formula if divisor == 1 else f"{formula} / {float(divisor)!r}"
+def _stem(label: str) -> str:
+    stem = re.sub(r"[^A-Za-z0-9_]", "_", label)
+    return stem if re.match("[A-Za-z_]", stem) and stem.lower() not in RESERVED else f"_{stem}"
+
+
+def _math(content: str) -> str:
+    return f'<math xmlns="{NAMESPACE}">{content}</math>'
+
+
+def _summed(terms: list[str]) -> str:
+    return apply("plus", *terms) if len(terms) > 1 else terms[0] if terms else number(0)
+
+
+def _divided(value: str, divisor: float) -> str:
+    return value if divisor == 1 else apply("divide", value, number(divisor))

@@ -1,0 +1,35 @@
+"""What the report and the plots draw alike."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grnopt.results.result import Result
+
+VERBS = {1: "activates", -1: "represses", 0: "affects"}
+#: Apart for colour-blind readers too.
+COLOURS = {
+    "activates": "#1769aa",
+    "represses": "#d1501f",
+    "affects": "#7b8490",
+    "observed": "#1d2530",
+    "fitted": "#0f9d7a",
+    "free_running": "#8a4fc7",
+}
+CURVES = {"observed": "observed", "fitted": "fitted", "free_running": "running free"}
+LIKELY = 0.5
+#: Scores that only rank have no natural threshold, so a drawing starts with this many edges for each gene.
+EDGES_PER_GENE = 1.5
+#: A drawing with more edges than this cannot be read.
+MOST_DRAWN = 300
+
+
+def score_name(result: "Result") -> str:
+    return "probability" if result.run.get("probabilities") else "score"
+
+
+def usual_threshold(result: "Result") -> float:
+    """The least score of the edges that are drawn at first."""
+    if result.run.get("probabilities") or result.network.empty:
+        return LIKELY
+    count = min(round(EDGES_PER_GENE * len(result.genes)), MOST_DRAWN)
+    return float(result.network.score.head(count).min())

@@ -1,0 +1,101 @@
+"""What a run found, and how far to trust it, in words."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from grnopt.data.wording import counted, listed
+from grnopt.results.appearance import LIKELY
+
+if TYPE_CHECKING:
+    from grnopt.results.result import Result
+
+Grade = Literal["good", "fair", "poor", "unknown"]
+#: An error is good under this share of a flat line's, and poor from the flat line's up.
+GOOD_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Check:
+    question: str
+    figure: str
+    grade: Grade
+    explanation: str
+
+
+def headline(result: "Result") -> str:
+    among = f"among {counted(len(result.genes), 'gene')}"
+    if result.run.get("probabilities"):
+        count, noun = (result.network.score >= LIKELY).sum(), "likely edge"
+    else:
+        count, noun = len(result.network), "ranked edge"
+    return f"{counted(count, noun) if count else f'No {noun}'} {among}"
+
+
+def lead(result: "Result") -> str:
+    edges = result.network
+    if result.run.get("probabilities"):
+        edges = edges[edges.score >= LIKELY]
+    if edges.empty:
+        return "The data does not show any gene to regulate another. More series, or knockouts, may."
+    kinds = {1: "activating", -1: "repressing", 0: "of unknown sign"}
+    signs = [f"{count:,} {kind}" for sign, kind in kinds.items() if (count := (edges.sign == sign).sum())]
+    sentences = ["An edge says that one gene regulates another.", f"Here there are {', '.join(signs)}."]
+    hubs = edges.regulator.value_counts().head(3)
+    if result.run.get("probabilities") and len(hubs := hubs[hubs > 1]):
+        named = listed(f"{gene} ({count:,})" for gene, count in hubs.items())
+        sentences.append(f"Regulators with the most targets: {named}.")
+    return " ".join(sentences)
+
+
+def checks(result: "Result") -> list[Check]:
+    if result.model is None:
+        return [
+            _edges(result),
+            Check("Is there a model?", "no", "unknown", "This result is a network alone."),
+        ]
+    losses = result.run.get("losses", {})
+    found = [_edges(result)]
+    for question, error, flat, meaning in (
+        ("Does the model fit?", "error", "flat_error", "as fitted"),
+        ("Does it run on its own?", "free_running_error", "flat_error", "from the starting levels alone"),
+        ("Does it predict?", "held_out_error", "held_out_flat_error", "on data that the fit did not see"),
+    ):
+        if error in losses:
+            found.append(_error(question, losses[error], losses[flat], meaning))
+    if "held_out_error" not in losses:
+        advice = "A close fit does not prove a network. --validate tests it on held-out data."
+        found.append(Check("Does it predict?", "not tested", "unknown", advice))
+    if result.intervals is not None and len(result.intervals):
+        determined = result.intervals.determined
+        found.append(
+            Check(
+                "Are its parameters known?",
+                f"{determined.sum():,} of {len(determined):,}",
+                _grade(determined.mean()),
+                "are determined by the data. Do not interpret the others.",
+            )
+        )
+    return found
+
+
+def _edges(result: "Result") -> Check:
+    question, scores = "Are the edges real?", result.network.score
+    if not result.run.get("probabilities"):
+        meaning = "Scores order the edges. They are not probabilities, and even noise has a best edge."
+        return Check(question, "ranks only", "unknown", meaning)
+    likely = scores[scores >= LIKELY]
+    if likely.empty:
+        return Check(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")
+    meaning = "should be, by their probabilities. Expect fewer where unmeasured genes or proteins matter."
+    return Check(question, f"about {likely.sum():,.0f} of {len(likely):,}", _grade(likely.mean()), meaning)
+
+
+def _error(question: str, error: float | None, flat: float | None, meaning: str) -> Check:
+    if error is None or flat is None:
+        return Check(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
+    grade: Grade = "good" if error < GOOD_SHARE * flat else "fair" if error < flat else "poor"
+    return Check(question, f"{error:.1%} error", grade, f"{meaning}. A flat line has {flat:.1%}.")
+
+
+def _grade(share: float) -> Grade:
+    return "good" if share >= 0.8 else "fair" if share >= 0.5 else "poor"
