@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the API and shows; heavy imports wait until it runs."""
 
+import io
 import sys
 
 import typer
@@ -31,6 +32,9 @@ app.add_typer(plugins.app, name="plugins")
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 for success, 2 for bad input or options, and 1 for anything else."""
+    # The locale's encoding may lack a gene's letters, as that of redirected output does on Windows.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(arguments, prog_name="grnopt")
     except (GrnoptError, OSError) as error:

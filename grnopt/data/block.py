@@ -179,6 +179,8 @@ def _without_asides(block: Block) -> Block:
         lone[at] = (kinds[at, columns[0] + 1 :] == ABSENT).all() or bool(
             re.search(r"^[#*]|:| .* ", firsts[at])
         )
+    # Where values have no unit, a row of units holds dashes.
+    lone[0] |= (kinds[0] <= GAP).all() and "-" in grid.text[body[0]]
     block = block.without(again | lone, "headings or remarks")
     ends = np.zeros(len(block.body), bool)
     for at in range(len(ends) - 1, 0, -1):

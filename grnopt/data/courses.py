@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from grnopt.data.grid import folded
 from grnopt.data.headings import Role, plain, role
 from grnopt.data.labels import REPLICATE
 from grnopt.data.table import Table
@@ -34,7 +35,7 @@ def design_of(table: Table, timeline: Timeline) -> tuple[pd.DataFrame, list[str]
     # A column headed "series" comes first, so that it alone names the series if it can.
     for heading, cells, kind in sorted(facts, key=lambda fact: plain(fact[0]) != "series"):
         if kind in (Role.SERIES, Role.KNOCKOUT) and _is_series(table, design, heading, cells):
-            design["series"] = _joined(design["series"], cells)
+            design["series"] = _joined(design["series"], _respelt(cells, timeline.times))
             origins.append(f'"{heading}"')
     unknown = [
         (f'"{heading}"', cells) for heading, cells, kind in facts if kind in (None, Role.GENE, Role.SAMPLE)
@@ -69,6 +70,21 @@ def _role(heading: str, cells: list[str]) -> Role | None:
 
 def _joined(names: pd.Series, cells: list[str]) -> list[str]:
     return ["_".join(filter(None, pair)) for pair in zip(names, cells, strict=True)]
+
+
+def _respelt(cells: list[str], times: np.ndarray) -> list[str]:
+    """WT and wt are one series, under the usual spelling, unless each is a course of its own."""
+    lengths = (
+        pd.Series(times).groupby(cells, sort=False).nunique().sort_values(ascending=False, kind="stable")
+    )
+    usual: dict[str, str] = {}
+    for name in lengths.index:
+        usual.setdefault(folded(name), name)
+    names = {
+        name: name if length == lengths[usual[folded(name)]] > 2 else usual[folded(name)]
+        for name, length in lengths.items()
+    }
+    return [names[cell] for cell in cells]
 
 
 def _is_series(table: Table, design: pd.DataFrame, heading: str, cells: list[str]) -> bool:

@@ -137,6 +137,11 @@ def cleaned(cell: str) -> str:
     return unprotected(" ".join(cell.split()))
 
 
+def folded(name: str) -> str:
+    """A name without the differences that typing makes: case, width and a closing full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def _parsed(cells: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     values = np.fromiter(map(plain_number, cells), float, len(cells))
     kinds = np.full(len(cells), NUMBER, np.uint8)

@@ -79,7 +79,7 @@ def _evidence(labels: Sequence[str]) -> int:
 
 def _time_column(block: Block, header: list[str], across: int) -> int | None:
     """The column that gives each row's time, unless its heading names a gene or the row of headings."""
-    first = next(column for column in block.headings if block.headings[column])
+    first = next((column for column, heading in block.headings.items() if heading), None)
     columns = [
         column
         for column in block.having(Role.TIME)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.block import Block
+from grnopt.data.grid import folded
 from grnopt.data.headings import CYCLES, SURE_GENE, Role, plain, says
 from grnopt.data.labels import REPLICATE
 from grnopt.data.limits import require_size
@@ -57,6 +58,7 @@ def tidy_table(block: Block, time: int | None, header_has_times: bool) -> Table 
     facts = [(block.headings[column], block.words(column)) for column in keys]
     table = _unstacked(table, names, grid.numbers(block.body, columns), facts, grid.lines[block.body])
     sample = next(iter(block.having(Role.SAMPLE)), None)
+    _require_one_spelling(table)
     return table if sample is None else replace(table, labels=dict(table.facts)[block.headings[sample]])
 
 
@@ -64,6 +66,19 @@ def stacked(table: Table, facts: list[tuple[str, list[str]]]) -> Table:
     """Split a table with genes in rows, whose rows also belong to series or replicates."""
     assert table.gene_lines is not None
     return _unstacked(replace(table, layout="tidy"), table.genes, table.values.T, facts, table.gene_lines)
+
+
+def _require_one_spelling(table: Table) -> None:
+    """Dl and dl may be two genes. They are one, mistyped, if no sample has both."""
+    measured = np.isfinite(table.values)
+    first: dict[str, int] = {}
+    for gene, name in enumerate(table.genes):
+        other = first.setdefault(folded(name), gene)
+        if other != gene and not (measured[:, gene] & measured[:, other]).any():
+            raise InputError(
+                f'{table.name}, {table.gene_place(gene)}: gene "{name}" is spelt "{table.genes[other]}" in '
+                f"{table.gene_place(other)}. Use one spelling."
+            )
 
 
 def _value_columns(block: Block, named: list[int], others: list[int]) -> list[int]:

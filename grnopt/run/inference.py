@@ -147,7 +147,7 @@ def _rerun(settings: Settings, stages: Stages, training: Dataset) -> Result:
 def _described(result: Result, data: Dataset, constant: list[str]) -> Result:
     notes = (f"Set aside, since they never change: {_some(constant)}.",) if constant else ()
     about = {
-        "data": [*getattr(data, "describe", list)(), *data.notes],
+        "data": [*data.describe(), *data.notes],
         "time_unit": data.time_unit,
         "set_aside": constant,
     }

@@ -56,11 +56,7 @@ class Stages:
 
     def share(self, tasks: int) -> float:
         """The seconds that each of this many tasks may take."""
-        if math.isinf(self.deadline):
-            return math.inf
-        return (
-            0.0 if self.out_of_time() else (self.deadline - time.time()) * min(self.scheduler.jobs / tasks, 1)
-        )
+        return max(self.deadline - time.time(), 0.0) * min(self.scheduler.jobs / tasks, 1)
 
     def map(
         self,

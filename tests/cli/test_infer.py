@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -118,3 +119,10 @@ def test_real_data_gives_a_network_and_a_model(run, public_data):
     found = grnopt.load("sos")
     assert len(found.genes) == 8
     assert (found.fit.error < found.fit.flat_error).all()
+
+
+def test_output_is_utf_8_whatever_the_locale(tmp_path):
+    (tmp_path / "course.csv").write_text("time,β\n0,1\n1,2\n2,3\n", "utf-8")
+    line = [sys.executable, "-m", "grnopt", "inspect", tmp_path / "course.csv", "--tidy"]
+    said = subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert ",β," in said.decode()

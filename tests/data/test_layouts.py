@@ -42,6 +42,9 @@ SAME = {
     "numpy's header": "# time lexA recA\n" + COLUMNS.replace(",", " "),
     "unnamed times": ",lexA,recA\n" + COLUMNS,
     "row of units": "time,lexA,recA\nmin,AU,AU\n" + COLUMNS,
+    "dashes for units": "time,lexA,recA\n-,-,-\n" + COLUMNS,
+    "dashes for units above genes": "gene,0,10,30\n,-,-,-\n" + ROWS,
+    "tidy with dashes for units": tidy("gene,time,value\n,-,-", "{},{},{}"),
     "rows out of order": "time,lexA,recA\n10,2.25,0.75\n0,1.5,0.5\n30,4,8.5\n",
     "blank row in a series": "time,lexA,recA\n0,1.5,0.5\n\n10,2.25,0.75\n30,4,8.5\n",
     "time last, with an index": ",lexA,recA,Time\n1,1.5,0.5,0\n2,2.25,0.75,10\n3,4,8.5,30\n",
@@ -82,6 +85,7 @@ def pairs(header, row):
         f"strain,WT,WT,WT,mut,mut,mut\ntime,0,10,30,0,10,30\ngene,,,,,,\nlexA,{LEXA},{RECA}\n",
         f"gene,condition,0,10,30\nlexA,WT,{LEXA}\nlexA,mut,{RECA}\n",
         pairs("series,time,lexA", "{},{},{}"),
+        pairs("series,time,lexA", "{},{},{}").replace("WT", "wt.", 1),
         pairs("diet,time,lexA", "{},{},{}"),
         pairs("sample,time,lexA", "{0}_{1}h,{1},{2}"),
         pairs("treatment,time,gene,value", "{},{},lexA,{}"),
@@ -190,3 +194,9 @@ def test_repeated_genes_are_merged_on_request(how, levels, saved):
     data = read(saved("gene,0,10,30\n" + ROWS + "lexA,2.5,,6\n"), duplicates=how)
     assert data.genes == ("lexA", "recA")
     assert data.series[0].levels[:, 0].tolist() == levels
+
+
+def test_a_mistyped_gene_is_not_a_second_gene(saved, refusal):
+    text = tidy("gene,time,value", "{},{},{}")
+    assert 'gene "lexA" is spelt "LEXA" in row 2' in refusal(saved(text.replace("lexA", "LEXA", 1)))
+    assert read(saved(text.replace("lexA", "Dl").replace("recA", "dl"))).genes == ("Dl", "dl")

@@ -80,7 +80,7 @@ def test_the_command_runs_a_grid_on_files_under_one_budget_and_writes_a_page(tmp
         options={"least-squares.starts": 2}, validate=True, jobs=1,
     )  # fmt: skip
     assert runs.iloc[3][list(alone.run["losses"])].to_dict() == alone.run["losses"]
-    assert runs.loss[3] == alone.run["losses"]["sse"]
+    assert runs.loss[3] == alone.run["losses"]["loss"]
 
     page = (tmp_path / "out/report.html").read_text()
     assert "<i>" not in page
@@ -167,12 +167,12 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
 
 def test_a_data_set_can_be_cut_down_and_its_gold_standard_follows():
     data = {
-        "d": SMALL | {"gold": GOLD, "subset": ["G1", "G2", "G3"], "until": 4},
+        "d": SMALL | {"gold": GOLD, "subset": ["G1", "G2", "G3"], "until": 5},
         "v": SMALL | {"most_variable": 3},
     }
     cut, variable = (setup.benchmark for setup in Study.of({"methods": {"bayes": {}}, "data": data}).setups)
     assert cut.network.target.tolist() == ["G2", "G3"]
-    assert [series.times[-1] for series in cut.data.series] == [4, 4]
+    assert [series.times[-1] for series in cut.data.series] == [5, 5]
     whole = grnopt.datasets.load("hill", genes=4, series=2, times=9).data
     assert set(whole.genes) - set(variable.data.genes) == {whole.genes[whole.samples.var(axis=0).argmin()]}
 

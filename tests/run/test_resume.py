@@ -239,8 +239,7 @@ def test_the_time_limit_hurries_a_screen():
     assert result.network.score.tolist() == [1, 0.5]
 
 
-def test_a_shorter_limit_takes_what_an_interrupted_run_had_found(out, monkeypatch):
-    monkeypatch.setattr("grnopt.engine.fit.REFINEMENTS", 0)
+def test_a_shorter_limit_takes_what_an_interrupted_run_had_found(out):
     expected = grnopt.infer(DATA, **RUN).parameters
     STEPS.clear()
     interrupt(30, out)
