@@ -1,0 +1,38 @@
+site_name: grnopt
+theme: readthedocs
+nav:
+  - Tutorial: index.md
+  - Using it:
+      - input.md
+      - choosing.md
+      - output.md
+      - predictions.md
+      - commands.md
+      - long-runs.md
+  - Methods:
+      - methods/bayes.md
+      - methods/s-system.md
+      - methods/pio.md
+      - methods/hill-nsga2.md
+      - methods/micorps.md
+      - methods/baselines.md
+  - For researchers:
+      - plugins.md
+      - compare.md
+      - datasets.md
+      - api.md
+      - architecture.md
+      - benchmarks.md
+markdown_extensions: [tables, fenced_code]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            members_order: source
+            show_root_heading: true
+            show_if_no_docstring: true
+            show_source: false
+            filters: ["!^_"]
