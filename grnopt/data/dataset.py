@@ -54,7 +54,8 @@ class Dataset:
 
     Values are held as given, on `scale`, which is None if the user did not say. `notes` tells how the
     files were read, and `sources` maps each file's name to its SHA-256. `doubt` is the reader's verdict on
-    the whole of the files: why they do not look like linear levels, or "" if they do.
+    the whole of the files: why they do not look like linear levels, or "" if they do. `left_out` are
+    the files' genes that were not selected.
     """
 
     genes: tuple[str, ...]
@@ -65,6 +66,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     sources: Mapping[str, str] = field(default_factory=dict)
     doubt: str | None = None
+    left_out: frozenset[str] = frozenset()
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -87,7 +89,10 @@ class Dataset:
     def select(self, genes: Sequence[str]) -> "Dataset":
         """Only these genes, in this order."""
         columns = [self.index[gene] for gene in genes]
-        return replace(self.with_values(lambda values: values[..., columns]), genes=tuple(genes))
+        left_out = self.left_out.union(self.genes).difference(genes)
+        return replace(
+            self.with_values(lambda values: values[..., columns]), genes=tuple(genes), left_out=left_out
+        )
 
     def linear(self) -> "Dataset":
         """The data as linear levels, which kinetic models need."""

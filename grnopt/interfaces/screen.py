@@ -74,9 +74,21 @@ class ScreenContext(Protocol):
         """A generator that depends on the run's seed and these keys alone, such as a target's name."""
 
     def map(
-        self, task: Callable[[Item], Outcome], items: Sequence[Item], label: str, *, threads: bool = False
+        self,
+        task: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        label: str,
+        *,
+        threads: bool = False,
+        hurried: Callable[[Item], Outcome] | None = None,
     ) -> list[Outcome]:
-        """Run a pure task on each item, on all cores. `threads` suits tasks that release the GIL."""
+        """Run a pure task on each item, on all cores. `threads` suits tasks that release the GIL.
+
+        Once the time limit has passed, `hurried` gives the remaining items quick, rough answers.
+        """
+
+    def out_of_time(self) -> bool:
+        """Whether the time limit has passed. Ask it before optional work: a yes marks the result."""
 
 
 @dataclass(frozen=True)

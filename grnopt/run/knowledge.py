@@ -40,18 +40,21 @@ def gather(
     prior: Edges | None,
     stimulus: Window | None,
 ) -> Knowledge:
-    """Names must be genes of `data`. Those that are not `kept` are then dropped."""
+    """Names must be genes of the files. Those that are not `kept` are then dropped."""
+    known = [*data.genes, *sorted(data.left_out)]
     named = kept if regulators is None else read_names(regulators)
-    require_known(named, data.genes, "--regulators")
+    require_known(named, known, "--regulators")
     if not (usable := tuple(sorted(set(named) & set(kept)))):
-        raise InputError("None of the --regulators changes over time. Name others, or leave the option out.")
+        raise InputError(
+            "None of the --regulators is among the genes that change. Name others, or leave the option out."
+        )
 
     def edges(source: Edges | None, option: str) -> pd.DataFrame | None:
         if source is None:
             return None
         table = read_edges(source)
         where = option if isinstance(source, pd.DataFrame) else f"{option} {source}"
-        require_known([*table.regulator, *table.target], data.genes, where)
+        require_known([*table.regulator, *table.target], known, where)
         table = table[table.regulator.isin(kept) & table.target.isin(kept)]
         return table.sort_values(["regulator", "target"], ignore_index=True)
 

@@ -126,3 +126,9 @@ def test_output_is_utf_8_whatever_the_locale(tmp_path):
     line = [sys.executable, "-m", "grnopt", "inspect", tmp_path / "course.csv", "--tidy"]
     said = subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert ",β," in said.decode()
+
+
+def test_lists_may_name_genes_that_were_not_selected(run):
+    lists = "--genes G1,G2,G3 --regulators G1,G4 --prior truth.tsv"
+    assert run(f"infer course.csv -o few --method correlation {lists}")[0] == 0
+    assert set(grnopt.load("few").network.regulator) == {"G1"}
