@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grnopt import Findings, Fit, Model, Parameter, Scales, option
+from grnopt import Findings, Fit, Fitting, Model, Parameter, Scales, option
 from grnopt_ssystem.pathways import pathways
 
 if TYPE_CHECKING:
     from sympy import Expr
 
-ORDERS = ("g", "h")
+#: Each kinetic order, and the rate constant of its term.
+RATE_OF = {"g": "alpha", "h": "beta"}
+ORDERS = tuple(RATE_OF)
 
 
 @dataclass(frozen=True)
@@ -68,3 +70,10 @@ class SSystem(Model):
         return Findings(
             figures={"pathways": partial(pathways, orders, "Kinetic orders")} if len(orders) else {}
         )
+
+
+def usual_logs(fitting: Fitting) -> np.ndarray:
+    """The mean logarithm of each gene's measured levels."""
+    experiment = fitting.experiment
+    logs = np.log(np.maximum(experiment.observed, experiment.floor))
+    return (logs * experiment.weights).sum(axis=0) / np.maximum(experiment.weights.sum(axis=0), 1e-9)

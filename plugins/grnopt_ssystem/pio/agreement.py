@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt import Findings, Fit, Fitting, Network, network_of
-from grnopt_ssystem.model import SSystem
+from grnopt_ssystem.model import RATE_OF, SSystem, usual_logs
 
 PAIR = ["regulator", "target"]
 #: A run counts as finding an edge from this support.
@@ -52,11 +52,8 @@ def _support(part: Fitting) -> pd.DataFrame:
     changed = {"on": trial["on"] * (1 - off)}
     if isinstance(part.model, SSystem):
         # The regulator is held at its usual level. Dropping its power would put it at its highest.
-        experiment = part.experiment
-        logs = np.log(np.maximum(experiment.observed, experiment.floor))
-        usual = (logs * experiment.weights).sum(axis=0) / np.maximum(experiment.weights.sum(axis=0), 1e-9)
-        held = off * trial["on"] * usual[part.layout.edge_regulator]
-        for rate, order in (("alpha", "g"), ("beta", "h")):
+        held = off * trial["on"] * usual_logs(part)[part.layout.edge_regulator]
+        for order, rate in RATE_OF.items():
             changed[rate] = trial[rate] * np.exp(trial.per_target(held * trial[order]))
     losses = part.losses(trial.pinned(**changed))[:, 0, 0]
     between = (edges.regulator != edges.target).to_numpy()

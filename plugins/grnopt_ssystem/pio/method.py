@@ -10,6 +10,7 @@ from functools import partial
 
 from grnopt import Context, Fit, Fitting, Hook, Part, Recipe, Result, Screening, Strategy, option
 from grnopt_ssystem.pio.agreement import Run, agreed_network, edge_support
+from grnopt_ssystem.pio.checking import Checked
 from grnopt_ssystem.pio.summary import summarised
 
 
@@ -26,6 +27,7 @@ class Pio(Recipe):
 
     runs: int = option(1, "how many independent searches to make; the paper makes 20", ge=1)
     fit_starts: bool = option(False, "fit each series' starting levels, which the paper does not")
+    check_leaders: bool = option(True, "simulate the best of each population again, with shorter steps")
 
     def default_objective(self, context: Context) -> str:
         return self.objective if context.knowledge.prior is None else "structure-prior"
@@ -38,6 +40,8 @@ class Pio(Recipe):
         strategy: Strategy,
         hooks: Sequence[Hook],
     ) -> Result:
+        if self.check_leaders and len(fitting.objective.goals) == 1:
+            fitting = Checked.of(fitting)
         fits = context.fit_runs(fitting, strategy, hooks, runs=self.runs)
         parts = (fitting.model, fitting.objective, strategy, *hooks)
         runs = context.map(partial(_examined, parts), fits, "Analysing", threads=True)
