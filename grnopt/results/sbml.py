@@ -96,6 +96,10 @@ class _Writer:
         ]
         acting = self.proteins(levels) if system.lag > 0 else levels
 
+        # COPASI leaves a species with no rule out of its results.
+        for gene in np.setdiff1d(np.arange(len(levels)), system.targets[shares[system.targets] > 0]):
+            self.rule(levels[gene], number(0))
+
         first = np.searchsorted(system.edge_target, np.arange(len(system.targets) + 1))
         for position, gene in enumerate(system.targets):
             if shares[gene] == 0:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from grnopt.results.appearance import COLOURS, CURVES, VERBS, score_name
+from grnopt.results.appearance import COLOURS, VERBS, score_name
 from grnopt.results.report.methods import methods_paragraph
 from grnopt.results.report.overview import checks, headline, lead
 from grnopt.results.report.payload import payload
@@ -73,7 +73,7 @@ def _environment() -> Environment:
         loader=FileSystemLoader(HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"colours": COLOURS, "curves": CURVES, "verbs": VERBS}
+    environment.globals |= {"colours": COLOURS, "verbs": VERBS}
     environment.filters["cell"] = _cell
     return environment
 

@@ -38,10 +38,10 @@ def methods_paragraph(result: "Result") -> tuple[str, list[str]]:
     ]
     for kind, sentence in SENTENCES.items():
         parts = [part for part in run.get("parts", ()) if part["kind"] == kind and part["name"] != "recipe"]
-        if parts:
-            sentences.append(
-                sentence.format(" and ".join(cited(f"“{p['name']}”", p["citation"]) for p in parts))
-            )
+        for part in parts:
+            about = part.get("about", "").removesuffix(".")
+            name = cited(f"“{part['name']}”", part["citation"])
+            sentences.append(sentence.format(f"{name} ({about})" if about else name))
     if model:
         unit = f" {run['time_unit']}" if run.get("time_unit") else ""
         if model.system.lag > 0:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from grnopt.data.wording import counted, listed
-from grnopt.results.appearance import LIKELY
+from grnopt.results.appearance import ERRORS, LIKELY
 
 if TYPE_CHECKING:
     from grnopt.results.result import Result
@@ -39,7 +39,7 @@ def lead(result: "Result") -> str:
         return "The data does not show any gene to regulate another. More series, or knockouts, may."
     kinds = {1: "activating", -1: "repressing", 0: "of unknown sign"}
     signs = [f"{count:,} {kind}" for sign, kind in kinds.items() if (count := (edges.sign == sign).sum())]
-    sentences = ["An edge says that one gene regulates another.", f"Here there are {', '.join(signs)}."]
+    sentences = ["An edge says that one gene regulates another.", f"Found: {', '.join(signs)}."]
     hubs = edges.regulator.value_counts().head(3)
     if result.run.get("probabilities") and len(hubs := hubs[hubs > 1]):
         named = listed(f"{gene} ({count:,})" for gene, count in hubs.items())
@@ -55,23 +55,24 @@ def checks(result: "Result") -> list[Check]:
         ]
     losses = result.run.get("losses", {})
     found = [_edges(result)]
-    for question, error, flat, meaning in (
-        ("Does the model fit?", "error", "flat_error", "as fitted"),
-        ("Does it run on its own?", "free_running_error", "flat_error", "from the starting levels alone"),
-        ("Does it predict?", "held_out_error", "held_out_flat_error", "on data that the fit did not see"),
+    for question, error, meaning in (
+        ("Does the model fit?", "error", "as fitted"),
+        ("Does it run on its own?", "free_running_error", "from the starting levels alone"),
+        ("Does it predict?", "held_out_error", "on data that the fit did not see"),
     ):
         if error in losses:
-            found.append(_error(question, losses[error], losses[flat], meaning))
+            found.append(_error(question, losses[error], losses[ERRORS[error][0]], meaning))
     if "held_out_error" not in losses:
-        advice = "A close fit does not prove a network. --validate tests it on held-out data."
+        advice = "Add --validate to test it on held-out data. A close fit does not prove a network."
         found.append(Check("Does it predict?", "not tested", "unknown", advice))
     if result.intervals is not None and len(result.intervals):
         determined = result.intervals.determined
+        grade: Grade = "good" if determined.mean() >= 0.8 else "fair" if determined.mean() >= 0.5 else "poor"
         found.append(
             Check(
                 "Are its parameters known?",
                 f"{determined.sum():,} of {len(determined):,}",
-                _grade(determined.mean()),
+                grade,
                 "are determined by the data. Do not interpret the others.",
             )
         )
@@ -86,8 +87,9 @@ def _edges(result: "Result") -> Check:
     likely = scores[scores >= LIKELY]
     if likely.empty:
         return Check(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")
+    # These are the method's own probabilities, so they earn no grade.
     meaning = "should be, by their probabilities. Expect fewer where unmeasured genes or proteins matter."
-    return Check(question, f"about {likely.sum():,.0f} of {len(likely):,}", _grade(likely.mean()), meaning)
+    return Check(question, f"about {likely.sum():,.0f} of {len(likely):,}", "unknown", meaning)
 
 
 def _error(question: str, error: float | None, flat: float | None, meaning: str) -> Check:
@@ -95,7 +97,3 @@ def _error(question: str, error: float | None, flat: float | None, meaning: str)
         return Check(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
     grade: Grade = "good" if error < GOOD_SHARE * flat else "fair" if error < flat else "poor"
     return Check(question, f"{error:.1%} error", grade, f"{meaning}. A flat line has {flat:.1%}.")
-
-
-def _grade(share: float) -> Grade:
-    return "good" if share >= 0.8 else "fair" if share >= 0.5 else "poor"

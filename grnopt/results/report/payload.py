@@ -8,7 +8,8 @@ import pandas as pd
 import sympy as sp
 
 from grnopt.engine.law import LEVEL, TINY
-from grnopt.results.appearance import COLOURS, CURVES, MOST_DRAWN, VERBS, score_name, usual_threshold
+from grnopt.results import appearance
+from grnopt.results.appearance import CURVES, gene_errors, score_name, usual_threshold
 from grnopt.results.mathml import OPERATORS
 from grnopt.results.model import FittedModel
 
@@ -19,17 +20,14 @@ if TYPE_CHECKING:
 MOST_EDGES, EDGES_OF_EACH = 20_000, 5
 #: Curves go as 16-bit steps between each gene's ends. The last step marks a gap.
 GAP = 2**16 - 1
+SHARED = ("COLOURS", "CURVES", "ERRORS", "VERBS", "MOST_DRAWN", "FEW_GENES")
 GENE_COLUMNS = ("gene", "regulator", "target")
 
 
 def payload(result: "Result") -> dict[str, Any]:
     genes, network = pd.Index(result.genes), result.network
     held = (np.arange(len(network)) < MOST_EDGES) | (network.groupby("target").cumcount() < EDGES_OF_EACH)
-    fit, validation = result.fit, result.validation
-    if fit is not None and validation is not None:
-        # A gene that diverged in one fold has no mean.
-        errors = validation[["error", "flat_error"]].fillna(np.inf).groupby(validation.gene).mean()
-        fit = fit.join(errors.add_prefix("held_out_"), on="gene")
+    fit = None if result.fit is None else gene_errors(result.fit, result.validation)
     parameters = result.parameters if result.intervals is None else result.intervals
     return {
         "genes": list(genes),
@@ -40,7 +38,7 @@ def payload(result: "Result") -> dict[str, Any]:
         "scoreName": score_name(result),
         "timeUnit": result.run.get("time_unit") or "",
         "setAside": genes.get_indexer(list(result.run.get("set_aside", ()))).tolist(),
-        "appearance": {"colours": COLOURS, "curves": CURVES, "verbs": VERBS, "mostDrawn": MOST_DRAWN},
+        "appearance": {name: getattr(appearance, name) for name in SHARED},
         "fit": _columns(fit, genes),
         "history": _columns(result.history, genes),
         "parameters": _columns(parameters, genes),

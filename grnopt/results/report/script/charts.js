@@ -7,9 +7,12 @@ function extent(values) {
 
 function roundTicks(low, high, count) {
   const power = 10 ** Math.floor(Math.log10((high - low) / count));
-  const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= count + 0.5);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
+  const options = [0.5, 1, 2, 5, 10].map((factor) => {
+    const [step, first] = [factor * power, Math.ceil(low / (factor * power))];
+    return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
+  });
+  const usable = options.filter((ticks) => ticks.length > 1);
+  return usable.find((ticks) => ticks.length <= count + 1) ?? usable.at(-1) ?? [];
 }
 
 // An axis maps values to pixels, with a margin at both ends.
@@ -28,7 +31,7 @@ function axis({ range, log = false, text = (value) => number(value, 5) }, from, 
 function chart([width, height], horizontal, vertical, marks) {
   const bottom = height - (horizontal.label ? 32 : 16);
   const y = axis(vertical, bottom, 2);
-  const left = (vertical.label ? 20 : 5) + 6.3 * Math.max(2, ...y.ticks.map((tick) => y.text(tick).length));
+  const left = (vertical.label ? 24 : 5) + 7 * Math.max(2, ...y.ticks.map((tick) => y.text(tick).length));
   const x = axis(horizontal, left, width - 4);
   const text = (words, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, words);
   const box = { x: left, y: 0, width: width - left, height: bottom };
@@ -39,7 +42,8 @@ function chart([width, height], horizontal, vertical, marks) {
       svg("line", { class: "grid", x1: left, x2: width, y1: y(tick), y2: y(tick) }),
       text(y.text(tick), { x: left - 4, y: Math.max(y(tick) + 4, 9), "text-anchor": "end" }),
     ]),
-    x.ticks.map((tick) => text(x.text(tick), { x: Math.min(x(tick), width - 3.2 * x.text(tick).length), y: bottom + 13 })),
+    svg("path", { class: "frame", d: `M${left} 0V${bottom}H${width}` }),
+    x.ticks.map((tick) => text(x.text(tick), { x: Math.min(x(tick), width - 3.6 * x.text(tick).length), y: bottom + 13 })),
     horizontal.label && text(horizontal.label, { x: (left + width) / 2, y: height - 3 }),
     vertical.label && text(vertical.label, { transform: `translate(10 ${bottom / 2}) rotate(-90)` }),
     svg("svg", { ...box, viewBox: Object.values(box).join(" ") }, marks(x, y)),
@@ -72,6 +76,6 @@ function courseChart(size, course, range, label) {
 
 function curveKey() {
   const signs = { observed: "●", fitted: "━", free_running: "╍" };
-  const entries = Object.entries(data.appearance.curves).map(([kind, name]) => html("span", { class: kind }, `${signs[kind]} ${name}`));
+  const entries = Object.entries(CURVES).map(([kind, name]) => html("span", { class: kind }, `${signs[kind]} ${name}`));
   return html("span", { class: "key" }, entries, model?.stimulus && html("span", { class: "undetermined" }, "▒ stimulus"));
 }

@@ -2,7 +2,7 @@
 
 const data = JSON.parse(byId("payload").textContent);
 const { genes, model } = data;
-const { colours, verbs, mostDrawn } = data.appearance;
+const { COLOURS, CURVES, ERRORS, VERBS, MOST_DRAWN, FEW_GENES } = data.appearance;
 
 function rows(columns) {
   const names = Object.keys(columns);
@@ -35,7 +35,7 @@ const packedCurves = atob(data.curves?.steps ?? "");
 // Each series' name and times, with this gene's observed, fitted and free-running levels. A gap is null.
 function curvesOf(gene) {
   const { series, first, step } = data.curves;
-  const kinds = Object.keys(data.appearance.curves);
+  const kinds = Object.keys(CURVES);
   const samples = series.reduce((count, { times }) => count + times.length, 0);
   const level = (kind, sample) => {
     const at = 2 * ((gene * kinds.length + kind) * samples + sample);
@@ -69,5 +69,5 @@ function choose(gene) {
 }
 
 const geneButton = (gene) => html("button", { class: "gene", click: () => choose(gene) }, genes[gene]);
-const effect = (edge) => html("span", { class: verbs[edge.sign] }, verbs[edge.sign]);
+const effect = (edge) => html("span", { class: VERBS[edge.sign] }, VERBS[edge.sign]);
 const scoreBar = ({ score }) => [scoreText(score), html("span", { class: "bar", style: `--share: ${(100 * score) / topScore}%` })];

@@ -28,7 +28,7 @@ const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 function number(value, digits = 3) {
   const size = Math.abs(value);
-  const plain = size === 0 || (size >= 1e-3 && size < 1e6);
+  const plain = size === 0 || (size >= 1e-4 && size < 1e6);
   const rounded = Number(value.toPrecision(digits));
   return (plain ? String(rounded) : rounded.toExponential().replace("+", "")).replaceAll("-", "−");
 }

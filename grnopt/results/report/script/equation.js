@@ -24,6 +24,10 @@ function simplified(operator, parts) {
   const values = parts.map((part) => (is("over", part) ? product(part) : part));
   if (values.every(isNumber)) return (Math[operator] ?? { power: Math.pow, ln: Math.log }[operator])(...values);
   if (operator === "power" && (second === 0 || second === 1)) return second ? first : 1;
+  if (operator === "power" && second < 0 && operands("times", first).some((part) => is("over", part))) {
+    const inverse = operands("times", first).map((part) => (is("over", part) ? part[1] : ["over", part]));
+    return [operator, product(...inverse), -second];
+  }
   const powers = operator === "exp" ? operands("plus", first).map(asPower) : [null];
   return powers.includes(null) ? [operator, ...parts] : product(...powers);
 }

@@ -54,11 +54,6 @@ function historyFigure() {
 
 function startFit() {
   startCurves();
-  show(
-    "diagnostics",
-    errorFigure("Each gene, as fitted", "error", "flat_error"),
-    errorFigure("Each gene, running free", "free_running_error", "flat_error"),
-    errorFigure("Each gene, on held-out data", "held_out_error", "held_out_flat_error"),
-    historyFigure(),
-  );
+  const errors = Object.entries(ERRORS).map(([error, [flat, name]]) => errorFigure(`Each gene, ${name}`, error, flat));
+  show("diagnostics", errors, historyFigure());
 }

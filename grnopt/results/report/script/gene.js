@@ -27,12 +27,12 @@ function fitOf(gene) {
   const courses = curvesOf(gene).filter((course) => course.observed.some((level) => level != null));
   const range = levelRange(courses);
   const size = [[400, 170], [200, 130]][courses.length - 1] ?? [135, 92];
-  const panel = (course) => html("figure", {}, html("figcaption", {}, course.name), courseChart(size, course, range));
-  const errors = { error: "as fitted", free_running_error: "running free", held_out_error: "held out", flat_error: "for a flat line" };
+  const panel = (course) => html("figure", {}, html("figcaption", {}, /^\d+$/.test(course.name) && "series ", course.name), courseChart(size, course, range));
+  const errors = [...Object.entries(ERRORS).map(([error, [, name]]) => [error, name]), ["flat_error", "for a flat line"]];
   const fit = fits.get(gene) ?? {};
-  const said = Object.keys(errors).filter((name) => name in fit).map((name) => `${fit[name] == null ? "none" : percent(fit[name])} ${errors[name]}`);
+  const said = errors.filter(([error]) => error in fit).map(([error, name]) => `${fit[error] == null ? "no value" : percent(fit[error])} ${name}`);
   return courses.length > 0 && titled(
-    "Fit, by series",
+    "Fit",
     curveKey(),
     shortened(courses, 6, (some) => html("div", { class: "panels" }, some.map(panel))),
     said.length > 0 && quiet(`Error: ${said.join(", ")}.`),
@@ -51,7 +51,7 @@ function parameterTable(own) {
       numberCell(number(value)),
       bounded && [numberCell(`${end(lower, "−∞")} to ${end(upper, "∞")}`), cell(determined ? "" : "?")],
     );
-  const head = html("tr", {}, html("th"), html("th", {}, "of"), ["value", ...(bounded ? ["90% interval"] : [])].map((name) => html("th", { class: "number" }, name)));
+  const head = html("tr", {}, html("th"), html("th", {}, "regulator"), ["value", ...(bounded ? ["90% interval"] : [])].map((name) => html("th", { class: "number" }, name)));
   return [
     shortened(own, 18, (some) => table(head, some.map(row))),
     own.some(({ determined }) => determined === false) && html("p", { class: "quiet undetermined" }, "? The data does not determine this value."),

@@ -1,7 +1,5 @@
 // The interactive network. D3 places the genes, and Cytoscape draws them.
 
-// Up to this many genes, those with no edge are drawn too.
-const FEW_GENES = 30;
 // A gene that is picked out of a large network brings at most this many of its edges.
 const MOST_OF_ONE_GENE = 60;
 const FONT = "system-ui, Liberation Sans, sans-serif";
@@ -9,7 +7,7 @@ const FONT = "system-ui, Liberation Sans, sans-serif";
 const graphStyle = [
   ["node", {
     shape: "round-rectangle", width: "data(width)", height: "data(height)", label: "data(label)",
-    "font-size": "data(size)", "font-family": FONT, "text-valign": "center", color: colours.observed,
+    "font-size": "data(size)", "font-family": FONT, "text-valign": "center", color: COLOURS.observed,
     "background-color": "#f1f4f7", "border-width": 1, "border-color": "#aab5c1",
   }],
   ["node[?regulates]", { "background-color": "#dbe8f5", "border-color": "#6c93b8", "font-weight": "bold" }],
@@ -28,8 +26,8 @@ function edgesInView() {
   const { gene } = view;
   const drawable = (edge) => passes(edge) && !(isUndirected(edge) && edge.regulator > edge.target);
   const passing = edges.filter(drawable);
-  if (gene == null || !(view.neighboursOnly || passing.length > mostDrawn)) {
-    return { drawn: passing.slice(0, mostDrawn), of: passing.length, around: false };
+  if (gene == null || !(view.neighboursOnly || passing.length > MOST_DRAWN)) {
+    return { drawn: passing.slice(0, MOST_DRAWN), of: passing.length, around: false };
   }
   const own = passing.filter((edge) => edge.regulator === gene || edge.target === gene);
   const incoming = (edge) => Number(edge.target === gene);
@@ -53,27 +51,47 @@ function nodesOf(drawn, around) {
   });
 }
 
+// An edge that passes under a gene seems to end there, so this force pushes the two apart.
+const offTheEdges = (points, links) => () => {
+  for (const { source, target } of links) {
+    const [dx, dy] = [target.x - source.x, target.y - source.y];
+    for (const point of points) {
+      const along = ((point.x - source.x) * dx + (point.y - source.y) * dy) / (dx * dx + dy * dy);
+      const [x, y] = [point.x - source.x - along * dx, point.y - source.y - along * dy];
+      const push = 0.15 * ((point.radius + 10) / Math.hypot(x, y) - 1);
+      if (point === source || point === target || !(along > 0 && along < 1 && push > 0 && push < Infinity)) continue;
+      for (const [moved, share] of [[point, 1], [source, along - 1], [target, -along]]) {
+        moved.vx += share * push * x;
+        moved.vy += share * push * y;
+      }
+    }
+  }
+};
+
 // Genes that are drawn already start from where they are.
 function layOut(nodes, drawn, graph) {
   const points = nodes.map(({ id, width }) => ({ id, radius: width / 2 + 9, ...graph.getElementById(id).position() }));
   const links = drawn.filter((edge) => edge.regulator !== edge.target).map((edge) => ({ source: String(edge.regulator), target: String(edge.target) }));
   const small = nodes.length <= FEW_GENES;
   d3.forceSimulation(points)
-    .force("edges", d3.forceLink(links).id((point) => point.id).distance((link) => link.source.radius + link.target.radius + (small ? 45 : 10)))
-    .force("apart", d3.forceManyBody().strength(small ? -700 : -260))
-    .force("clear", d3.forceCollide((point) => point.radius))
+    .force("edges", d3.forceLink(links).id((point) => point.id).distance((link) => link.source.radius + link.target.radius + (small ? 70 : 10)))
+    .force("apart", d3.forceManyBody().strength(small ? -1100 : -400))
     .force("x", d3.forceX().strength(0.1))
     .force("y", d3.forceY().strength(0.15))
-    .alphaDecay(0.03)
     .stop()
-    .tick(200);
+    // Genes first pass through each other, which untangles them, and only then make room.
+    .tick(80)
+    .force("clear", d3.forceCollide((point) => point.radius))
+    .force("aside", small && links.length <= 2.5 * nodes.length ? offTheEdges(points, links) : null)
+    .alpha(0.4)
+    .tick(120);
   return points.map(({ x, y }) => ({ x, y }));
 }
 
 function edgeElement(edge) {
   const share = Math.max(edge.score / topScore, 0);
   const head = isUndirected(edge) ? "none" : { 1: "triangle", "-1": "tee", 0: "circle" }[edge.sign];
-  const look = { colour: colours[verbs[edge.sign]], head, width: 0.8 + 1.7 * share, opacity: 0.35 + 0.6 * share };
+  const look = { colour: COLOURS[VERBS[edge.sign]], head, width: 0.8 + 1.7 * share, opacity: 0.35 + 0.6 * share };
   return { data: { source: String(edge.regulator), target: String(edge.target), sign: edge.sign, ...look } };
 }
 
