@@ -41,8 +41,8 @@ def all_genes(tables: Sequence[Table]) -> list[str]:
         if own.isdisjoint(genes):
             raise InputError(
                 f"{table.name} ({quoted(table.genes, 3)}) shares no gene with {tables[0].name} "
-                f"({quoted(tables[0].genes, 3)}). Each file is a series of its own, so use the same names in all, "
-                "or join them into one table."
+                f"({quoted(tables[0].genes, 3)}). Each file is a series of its own, so use the same names "
+                "in all, or join them into one table."
             )
         genes.update(dict.fromkeys(table.genes))
     return list(genes)
@@ -120,13 +120,15 @@ def require_times(design: pd.DataFrame) -> None:
             f" in each of its {len(lengths)} series ({quoted(lengths.index, 3)})" if len(lengths) > 1 else ""
         )
         raise InputError(
-            f"{samples['source'].iloc[0]} has only {counted(lengths.max(), 'time point')} ({times}){within}. A time "
-            "course needs at least three times. If there are more, give them with --times or --samples."
+            f"{samples['source'].iloc[0]} has only {counted(lengths.max(), 'time point')} "
+            f"({times}){within}. A time course needs at least three times. If there are more, give them "
+            "with --times or --samples."
         )
     if lengths.min() < 2:
         samples = design[design["series"] == lengths.idxmin()]
         raise InputError(
             f'{samples["source"].iloc[0]}: series "{lengths.idxmin()}" has only the time '
-            f"{samples['time'].iloc[0]:g}. If its samples belong to another series, say so with --samples, where a "
-            f"sample may be listed once for each series. Or choose with --series from {quoted(lengths.index[lengths > 1])}."
+            f"{samples['time'].iloc[0]:g}. If its samples belong to another series, say so with --samples, "
+            "where a sample may be listed once for each series. Or choose with --series from "
+            f"{quoted(lengths.index[lengths > 1])}."
         )

@@ -102,7 +102,7 @@ def locate(grid: Grid) -> Block:
     if not len(body):
         raise InputError(f"{grid.name} has a header but no rows of values. {LAYOUTS}")
     headings = _headings(grid, head, body)
-    used = (grid.kinds[body] > EMPTY).any(axis=0)
+    used = grid.kinds[body].max(axis=0) > EMPTY
     columns = {column: heading for column, heading in enumerate(headings) if heading or used[column]}
     titles = min([head, *above])
     block = Block(
@@ -120,7 +120,7 @@ def _header(grid: Grid, numeric: np.ndarray) -> tuple[int, list[int]]:
     """The row of headings, and the header rows just above it."""
     top = grid.kinds[:_TOP]
     filled, numbers = (top[:, numeric] > EMPTY).sum(axis=1), (top[:, numeric] == NUMBER).sum(axis=1)
-    corner = int((grid.kinds[len(grid.kinds) // 2 :] > EMPTY).any(axis=0).argmax())
+    corner = int(np.argmax((grid.kinds[len(grid.kinds) // 2 :] > EMPTY).any(axis=0)))
     enough = min(2, len(numeric))
 
     def could_head(row: int) -> bool:
@@ -183,9 +183,9 @@ def _without_asides(block: Block) -> Block:
     lone[0] |= (kinds[0] <= GAP).all() and "-" in grid.text[body[0]]
     block = block.without(again | lone, "headings or remarks")
     ends = np.zeros(len(block.body), bool)
-    for at in range(len(ends) - 1, 0, -1):
-        name = next(filter(None, grid.words(block.body[at], columns[:3])), "")
+    for last in range(len(ends) - 1, 0, -1):
+        name = next(filter(None, grid.words(block.body[last], columns[:3])), "")
         if not SUMMARY.fullmatch(name):
             break
-        ends[at] = True
+        ends[last] = True
     return block.without(ends, "totals")

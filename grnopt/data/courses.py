@@ -16,7 +16,7 @@ from grnopt.errors import InputError
 
 
 def design_of(table: Table, timeline: Timeline) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each sample: its time, series ("" if there is just one), replicate and knockout; and notes."""
+    """A row for each sample: its time, series ("" if there is one), replicate and knockout; and notes."""
     design = pd.DataFrame({"time": timeline.times, "series": "", "replicate": "", "knockout": ""})
     facts = [(heading, cells, _role(heading, cells)) for heading, cells in table.facts]
     for _, cells, kind in facts:

@@ -49,9 +49,8 @@ def _times(series: Sequence["Series"], unit: str) -> list[str]:
         grids.setdefault(tuple(part.times), []).append(part.name)
     if len(grids) > _GRIDS_SHOWN:
         first, last = min(times[0] for times in grids), max(times[-1] for times in grids)
-        return [
-            f"{_range([len(times) for times in grids])} times in each series, between {first:g} and {last:g}{unit}"
-        ]
+        counts = _range([len(times) for times in grids])
+        return [f"{counts} times in each series, between {first:g} and {last:g}{unit}"]
     lines = []
     for times, names in grids.items():
         words = [f"{time:g}" for time in times]

@@ -12,8 +12,8 @@ from grnopt.data.headings import plain
 from grnopt.errors import InputError
 
 _HEADINGS = {
-    "regulator": r"(regulators?|regulatory|tf|transcription factor|source|from|parent)( (gene|name|id|symbol|node))*"
-    r"|(gene|node) ?[1a]|g i",
+    "regulator": r"(regulators?|regulatory|tf|transcription factor|source|from|parent)"
+    r"( (gene|name|id|symbol|node))*|(gene|node) ?[1a]|g i",
     "target": r"(targets?|regulated|tg|to|child)( (gene|name|id|symbol|node))*|(gene|node) ?[2b]|g j|gene",
     "sign": r"sign|type|effect|mode( of regulation)?|mor|regulation|interaction( type)?|direction",
     "probability": r"prob(ability)?|prior",
@@ -21,27 +21,14 @@ _HEADINGS = {
     "rule": r"rule|constraint|status",
 }
 _UNKNOWN = ("", "na", "nan", "?", "unknown")
-_SIGNS = {
-    **dict.fromkeys("+ 1 +1 -> --> positive up activation activates activator induction induces".split(), 1),  # noqa: SIM905
-    **dict.fromkeys(
-        [
-            "-",
-            "−",
-            "-1",
-            "-|",
-            "--|",
-            "negative",
-            "down",
-            "repression",
-            "represses",
-            "repressor",
-            "inhibition",
-            "inhibits",
-        ],
-        -1,
-    ),
-    **dict.fromkeys((*_UNKNOWN, "0", "+-", "-+", "+/-", "dual", "both", "regulates"), 0),
+_SIGN_WORDS = {
+    1: "+ 1 +1 -> --> positive up activation activates activator induction induces",
+    -1: "- − -1 -| --| negative down repression represses repressor inhibition inhibits",
+    0: "0 +- -+ +/- dual both regulates",
 }
+_SIGNS = {word: sign for sign, words in _SIGN_WORDS.items() for word in words.split()}
+_SIGNS |= dict.fromkeys(_UNKNOWN, 0)
+_P_VALUE = re.compile("[pq] ?(val|adj|$)|fdr")
 _RULES = {"required": "required", "known": "required", "forbidden": "forbidden"}
 _EXAMPLE = "Give the columns regulator and target, and optionally sign, probability and rule."
 
@@ -126,10 +113,7 @@ def _headed(grid: Grid, head: int) -> dict[str, int] | None:
         heading and column > max(ends) and _content(grid, [head], column)
         for column, heading in enumerate(headings)
     )
-    if (
-        is_edge
-        or np.isin(grid.text[np.ix_(body[:1000], ends)].tolist(), grid.text[head, ends].tolist()).any()
-    ):
+    if is_edge or np.isin(grid.text[body[:1000]][:, ends].tolist(), grid.text[head, ends].tolist()).any():
         return None
     if (
         "sign" in columns
@@ -137,9 +121,9 @@ def _headed(grid: Grid, head: int) -> dict[str, int] | None:
         and _content(grid, body, columns["sign"]) == "score"
     ):
         columns.setdefault("score", columns.pop("sign"))
-    if len(columns) == 2 and len(headings) == 3 and max(ends) == 1 and (kind := _content(grid, body, 2)):
-        if not re.match("[pq] ?(val|adj|$)|fdr", plain(headings[2])):
-            columns[kind] = 2
+    one_more = len(columns) == 2 and len(headings) == 3 and max(ends) == 1
+    if one_more and not _P_VALUE.match(plain(headings[2])) and (kind := _content(grid, body, 2)):
+        columns[kind] = 2
     return columns
 
 
@@ -196,8 +180,8 @@ def _merged(edges: pd.DataFrame, grid: Grid, rows: np.ndarray) -> pd.DataFrame:
     if conflict.any():
         regulator, target = edges.loc[conflict.idxmax(), pair]
         raise InputError(
-            f"{grid.place(rows[conflict.argmax()])}: {regulator} -> {target} is listed both as present and as "
-            "absent. Remove one of the rows."
+            f"{grid.place(rows[conflict.argmax()])}: {regulator} -> {target} is listed both as present and "
+            "as absent. Remove one of the rows."
         )
     merged = pairs.agg(
         sign=("sign", "max"), lowest=("sign", "min"), probability=("probability", "max"), rule=("rule", "max")

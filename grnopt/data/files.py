@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from grnopt.data.limits import MAX_BYTES, require_bytes
 from grnopt.data.numerals import spelled
 from grnopt.errors import InputError, nearest
 
-Tabular = str | PathLike[str] | pd.DataFrame
+Tabular: TypeAlias = str | PathLike[str] | pd.DataFrame
 FORMATS = "Give CSV or TSV text, .xlsx, .xls, .ods, a GEO series matrix or SOFT file, or .h5ad."
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 

@@ -43,8 +43,8 @@ def geo_table(name: str, lines: list[str], hints: Hints) -> Table:
     spans = _add_soft_facts(facts, marks, name)
     if not spans or all(end - start < 3 for _, start, end in spans):
         raise InputError(
-            f"{name} describes samples but holds no values, as is usual for sequencing. Download the table of "
-            "counts from the series' supplementary files, and give its times with --samples."
+            f"{name} describes samples but holds no values, as is usual for sequencing. Download the table "
+            "of counts from the series' supplementary files, and give its times with --samples."
         )
     tables = [_values(name, lines, *span, hints) for span in spans if span[2] - span[1] > 2]
     table = tables[0] if len(tables) == 1 else _joined(tables)

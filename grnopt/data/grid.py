@@ -71,6 +71,7 @@ class Grid:
 
     def numbers(self, rows: Indices, columns: Indices) -> np.ndarray:
         """These cells as numbers, with NaN for gaps. Anything else in them is an error."""
+        rows, columns = np.asarray(rows, int), np.asarray(columns, int)
         block = np.ix_(rows, columns)
         kinds, values = self.kinds[block], self.values[block]
         faults = {
@@ -82,8 +83,8 @@ class Grid:
         }
         for fault, cells in faults.items():
             if cells.any():
-                row, column = np.unravel_index(cells.argmax(), cells.shape)
-                row, column = rows[row], columns[column]
+                down, across = np.argwhere(cells)[0]
+                row, column = rows[down], columns[across]
                 others = f" {cells.sum() - 1:,} more cells are like it." if cells.sum() > 2 else ""
                 raise InputError(
                     f'{self.place(row, column)}: "{self.text[row, column][:60]}" {fault}.{others}'
@@ -101,7 +102,7 @@ class Grid:
         return values
 
     def _grouped(self, block: tuple[np.ndarray, ...]) -> np.ndarray | bool:
-        """The cells such as 1.234 among whole numbers, where semicolons suggest that points mark thousands."""
+        """Cells such as 1.234 among whole numbers, where semicolons suggest that points mark thousands."""
         if self.separator != ";" or self.restyled:
             return False
         text = self.text[block]

@@ -35,16 +35,17 @@ _PATTERNS = {
     Role.TIME: rf"{SURE_TIME.pattern}|t|tp|zt|age|h|hrs?|mins?|sec",
     Role.GENE: rf"{SURE_GENE.pattern}|(ensembl|entrez|ncbi|refseq|uniprot|affy|affymetrix)( ?\D*)"
     r"|(gene|probe ?(set)?|y?orf|locus( tag)?|feature|target|transcript|tracking|protein|mi ?rna|clone"
-    rf"|systematic|agi|reporter|detector|assay)s?{_TAG}|id|id ref|uid|uniqid|name|identifier|variable|accession",
+    rf"|systematic|agi|reporter|detector|assay)s?{_TAG}"
+    r"|id|id ref|uid|uniqid|name|identifier|variable|accession",
     Role.VALUE: r"((log ?(2|10)?|mean|raw|rel|relative|norm|normali[sz]ed|gene) ?)*(values?|expression|expr"
     r"|levels?|counts?|reads|abundance|intensity|signal|measurement|tpm|[fr]pkm|cpm|fold ?change|fc|ratio|rq)"
     rf"( (value|level))?|{CYCLES.pattern}",
     Role.SAMPLE: rf"(samples?|library|array|geo accession|title|label|barcode){_TAG}",
     Role.SERIES: r"(series|experiment|exp|condition|cond|treatment|strain|genotype|genotype variation|group"
-    r"|cell ?(line|type)|tissue|dose|agent|stimulus|medium|temperature|trajectory|course|time ?(series|course))"
-    rf"{_TAG}",
-    Role.REPLICATE: r"((bio(l|logical)?|tech(nical)?|b|t) ?)?(rep|repl|replicate|replica|repeat|replication)s?"
-    rf"{_TAG}|(donor|subject|patient|individual|animal|mouse|batch|run|trial){_TAG}",
+    r"|cell ?(line|type)|tissue|dose|agent|stimulus|medium|temperature|trajectory|course"
+    rf"|time ?(series|course)){_TAG}",
+    Role.REPLICATE: r"((bio(l|logical)?|tech(nical)?|b|t) ?)?(rep|repl|replicate|replica|repeat"
+    rf"|replication)s?{_TAG}|(donor|subject|patient|individual|animal|mouse|batch|run|trial){_TAG}",
     Role.KNOCKOUT: r"(knock ?(out|down)|ko|mutant|deletion|deleted|perturbation|perturbed)( gene)?",
     Role.INDEX: rf"(index|idx|row|spot|gid|serial|order){_TAG}|no|nr|number|unnamed \d+|level \d",
     Role.ANNOTATION: r"((gene|transcript|effective|eff|exon) ?)?(length|start|end|stop|strand|width|biotype"

@@ -28,7 +28,8 @@ from grnopt.errors import InputError
 REPLICATE = re.compile(
     r"(?:(?<![a-z])|(?-i:(?=R[a-z])))"
     r"(?:(?:bio(?:logical|l)?|tech(?:nical)?|[bt])[ _.-]?)?"
-    r"(?:(?:replicate|replica|repeat|repl|rep)[ _.#-]{0,2}(?:\d+|[a-h](?![a-z])|i{1,3}(?![a-z]))|r\d{1,2}(?!\d))",
+    r"(?:(?:replicate|replica|repeat|repl|rep)[ _.#-]{0,2}(?:\d+|[a-h](?![a-z])|i{1,3}(?![a-z]))"
+    r"|r\d{1,2}(?!\d))",
     re.I,
 )
 _SERIES_WORD = re.compile(

@@ -4,10 +4,11 @@ import math
 import re
 import unicodedata
 
-GAPS = frozenset(
-    "na n/a n.a. n.a nan -nan <na> nat null none nil nd n.d. n.d n/d missing undetermined undet - -- --- – — "  # noqa: SIM905
-    "? . * \\n #n/a #na #nv #n/d #num! #div/0! #value! #ref! #null! #name? #wert! #zahl! 1.#qnan -1.#ind".split()
-)
+_GAP_WORDS = r"""
+na n/a n.a. n.a nan -nan <na> nat null none nil nd n.d. n.d n/d missing undetermined undet - -- --- – — ? . *
+\n #n/a #na #nv #n/d #num! #div/0! #value! #ref! #null! #name? #wert! #zahl! 1.#qnan -1.#ind
+"""
+GAPS = frozenset(_GAP_WORDS.split())
 
 
 def _style(decimal: str, grouping: str) -> re.Pattern[str]:

@@ -56,7 +56,8 @@ def mutant_shares(
     for name, gene, share in entries:
         if not 0 <= plain_number(str(share)) < np.inf:
             raise InputError(
-                f'--mutant: "{share}" is no share of normal expression. Give 0 for a knockout, or 0.5 for half.'
+                f'--mutant: "{share}" is no share of normal expression. Give 0 for a knockout, or 0.5 for '
+                "half."
             )
         changes.setdefault(name, {})[gene] = float(str(share))
     return changes

@@ -132,12 +132,13 @@ def _on_scale(
         return values, CYCLES_DOUBT if cycles else doubt_about(values), []
     if scale == "counts":
         sizes = size_factors(values)
-        note = f"Counts were normalised by the median of ratios, with factors from {sizes.min():.3g} to {sizes.max():.3g}."
+        factors = f"factors from {sizes.min():.3g} to {sizes.max():.3g}"
+        note = f"Counts were normalised by the median of ratios, with {factors}."
         return values / sizes[:, None], "", [note]
     if scale in LOG_BASES and np.nanmax(values) * np.log10(LOG_BASES[scale]) > 30:
         raise InputError(
-            f"--scale {scale}: {tables[0].name} has values up to {np.nanmax(values):g}, too large for logarithms "
-            "of expression. Pass --scale linear or --scale counts."
+            f"--scale {scale}: {tables[0].name} has values up to {np.nanmax(values):g}, too large for "
+            "logarithms of expression. Pass --scale linear or --scale counts."
         )
     if cycles and scale == "log2":
         return -values, "", ["PCR cycles were negated, so that they are log2 levels."]

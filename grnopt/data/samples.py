@@ -34,8 +34,8 @@ class SampleSheet:
                 break
         else:
             raise InputError(
-                f'--samples: {grid.name} needs a header with the columns "sample" and "time", and a row for each '
-                'sample. The columns "series", "replicate" and "knockout" are optional.'
+                f'--samples: {grid.name} needs a header with the columns "sample" and "time", and a row for '
+                'each sample. The columns "series", "replicate" and "knockout" are optional.'
             )
         # R writes no heading above its row names.
         if not grid.kinds[head, -1] and (grid.kinds[head + 1 :, -1] > 1).all():

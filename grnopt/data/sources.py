@@ -131,7 +131,8 @@ def _array_table(array: np.ndarray, name: str, genes: Sequence[str] | None, time
     """From `[time, gene]`, `[gene, time]` or `[replicate, time, gene]`."""
     if not times or array.ndim not in (2, 3):
         raise InputError(
-            f"{name} needs the axes [time, gene] or [replicate, time, gene], and times=[...] to give its times."
+            f"{name} needs the axes [time, gene] or [replicate, time, gene], and times=[...] to give its "
+            "times."
         )
     values = _numbers(array, name)
     if values.ndim == 2 and len(values) != times:

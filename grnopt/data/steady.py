@@ -93,8 +93,8 @@ def _rows_are_strains(block: Block, course: Table, perturbed: bool) -> bool:
     if not block.headings[corner] and not in_rows:
         return True
     raise InputError(
-        f'{block.grid.name} has genes on both axes. Head its first column "knockout" if each row is a strain, '
-        'or "measured" if each column is.'
+        f'{block.grid.name} has genes on both axes. Head its first column "knockout" if each row is a '
+        'strain, or "measured" if each column is.'
     )
 
 
@@ -103,8 +103,8 @@ def _steady_perturbations(table: Table, genes: Collection[str], share: float) ->
     if not any(table.labels):
         if len(table.labels) != len(table.genes):
             raise InputError(
-                f"{table.name} has {len(table.labels)} rows for {len(table.genes)} genes, and does not say which "
-                'gene each row perturbs. Add a first column "knockout" that names it.'
+                f"{table.name} has {len(table.labels)} rows for {len(table.genes)} genes, and does not say "
+                'which gene each row perturbs. Add a first column "knockout" that names it.'
             )
         return [{gene: share} for gene in table.genes]
     known = {*genes, *table.genes}

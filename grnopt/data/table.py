@@ -77,9 +77,9 @@ class Table:
         dates = _dates(names)
         if wanted is None and dates and not duplicates:
             raise InputError(
-                f"{self.name}, {self.gene_place(self.genes.index(dates[0]))}: a spreadsheet has turned gene names "
-                f"into dates: {quoted(dates)}. Restore them (SEPT2 becomes 2-Sep) in a column formatted as "
-                "text, or pass --duplicates mean or first to go on with these names."
+                f"{self.name}, {self.gene_place(self.genes.index(dates[0]))}: a spreadsheet has turned gene "
+                f"names into dates: {quoted(dates)}. Restore them (SEPT2 becomes 2-Sep) in a column "
+                "formatted as text, or pass --duplicates mean or first to go on with these names."
             )
         if wanted is None and not named.all() and not duplicates:
             raise InputError(
@@ -94,8 +94,9 @@ class Table:
                 f" In all there are {extra:,} repeats, of {quoted(repeated, 8)}." if len(repeated) > 1 else ""
             )
             raise InputError(
-                f'{self.name}, {self.gene_place(twice)}: gene "{repeated[0]}" is also in {self.gene_place(once)}.'
-                f"{others} Remove the repeats, or pass --duplicates mean or --duplicates first."
+                f'{self.name}, {self.gene_place(twice)}: gene "{repeated[0]}" is also in '
+                f"{self.gene_place(once)}.{others} Remove the repeats, or pass --duplicates mean or "
+                "--duplicates first."
             )
         notes = [f"gene names that look like dates: {quoted(dates)}"] if dates else []
         if named.all() and not repeats.any():

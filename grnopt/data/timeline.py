@@ -73,9 +73,10 @@ def timeline_of(table: Table, given: Timeline | None) -> Timeline:
 
 def _no_times(table: Table, fault: str) -> InputError:
     return InputError(
-        f"{table.sheet or table.name}: {fault}. Give the times of its {counted(len(table.labels), 'sample')} in order with "
-        '--times 0,5,10,..., or a sheet with --samples (columns "sample" and "time", and optionally "series" '
-        'and "replicate"; samples that it omits are left out).'
+        f"{table.sheet or table.name}: {fault}. Give the times of its "
+        f"{counted(len(table.labels), 'sample')} in order with --times 0,5,10,..., or a sheet with "
+        '--samples (columns "sample" and "time", and optionally "series" and "replicate"; samples that it '
+        "omits are left out)."
     )
 
 
@@ -127,8 +128,8 @@ def _from_column(table: Table, heading: str, cells: list[str], parsed: Labels | 
         sample = next(sample for sample, cell in enumerate(cells) if not known[cell])
         fault = f'"{cells[sample]}" is not a time' if cells[sample] else "the time is missing"
         raise InputError(
-            f'{table.sample_place(sample)}, under "{heading}": {fault}. Write the time since the start, such as '
-            "30 or 30 min, or pass --times or --samples."
+            f'{table.sample_place(sample)}, under "{heading}": {fault}. Write the time since the start, '
+            "such as 30 or 30 min, or pass --times or --samples."
         )
     axis = on_one_axis(moments, unit_in(heading))
     if axis is None:

@@ -67,6 +67,7 @@ def number(text: str) -> float:
 def marked_moments(label: str) -> list[Moment]:
     """Every number in `label` that has a unit after it, or else every one with a prefix such as t or day."""
     moments = []
+    unit: str | None
     for found in _WITH_UNIT.finditer(label):
         value, unit = number(found["number"]), UNIT_WORDS.get(found["unit"].casefold(), "min")
         if found["minutes"]:

@@ -78,7 +78,7 @@ def genes_in_rows(block: Block, wanted: Collection[str] = (), merges: bool = Fal
         np.array([bool(SUMMARY.fullmatch(name)) and "_" in name for name in block.words(column)]), "totals"
     )
     # A column with no values, such as a spacer between series, is no sample.
-    held = (grid.kinds[np.ix_(block.body, samples)] == NUMBER).any(axis=0)
+    held = (grid.kinds[block.body][:, samples] == NUMBER).any(axis=0)
     values = grid.numbers(block.body, samples)
     if not held.any():
         raise InputError(f"{grid.name} has no column of expression values. {LAYOUTS}")

@@ -32,7 +32,8 @@ class Part:
             cls.name = cls.__name__.lower()
 
     def __post_init__(self) -> None:
-        for name, adapter in _adapters(type(self)).items():
+        part: type = type(self)
+        for name, adapter in _adapters(part).items():
             value = getattr(self, name)
             try:
                 object.__setattr__(self, name, adapter.validate_python([value])[0])
@@ -53,9 +54,11 @@ class Part:
 def _adapters(part: Any) -> Mapping[str, TypeAdapter[Any]]:
     hints = get_type_hints(part)
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+    # Each is checked as a list of one, since pydantic takes no config for a bare dataclass, such as a part.
     limited: dict[str, Any] = {
-        entry.name: Annotated[hints[entry.name], Field(**entry.metadata.get("limits", {}))]
+        entry.name: GenericAlias(
+            list, Annotated[hints[entry.name], Field(**entry.metadata.get("limits", {}))]
+        )
         for entry in fields(part)
     }
-    # Each is checked as a list of one, since pydantic takes no config for a bare dataclass, such as a part.
-    return {name: TypeAdapter(GenericAlias(list, hint), config=config) for name, hint in limited.items()}
+    return {name: TypeAdapter(hint, config=config) for name, hint in limited.items()}

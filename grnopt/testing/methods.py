@@ -44,7 +44,8 @@ def keeps_to_the_budget(method: Method) -> None:
     spent = _first_result(method).run["evaluations"]
     require(
         spent <= OVERSHOOT * EVALUATIONS,
-        f"It spent {spent:,} evaluations of {EVALUATIONS:,}. Search with context.fit, or within context.budget.",
+        f"It spent {spent:,} evaluations of {EVALUATIONS:,}. Search with context.fit, or within "
+        "context.budget.",
     )
 
 

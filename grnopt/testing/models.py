@@ -57,7 +57,8 @@ def kernel_matches_reference(model: Model) -> None:
         _require_close(
             fitting.trial().predict(),
             fitting.trial(reference=True).predict(),
-            f"Near the guesses, the {form} kernel and SciPy's solver disagree. Is the law very stiff or steep?",
+            f"Near the guesses, the {form} kernel and SciPy's solver disagree. Is the law very stiff or "
+            "steep?",
         )
 
 

@@ -30,7 +30,8 @@ def declares_its_options(part: Part) -> None:
     for entry in fields(part):
         require(
             entry.metadata.get("about"),
-            f'Declare "{entry.name}" with grnopt.option(default, about) or, if it is no option, leave out its type.',
+            f'Declare "{entry.name}" with grnopt.option(default, about) or, if it is no option, leave out '
+            "its type.",
         )
     require(replace(part) == part, "It changes when it is built again from its own options.")
 

@@ -27,7 +27,7 @@ def _simulated() -> Simulated:
 
 
 def course() -> Dataset:
-    """Four genes, in units far from 1, at uneven times. One series is short, and one has replicates and gaps."""
+    """Four genes, in odd units, at uneven times. A series is short, and one has replicates and gaps."""
     data = _simulated().data.with_values(np.copy)
     first, second, third = data.series
     replicates = first.replicates * np.array([0.99, 1.01])[:, None, None]

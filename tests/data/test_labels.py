@@ -141,11 +141,8 @@ def test_a_numbering_is_not_taken_for_times(labels):
     assert parse_labels(labels.split("|")).counted
 
 
-PIECES = [
-    *"0 1 2 10 0.5 . , _ - : h min d t T X rep r WT CT day e p ' # ² ٣ ſ İ K 1e999 2024-01-01".split(),
-    " ",
-    "9" * 400,
-]  # noqa: SIM905
+WORDS = "0 1 2 10 0.5 . , _ - : h min d t T X rep r WT CT day e p ' # ² ٣ ſ İ K 1e999 2024-01-01"
+PIECES = [*WORDS.split(), " ", "9" * 400]
 
 
 @settings(max_examples=400)

@@ -30,7 +30,8 @@ SAME = {
     "samples out of order": "gene,30,0,10\nlexA,4,1.5,2.25\nrecA,8.5,0.5,0.75\n",
     "index": f",gene,0,10,30\n0,lexA,{LEXA}\n1,recA,{RECA}\n",
     "spots": f"SPOT,Gene Symbol,0,10,30\n17,lexA,{LEXA}\n4,recA,{RECA}\n",
-    "annotation": f"id,description,gene,Length,0h,10h,30h,padj\nb1,a b,lexA,609,{LEXA},0.1\nb2,c,recA,1062,{RECA},0.2\n",
+    "annotation": "id,description,gene,Length,0h,10h,30h,padj\n"
+    f"b1,a b,lexA,609,{LEXA},0.1\nb2,c,recA,1062,{RECA},0.2\n",
     "unknown whole numbers": f"gene,taxon,0h,10h,30h\nlexA,562,{LEXA}\nrecA,511,{RECA}\n",
     "row of times": "sample,S1,S2,S3\ntime,0,10,30\n" + ROWS,
     "times under names": ",S1,S2,S3\ngene,0,10,30\n" + ROWS,

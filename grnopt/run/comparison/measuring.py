@@ -72,7 +72,8 @@ def _warm_up(setup: Setup) -> None:
 
 
 def _measured(setup: Setup, seed: int) -> Record:
-    data, arguments = setup.benchmark.data, setup.parts | setup.settings | {"seed": seed, "jobs": 1}
+    data = setup.benchmark.data
+    arguments: dict[str, Any] = setup.parts | setup.settings | {"seed": seed, "jobs": 1}
     with _costs() as costs:
         result = infer(data, **arguments)
     if setup.validate and result.model:

@@ -130,7 +130,7 @@ def _methods(
                 options = {key: flat.pop(key) for key in list(flat) if "." in key}
                 settings = located(checked(flat, entries.METHOD), folder)
                 own = {key: settings.pop(key) for key in entries.SHARED if key in settings}
-                parts = {"method": name, "options": options} | settings
+                parts: dict[str, Any] = {"method": name, "options": options} | settings
                 choices = Choices.of(**{key: value for key, value in parts.items() if key != "fit"})
                 for kind in choices.chosen:
                     choices.parts(kind, [])

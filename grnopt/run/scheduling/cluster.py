@@ -89,7 +89,7 @@ class ClusterScheduler:
                 "The dask scheduler was lost. Start it and run the same command again, to carry on."
             ) from None
         finally:
-            for future in (shared, *futures):
+            for future in [shared, *futures]:
                 future.release()
 
 
