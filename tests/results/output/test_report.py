@@ -20,7 +20,8 @@ DRAWN = """graph.edges().map(edge =>
 #: The equation as it is typeset, turned into Python.
 AS_PYTHON = """function python(node) {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
-    if (node.tagName === "VAR") return `${node.lastChild.tagName ? "p" : "x"}[${genes.indexOf(node.firstChild.data)}]`;
+    if (node.tagName === "VAR")
+        return `${node.lastChild.tagName ? "p" : "x"}[${genes.indexOf(node.firstChild.data)}]`;
     const parts = [...node.childNodes].map(python);
     if (node.className === "fraction") return `((${parts[0]})/(${parts[1]}))`;
     return node.tagName === "SUP" ? `**(${parts.join("")})` : parts.join("");
