@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 
@@ -38,6 +39,12 @@ _SERIES_WORD = re.compile(
 _NUMBERING = re.compile(
     r"(sample|array|chip|lib|library|gene|probe|col|column|var|well|lane|gsm|[sed]rr)", re.I
 )
+# What a pipeline adds to a sample's name: its lane, and its file's endings.
+_FILE_PARTS = re.compile(
+    r"_L00\d(_R[12]_001)?|[._]?(Aligned|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
+    r"|\.([bs]am|cel|fastq|fq|counts?|txt|tsv|sf)(\.gz)?$",
+    re.I,
+)
 _LONGEST = 300
 
 
@@ -59,7 +66,9 @@ def parse_labels(labels: Sequence[str]) -> Labels:
     """Raises an InputError that gives the cause if the labels do not state their times."""
     if clock := clock_moments(labels):
         return _assembled(labels, [""] * len(labels), clock, [""] * len(labels))
-    texts = [label[:_LONGEST].replace("−", "-") for label in labels]
+    shared = commonprefix(list(labels))  # noqa: RUF071
+    folder = shared[: shared.rfind("/") + 1] if shared.startswith(("/", ".", "~")) else ""
+    texts = [_FILE_PARTS.sub("", label.removeprefix(folder)[:_LONGEST]).replace("−", "-") for label in labels]
     # R puts an X before a heading that starts with a digit.
     counted = all(re.fullmatch(r"X\d+", text) for text in texts) and is_count([int(t[1:13]) for t in texts])
     texts = [re.sub(r"^X(?=\d)", "", text) for text in texts]

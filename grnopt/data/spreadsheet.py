@@ -34,7 +34,7 @@ def read_table(path: Path | str) -> pd.DataFrame:
         float_precision="round_trip",
     )
     names = [column for column in table if column in TEXT_COLUMNS]
-    table[names] = table[names].fillna("")
+    table[names] = table[names].astype(object).where(table[names].notna(), "")
     return _with_text(table, unprotected)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnopt.data.block import LAYOUTS, Block
+from grnopt.data.companions import replicated_genes, statistics, with_replicates
 from grnopt.data.grid import EMPTY, NUMBER, TEXT
 from grnopt.data.headings import SUMMARY, SURE_GENE, SURE_TIME, Role, role, says
 from grnopt.data.numerals import GAPS
@@ -39,9 +40,13 @@ def genes_in_columns(block: Block, time: int | None = None) -> Table:
 
     described = sorted({*block.textual, *filter(describes_samples, block.numeric)})
     genes = sorted(block.headings.keys() - set(described))
+    extras = statistics({column: block.headings[column] for column in genes})
+    genes = [column for column in genes if column not in extras]
     if not genes:
         raise InputError(f"{grid.name} has no column of expression values. {LAYOUTS}")
-    _require_headings(block, genes)
+    replicated = replicated_genes([block.headings[column] for column in genes])
+    if not replicated:
+        _require_headings(block, genes)
     unknown = [column for column in described if block.roles[column] in (None, Role.GENE) and column != time]
     names = next(
         iter([*block.having(Role.SAMPLE), *(c for c in unknown if c in block.textual), *unknown]), None
@@ -53,7 +58,7 @@ def genes_in_columns(block: Block, time: int | None = None) -> Table:
         [""] * len(block.body) if names is None or (counts and names in block.numeric) else block.words(names)
     )
     facts = [column for column in described if block.roles[column] is not Role.TIME or column == time]
-    return Table(
+    table = Table(
         grid.name,
         "genes in columns",
         [block.headings[column] for column in genes],
@@ -62,14 +67,16 @@ def genes_in_columns(block: Block, time: int | None = None) -> Table:
         [(block.headings[c], block.words(c)) for c in facts if block.headings[c] or c in block.textual],
         np.array(genes) + 1,
         grid.lines[block.body],
-        block.notes + _set_aside(block, [c for c in described if c != time], "genes"),
+        block.notes + _set_aside(block, [c for c in sorted({*described, *extras}) if c != time], "genes"),
     )
+    return with_replicates(table, replicated) if replicated else table
 
 
 def genes_in_rows(block: Block, wanted: Collection[str] = (), merges: bool = False) -> Table:
     grid = block.grid
     block, header = _with_sample_rows(block)
-    samples = [column for column in block.numeric if not _describes_genes(block, column, header)]
+    extras = statistics({column: block.headings[column] for column in block.numeric})
+    samples = [c for c in block.numeric if c not in extras and not _describes_genes(block, c, header)]
     described = sorted(block.headings.keys() - set(samples))
     if not samples:
         raise InputError(f"{grid.name} has no column of expression values. {LAYOUTS}")

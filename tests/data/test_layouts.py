@@ -33,6 +33,10 @@ SAME = {
     "annotation": "id,description,gene,Length,0h,10h,30h,padj\n"
     f"b1,a b,lexA,609,{LEXA},0.1\nb2,c,recA,1062,{RECA},0.2\n",
     "unknown whole numbers": f"gene,taxon,0h,10h,30h\nlexA,562,{LEXA}\nrecA,511,{RECA}\n",
+    "error bars": "gene,0h_mean,0h_sd,10h_mean,10h_sd,30h_mean,30h_sd\nlexA,1.5,.1,2.25,.1,4,.2\n"
+    "recA,0.5,.1,0.75,.3,8.5,.2\n",
+    "P values": "gene,0h,10h,10h P-value,30h,padj_30h\nlexA,1.5,2.25,.1,4,.2\nrecA,0.5,0.75,.3,8.5,.2\n",
+    "error bars of genes": "time,lexA,lexA_sd,recA,recA SEM\n0,1.5,.1,0.5,.2\n10,2.25,.1,0.75,.1\n30,4,.3,8.5,.2\n",
     "row of times": "sample,S1,S2,S3\ntime,0,10,30\n" + ROWS,
     "times under names": ",S1,S2,S3\ngene,0,10,30\n" + ROWS,
     "times above names": "Time,0,10,30\ngene,S1,S2,S3\n" + ROWS,
@@ -80,6 +84,7 @@ def pairs(header, row):
     "text",
     [
         f"gene,WT_0h,WT_10h,WT_30h,mut_0h,mut_10h,mut_30h\nlexA,{LEXA},{RECA}\n",
+        "gene," + ",".join(f"/run/{name}_{time}h.bam" for name, time, _ in PAIRS) + f"\nlexA,{LEXA},{RECA}\n",
         f",WT,WT,WT,mut,mut,mut\ngene,0,10,30,0,10,30\nlexA,{LEXA},{RECA}\n",
         f",WT,,,mut,,\ngene,0,10,30,0,10,30\nlexA,{LEXA},{RECA}\n",
         f"gene,WT,,,mut,,\n,0,10,30,0,10,30\nlexA,{LEXA},{RECA}\n",
@@ -201,3 +206,29 @@ def test_a_mistyped_gene_is_not_a_second_gene(saved, refusal):
     text = tidy("gene,time,value", "{},{},{}")
     assert 'gene "lexA" is spelt "LEXA" in row 2' in refusal(saved(text.replace("lexA", "LEXA", 1)))
     assert read(saved(text.replace("lexA", "Dl").replace("recA", "dl"))).genes == ("Dl", "dl")
+
+
+@pytest.mark.parametrize(
+    "header", ["lexA_rep1,lexA_rep2,recA_rep1,recA_rep2", "lexA 1,lexA 2,recA 1,recA 2", "lexA,,recA,"]
+)
+def test_replicates_may_stand_side_by_side(header, saved, contents):
+    data = read(saved(f"time,{header}\n0,1,2,3,4.5\n1,5,6,7,8\n3,9,10,11,12\n"))
+    assert contents(data)["course"] == {
+        "lexA": {0: [1, 2], 1: [5, 6], 3: [9, 10]},
+        "recA": {0: [3, 4.5], 1: [7, 8], 3: [11, 12]},
+    }
+
+
+@pytest.mark.parametrize(
+    "header", ["G_1,G_2,G_3,G_4", "IL1R1,IL1R2,IL2R1,IL2R2", "a.1,a.2,b.1,c.1", "sd,se,fdr,a"]
+)
+def test_genes_that_only_look_like_replicates_or_statistics_are_kept(header, saved):
+    data = read(saved(f"time,{header}\n0,1.5,2.5,3.5,4.5\n1,5,6,7,8\n3,9,10,11,12\n"))
+    assert data.genes == tuple(header.split(","))
+
+
+@pytest.mark.parametrize("label", ["/data/run1/WT_{}h_{}.sorted.bam", "WT-{}h-{}_L001", "WT_{}h_{}.CEL.gz"])
+def test_a_pipelines_file_names_are_labels(label, saved, contents):
+    header = ",".join(label.format(time, copy) for time in (0, 2, 6) for copy in (1, 2))
+    data = read(saved(f"gene,{header}\nlexA,1,2,3,4,5,6.5\n"))
+    assert contents(data) == {"WT": {"lexA": {0: [1, 2], 2: [3, 4], 6: [5, 6.5]}}}
