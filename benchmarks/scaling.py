@@ -60,7 +60,8 @@ def study(folder: Path) -> None:
     runs = grnopt.compare(plan, folder / "study", jobs=2).runs
     spent = 2 * (time.perf_counter() - began)
     print(
-        f"{len(runs):,} runs of {runs.seconds.mean():.2f} s: {1 - runs.seconds.sum() / spent:.1%} is not theirs"
+        f"{len(runs):,} runs of {runs.seconds.mean():.2f} s: {1 - runs.seconds.sum() / spent:.1%} is not "
+        "theirs"
     )
 
 

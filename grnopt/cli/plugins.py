@@ -1,7 +1,6 @@
 """`grnopt plugins`."""
 
 from dataclasses import fields
-from inspect import getdoc
 from pathlib import Path
 from shlex import quote
 from typing import Annotated
@@ -25,8 +24,7 @@ def list_parts(context: typer.Context) -> None:
         show(f"\n--{kind}", "bold")
         for name in installed.names(kind):
             for offer in installed.offers[kind, name]:
-                about = (getdoc(offer.part) or "").partition("\n")[0]
-                show(f"  {name} (plugin {offer.plugin}): {about}")
+                show(f"  {name} (plugin {offer.plugin}): {offer.part.about()}")
                 for entry in fields(offer.part):
                     show(
                         f"      {name}.{entry.name}={entry.default}  {entry.metadata.get('about', '')}", "dim"

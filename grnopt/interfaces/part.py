@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
+from inspect import getdoc
 from types import GenericAlias
 from typing import Annotated, Any, ClassVar, get_type_hints
 
@@ -44,6 +45,11 @@ class Part:
     def findings(self, fit: Any) -> Findings:
         """What this part adds to a recipe's result, from the finished `grnopt.Fit`."""
         return Findings()
+
+    @classmethod
+    def about(cls) -> str:
+        """The first line of the class's docstring."""
+        return (getdoc(cls) or "").partition("\n")[0]
 
     @property
     def options(self) -> dict[str, Any]:

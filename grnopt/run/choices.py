@@ -102,6 +102,7 @@ class Choices:
                 "kind": kind,
                 "name": name,
                 "options": {key: _plain(value) for key, value in part.options.items()},
+                "about": part.about(),
                 "citation": part.citation,
             }
             for (kind, name), part in sorted(self.used.items(), key=lambda item: KINDS.index(item[0][0]))
