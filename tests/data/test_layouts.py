@@ -36,7 +36,8 @@ SAME = {
     "error bars": "gene,0h_mean,0h_sd,10h_mean,10h_sd,30h_mean,30h_sd\nlexA,1.5,.1,2.25,.1,4,.2\n"
     "recA,0.5,.1,0.75,.3,8.5,.2\n",
     "P values": "gene,0h,10h,10h P-value,30h,padj_30h\nlexA,1.5,2.25,.1,4,.2\nrecA,0.5,0.75,.3,8.5,.2\n",
-    "error bars of genes": "time,lexA,lexA_sd,recA,recA SEM\n0,1.5,.1,0.5,.2\n10,2.25,.1,0.75,.1\n30,4,.3,8.5,.2\n",
+    "error bars of genes": "time,lexA,lexA_sd,recA,recA SEM\n"
+    "0,1.5,.1,0.5,.2\n10,2.25,.1,0.75,.1\n30,4,.3,8.5,.2\n",
     "row of times": "sample,S1,S2,S3\ntime,0,10,30\n" + ROWS,
     "times under names": ",S1,S2,S3\ngene,0,10,30\n" + ROWS,
     "times above names": "Time,0,10,30\ngene,S1,S2,S3\n" + ROWS,
