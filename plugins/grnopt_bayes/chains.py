@@ -1,61 +1,147 @@
 """Running one target's chain."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
-from .design import DECAYS, FIXED
-from .noise import DECAY, Columns, Target
-from .sampler import SWEEPS, Chain, Dice, sample
+from .design import DECAYS, FIXED, SHAPES, Design
+from .noise import DECAY, Target, residuals
+from .sampler import Chain, Dice, Menu, sample
+from .tableau import BARRED
 
 #: For each trait: the prior's mean and standard deviation, and its lowest and highest value.
 TRAIT_PRIOR = np.array(
     [
-        (4.0, 3.0, 0, len(DECAYS) - 1),
+        (6.0, 4.0, 0, len(DECAYS) - 1),
         (np.log(0.05), 1.0, np.log(0.005), 1),
-        (np.log(0.03), 1.0, np.log(0.005), 1),
+        (np.log(0.04), 1.0, np.log(0.005), 1),
         (np.log(0.05), 1.5, np.log(0.005), 1),
         (np.log(0.05), 1.0, np.log(0.005), 1),
     ]
 )
+#: Each row makes this many passes over the slots, which cost less than a change of traits.
+SWEEPS = 4
+#: Room for this many regulators, beside the required ones, and for as many stimuli.
+SLOTS = 9
+#: Prior standard deviations of the weights, in shares of the target's maximum.
+WEIGHT_SD, FIXED_SD = 0.3, 0.5
+
+
+class Candidates(NamedTuple):
+    """One target's possible `regulators`, in order, with the prior `log_odds` of each and its chance to
+    be an activator."""
+
+    regulators: np.ndarray
+    log_odds: np.ndarray
+    activates: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """The rows of a chain after burn-in, and `included[sign, column]`, each column's probability."""
+    """A chain after burn-in, and its averages: `edges[sign, candidate]` and `stimuli[series, window]`.
+
+    `evidence` estimates the log marginal likelihood. `innovations[sample]` are the standardised residuals,
+    and `errors[sample]` the expected measurement errors.
+    """
 
     chain: Chain
-    included: np.ndarray
+    edges: np.ndarray
+    stimuli: np.ndarray
+    evidence: float
+    innovations: np.ndarray
+    errors: np.ndarray
 
 
-def empty_chain(slots: int) -> Chain:
-    start = np.r_[np.arange(FIXED), np.full(slots, -1)]
-    return Chain(start[None], np.zeros((1, len(start)), np.float32), TRAIT_PRIOR[None, :, 0], np.zeros(1))
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """What the chains of one round share. `stimulus_share` is the prior that one hits a gene in a series."""
 
+    design: Design
+    temperature: float
+    trait_prior: np.ndarray
+    stimulus_share: float = 0.2
 
-def advance(
-    start: Chain,
-    columns: Columns,
-    target: Target,
-    log_odds: np.ndarray,
-    trait_prior: np.ndarray,
-    temperature: float,
-    rows: int,
-    burn: int,
-    rng: np.random.Generator,
-) -> Run:
-    """Go on from the last row of `start`."""
-    chain = Chain(*(np.repeat(part[-1:], 1 + burn + rows, axis=0) for part in start))
-    dice = _dice(chain, np.sqrt(temperature / max(np.count_nonzero(target.precision), 1)), rng)
-    included = sample(columns, target, log_odds, trait_prior, float(temperature), dice, chain, burn)
-    return Run(Chain(*(part[1 + burn :] for part in chain)), included)
+    def run(
+        self, target: Target, candidates: Candidates, start: Chain | None, rows: int, rng: np.random.Generator
+    ) -> Run:
+        """Go on from the last row of `start`, or else begin with no regulators."""
+        menu, burn = self._menu(candidates), rows // 3 if start is None else min(rows // 5, 3)
+        chain = self._blank(target, menu, candidates, start, rows)
+        dice = _dice(chain, np.sqrt(self.temperature / max(np.count_nonzero(target.precision), 1)), rng)
+        columns = self.design.columns
+        included = sample(columns, target, menu, self.trait_prior, self.temperature, dice, chain, burn)
+        chain = chain._replace(slots=np.where(chain.slots < 0, -1, menu.columns[chain.slots]))
+        chain = Chain(*(part[1 + burn :] for part in chain))
+
+        stimuli = FIXED + len(candidates.regulators) * len(SHAPES)
+        late = range(len(chain.fit) - 1, -1, -max(len(chain.fit) // 4, 1))
+        left = [residuals(columns, target, chain.traits[k], chain.slots[k], chain.weights[k]) for k in late]
+        innovations, errors = np.mean(left, axis=0)
+        return Run(
+            chain,
+            included[:, FIXED:stimuli].reshape(2, -1, len(SHAPES)).sum(axis=2),
+            included[:, stimuli : len(menu.columns)].sum(axis=0).reshape(self.design.series, -1),
+            float(chain.fit.mean() - _divergence(included, menu)),
+            innovations,
+            errors,
+        )
+
+    def _menu(self, candidates: Candidates) -> Menu:
+        design, shapes, windows = self.design, len(SHAPES), max(len(self.design.windows), 1)
+        curves = FIXED + (candidates.regulators[:, None] * shapes + np.arange(shapes)).ravel()
+        columns = np.concatenate([np.arange(FIXED), curves, design.stimuli])
+        stimuli, width = FIXED + len(curves), (len(columns) + 8) // 8 * 8
+        group, ridge = np.arange(width, dtype=np.int32), np.full(width, WEIGHT_SD**-2, np.float32)
+        group[FIXED:stimuli] -= np.arange(len(curves)) % shapes
+        group[stimuli : len(columns)] -= np.arange(len(design.stimuli)) % windows
+        ridge[:FIXED] = FIXED_SD**-2
+        signs = np.stack([candidates.activates, 1 - candidates.activates])
+        log_odds = np.full((2, width), BARRED)
+        log_odds[:, FIXED:stimuli] = np.repeat(
+            candidates.log_odds + np.log(2 * signs / shapes), shapes, axis=1
+        )
+        log_odds[:, stimuli : len(columns)] = np.log(
+            self.stimulus_share / (1 - self.stimulus_share) / windows
+        )
+        return Menu(columns, FIXED, group, ridge, log_odds)
+
+    def _blank(
+        self, target: Target, menu: Menu, candidates: Candidates, start: Chain | None, rows: int
+    ) -> Chain:
+        likely = np.count_nonzero(candidates.log_odds > 0)
+        room = min(SLOTS + likely, len(candidates.regulators)) + min(SLOTS, self.design.series) * bool(
+            self.design.windows
+        )
+        if start is None:
+            # With all of the variation taken for noise, the strongest regulators enter first.
+            noise = np.clip(np.log(target.values.std() + 1e-9) - 0.7, *TRAIT_PRIOR[1, 2:])
+            held, traits = np.arange(FIXED), np.r_[round(self.trait_prior[DECAY, 0]), [noise] * 4]
+        else:
+            places = np.searchsorted(menu.columns, start.slots[-1]).clip(max=len(menu.columns) - 1)
+            held, traits = places[menu.columns[places] == start.slots[-1]][: FIXED + room], start.traits[-1]
+        slots = np.full((1 + rows, FIXED + room), -1)
+        slots[0, : len(held)] = held
+        return Chain(
+            slots, np.zeros(slots.shape, np.float32), np.tile(traits, (1 + rows, 1)), np.zeros(1 + rows)
+        )
 
 
 def _dice(chain: Chain, error: float, rng: np.random.Generator) -> Dice:
     """Proposals change one trait each, by steps that range from the standard `error` to the prior's width."""
     rows, traits = chain.traits.shape
     steps = rng.standard_normal((rows, traits)) * 1.5 * min(2 * error, 1) ** rng.random((rows, traits))
-    steps[:, DECAY] = rng.choice([-2, -1, -1, -1, 1, 1, 1, 2], rows)
+    steps[:, DECAY] = np.array([-3, -2, -1, -1, 1, 1, 2, 3])[rng.integers(8, size=rows)]
     moves = steps[:, None, :] * np.eye(traits + 1, traits, -1)
     picks = rng.random((rows, SWEEPS, chain.slots.shape[1]))
     return Dice(picks, moves, -rng.standard_exponential((rows, traits + 1)))
+
+
+def _divergence(included: np.ndarray, menu: Menu) -> float:
+    """How far the posterior has moved from the prior, in nats, were the groups independent."""
+    chance = included.sum(axis=0)
+    unused = np.maximum(1 - np.bincount(menu.group, chance), 0)
+    odds = np.bincount(menu.group, np.exp(menu.log_odds).mean(axis=0))
+    used = xlogy(chance, chance).sum() - (included * menu.log_odds).sum()
+    return float(used + (xlogy(unused, unused) + np.log1p(odds)).sum())

@@ -8,19 +8,20 @@ from scipy.optimize import nnls
 
 from grnopt import Drive, Network, ranked
 
-from .design import DECAYS, FIXED, SHAPES, Samples, hill_responses, stimulus_responses
+from .design import DECAYS, FIXED, SHAPES, hill_responses, stimulus_responses
 from .noise import DECAY
-from .posterior import Posterior
+from .posterior import Verdict
 from .sampler import Chain
+from .samples import Samples
 
 DRAWS = 30
 #: An input is worth fitting if it is in this share of the draws, or stands in for one that is needed.
 WORTHWHILE = 0.3
 
 
-def drawn_networks(posterior: Posterior, genes: np.ndarray, regulators: np.ndarray) -> pd.DataFrame:
+def drawn_networks(verdicts: list[Verdict], genes: np.ndarray, regulators: np.ndarray) -> pd.DataFrame:
     parts = []
-    for target, chain in enumerate(posterior.chains):
+    for target, chain in enumerate(verdict.chain for verdict in verdicts):
         rows = np.linspace(0, len(chain.fit) - 1, DRAWS).round().astype(int)
         regulator = (chain.slots[rows] - FIXED) // len(SHAPES)
         draw, slot = np.nonzero((regulator >= 0) & (regulator < len(regulators)))
@@ -31,13 +32,15 @@ def drawn_networks(posterior: Posterior, genes: np.ndarray, regulators: np.ndarr
 
 
 def hill_starts(
-    posterior: Posterior, samples: Samples, regulators: np.ndarray, drive: Drive
+    verdicts: list[Verdict], samples: Samples, regulators: np.ndarray, drive: Drive
 ) -> tuple[Network, pd.DataFrame]:
     """The supported edges, and values for them that fit the linear levels by least squares."""
     genes, series = samples.data.genes, samples.data.series
-    hill, stimuli = hill_responses(samples, regulators, drive), stimulus_responses(samples, drive.stimulus)
+    hill = hill_responses(samples, samples.levels, regulators, drive)
+    stimuli = stimulus_responses(samples, drive.stimulus or (0, 0))
     edges, values = [], []
-    for gene, chain in enumerate(posterior.chains):
+    for gene, verdict in enumerate(verdicts):
+        chain = verdict.chain
         chosen, rises = _typical_set(chain, len(regulators))
         is_edge = chosen < hill.shape[2]
         curves, inputs, rises = chosen[is_edge], chosen[~is_edge] - hill.shape[2], rises[is_edge]
@@ -52,7 +55,9 @@ def hill_starts(
         for curve, up, weight in zip(curves, rises, weights, strict=True):
             regulator, shape = divmod(curve, len(SHAPES))
             source = genes[regulators[regulator]]
-            edges.append((source, name, posterior.probability[gene, regulator], 1 if up else -1))
+            edges.append(
+                (source, name, verdict.probability[verdict.regulators == regulator][0], 1 if up else -1)
+            )
             values += [(name, source, "", *entry) for entry in _edge_values(weight, shape, up)]
     supported = ranked(pd.DataFrame(edges, columns=["regulator", "target", "score", "sign"]))
     return supported, pd.DataFrame(values, columns=["target", "regulator", "series", "parameter", "value"])

@@ -35,17 +35,13 @@ class Columns(NamedTuple):
     """What all targets share: `responses[decay, sample, column]`, and how a disturbance moves on.
 
     Since the sample before, a disturbance has shrunk by `kept[decay, sample]` and has gained the variance
-    `gained[decay, sample]`. Of each `group[column]`, a target may use one column. `ridge[column]` is the
-    prior precision of its weight. The first `fixed` columns are always used.
+    `gained[decay, sample]`.
     """
 
     responses: np.ndarray
     kept: np.ndarray
     gained: np.ndarray
     kind: np.ndarray
-    group: np.ndarray
-    ridge: np.ndarray
-    fixed: int
 
 
 @inner
@@ -91,23 +87,49 @@ def gather(columns: Columns, target: Target, decay: int, chosen: np.ndarray) -> 
     """The chosen columns and then the target, padded to whole vector registers."""
     raw = np.zeros((len(target.values), (len(chosen) + 8) // 8 * 8), np.float32)
     for n in range(len(raw)):
+        row = columns.responses[decay, n]
         for a in range(len(chosen)):
-            raw[n, a] = columns.responses[decay, n, chosen[a]]
+            raw[n, a] = row[np.uint32(chosen[a])]
         raw[n, len(chosen)] = target.values[n]
     return raw
 
 
 @inner
-def log_fit(raw: np.ndarray, chosen: np.ndarray, ridge: np.ndarray, gains: np.ndarray) -> float:
+def log_fit(raw: np.ndarray, ridge: np.ndarray, gains: np.ndarray) -> float:
     """The rest of the log likelihood of what `gather` gave: the residuals, and the Occam factor."""
     white = np.empty(raw.shape, np.float32)
     whiten(raw, gains, white)
-    gram, size, total = np.dot(white.T, white), len(chosen), 0.0
+    gram, size, total = np.dot(white.T, white), len(ridge), 0.0
     for a in range(size):
-        prior = ridge[chosen[a]]
+        prior = ridge[a]
         pivot = prior + max(gram[a, a], 0.0)
         total -= np.log(pivot / prior)
         for b in range(a + 1, size + 1):
             for c in range(b, size + 1):
                 gram[b, c] -= gram[a, b] * gram[a, c] / pivot
     return (total - gram[size, size]) / 2
+
+
+@kernel
+def residuals(
+    columns: Columns, target: Target, traits: np.ndarray, slots: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """For one row of a chain: each sample's standardised innovation, and its expected measurement error."""
+    gains, out = np.zeros((len(target.values), 3), np.float32), np.zeros((2, len(target.values)), np.float32)
+    filter_gains(columns, target, traits, 1.0, gains)
+    state = 0.0
+    for n in range(len(gains)):
+        surprise = target.values[n] - gains[n, 0] * state
+        for a in range(len(slots)):
+            if slots[a] >= 0:
+                surprise -= weights[a] * columns.responses[int(traits[DECAY]), n, slots[a]]
+        state = gains[n, 0] * state + gains[n, 1] * surprise
+        out[0, n] = gains[n, 2] * surprise
+    # The smoother runs backwards, carrying what later samples say of the disturbance.
+    later, measurement = 0.0, np.exp(2 * traits[MEASUREMENT])
+    for n in range(len(gains) - 1, -1, -1):
+        pull = out[0, n] * gains[n, 2] - gains[n, 1] * later
+        later = gains[n, 0] * (later + pull)
+        if target.precision[n] > 0:
+            out[1, n] = measurement * pull / target.precision[n]
+    return out

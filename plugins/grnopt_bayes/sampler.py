@@ -7,9 +7,6 @@ import numpy as np
 from .noise import DECAY, Columns, Target, filter_gains, gather, inner, kernel, log_fit, whiten
 from .tableau import Tableau, add, cleared, offers, remove
 
-#: Each iteration makes this many passes over the slots, which cost less than a change of traits.
-SWEEPS = 3
-
 
 class Chain(NamedTuple):
     """One row for each iteration, after a first that holds the start: `slots[row, slot]` are columns or -1.
@@ -32,38 +29,51 @@ class Dice(NamedTuple):
     bars: np.ndarray
 
 
+class Menu(NamedTuple):
+    """The `columns` that a target may use, of which the first `fixed` are always in.
+
+    It takes at most one of each `group[column]`. `ridge[column]` is the prior precision of the weight, and
+    `log_odds[sign, column]` the prior of its use, were it to activate and were it to repress. Past
+    the columns, these three run on to the width that `gather` pads to.
+    """
+
+    columns: np.ndarray
+    fixed: int
+    group: np.ndarray
+    ridge: np.ndarray
+    log_odds: np.ndarray
+
+
 @kernel
 def sample(
     columns: Columns,
     target: Target,
-    log_odds: np.ndarray,
+    menu: Menu,
     trait_prior: np.ndarray,
     temperature: float,
     dice: Dice,
     chain: Chain,
     burn: int,
 ) -> np.ndarray:
-    """Fill the chain. Returns each column's probability `[sign, column]`, over the rows after `burn`.
+    """Fill the chain, whose slots index the menu. Returns `probability[sign, column]` after `burn` rows.
 
-    `trait_prior[trait]` holds a normal prior's mean and standard deviation, then the lowest and highest value.
+    `trait_prior[trait]` holds a normal prior's mean and standard deviation, then the two bounds.
     """
-    samples, width = columns.responses.shape[1:]
+    samples, width, size = len(target.values), len(menu.ridge), chain.slots.shape[1]
     gains, white = np.zeros((samples, 3), np.float32), np.zeros((samples, width), np.float32)
-    raw, values = np.zeros((samples, 1), np.float32), np.zeros((samples, 1), np.float32)
-    included = np.zeros((2, width), np.float32)
-    for n in range(samples):
-        raw[n, 0] = target.values[n]
-    size = chain.slots.shape[1]
+    included, raw, decay = np.zeros((2, width), np.float32), white, -1
     for row in range(1, len(chain.fit)):
-        _move_traits(columns, target, trait_prior, temperature, dice, chain, row, gains)
-        whiten(columns.responses[int(chain.traits[row, DECAY])], gains, white)
-        whiten(raw, gains, values)
-        table = cleared(white, values, columns.ridge, size)
+        _move_traits(columns, target, menu, trait_prior, temperature, dice, chain, row, gains)
+        if int(chain.traits[row, DECAY]) != decay:
+            decay = int(chain.traits[row, DECAY])
+            raw = gather(columns, target, decay, menu.columns)
+        whiten(raw, gains, white)
+        table = cleared(white, len(menu.columns), menu.ridge, size)
         for slot in range(size):
             if chain.slots[row - 1, slot] >= 0:
-                add(table, slot, chain.slots[row - 1, slot], white, columns.ridge, columns.group)
-        share = 1 / (SWEEPS * (len(chain.fit) - 1 - burn)) if row > burn else 0.0
-        _move_slots(table, columns, white, log_odds, dice.picks[row], included, share)
+                add(table, slot, chain.slots[row - 1, slot], white, menu.ridge, menu.group)
+        share = 1 / (dice.picks.shape[1] * (len(chain.fit) - 1 - burn)) if row > burn else 0.0
+        _move_slots(table, menu, white, dice.picks[row], included, share)
         for slot in range(size):
             chain.slots[row, slot], chain.weights[row, slot] = table.slots[slot], table.weights[slot]
     return included
@@ -72,9 +82,8 @@ def sample(
 @inner
 def _move_slots(
     table: Tableau,
-    columns: Columns,
+    menu: Menu,
     white: np.ndarray,
-    log_odds: np.ndarray,
     picks: np.ndarray,
     included: np.ndarray,
     share: float,
@@ -82,11 +91,11 @@ def _move_slots(
     """Redraw each slot given the others, adding the chances themselves to `included`, not the picks."""
     slots, odds = table.slots, np.zeros(len(table.spread), np.float32)
     total, shift, vacancy = 0.0, 0.0, False
-    for sweep in range(SWEEPS):
-        for slot in range(columns.fixed, len(slots)):
+    for sweep in range(len(picks)):
+        for slot in range(menu.fixed, len(slots)):
             # Empty slots all have the same offers.
             if slots[slot] >= 0 or not vacancy:
-                total, shift = offers(table, slot, columns.ridge, columns.group, log_odds, odds)
+                total, shift = offers(table, slot, menu.ridge, menu.group, menu.log_odds, odds)
             # A set can lie in the slots in many ways; weighing emptiness so gives each set its own prior.
             empty = 1
             for other in range(len(slots)):
@@ -108,9 +117,9 @@ def _move_slots(
                     left, pick = left - abs(odds[j]), j
             if pick != slots[slot]:
                 if slots[slot] >= 0:
-                    remove(table, slot, columns.group)
+                    remove(table, slot, menu.group)
                 if pick >= 0:
-                    add(table, slot, pick, white, columns.ridge, columns.group)
+                    add(table, slot, pick, white, menu.ridge, menu.group)
             vacancy = pick < 0
 
 
@@ -118,6 +127,7 @@ def _move_slots(
 def _move_traits(
     columns: Columns,
     target: Target,
+    menu: Menu,
     prior: np.ndarray,
     temperature: float,
     dice: Dice,
@@ -127,10 +137,17 @@ def _move_traits(
 ) -> None:
     """Fill the row's traits and fit, given the slots of the row before, and leave their `gains`."""
     chosen, count = np.empty(chain.slots.shape[1], np.int64), 0
-    for slot in range(len(chosen)):
-        chosen[count] = chain.slots[row - 1, slot]
-        count += chosen[count] >= 0
-    chosen, traits, trial = chosen[:count], chain.traits[row], np.empty(len(prior), np.float64)
+    ridge = np.zeros(len(chosen), np.float32)
+    for slot in chain.slots[row - 1]:
+        if slot >= 0:
+            chosen[count], ridge[count] = menu.columns[slot], menu.ridge[slot]
+            count += 1
+    chosen, ridge, traits, trial = (
+        chosen[:count],
+        ridge[:count],
+        chain.traits[row],
+        np.empty(len(prior), np.float64),
+    )
     for k in range(len(traits)):
         traits[k] = chain.traits[row - 1, k]
     decay = int(traits[DECAY])
@@ -148,7 +165,7 @@ def _move_traits(
             decay = int(trial[DECAY])
             raw = gather(columns, target, decay, chosen)
         fit = filter_gains(columns, target, trial, temperature, gains)
-        fit += log_fit(raw, chosen, columns.ridge, gains)
+        fit += log_fit(raw, ridge, gains)
         if fit + belief - best > dice.bars[row, proposal]:
             best, chain.fit[row] = fit + belief, fit
             for k in range(len(traits)):

@@ -29,14 +29,14 @@ class Tableau(NamedTuple):
 
 
 @inner
-def cleared(white: np.ndarray, values: np.ndarray, ridge: np.ndarray, size: int) -> Tableau:
-    """The regression on no columns."""
+def cleared(white: np.ndarray, target: int, ridge: np.ndarray, size: int) -> Tableau:
+    """The regression of the column `target` on no others."""
     width = len(ridge)
     spread, cross = np.zeros(width, np.float32), np.zeros(width, np.float32)
     for j in range(width):
         spread[j] = ridge[j]
     for n in range(len(white)):
-        value = values[n, 0]
+        value = white[n, target]
         for j in range(width):
             spread[j] += white[n, j] * white[n, j]
             cross[j] += white[n, j] * value

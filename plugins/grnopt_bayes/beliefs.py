@@ -1,0 +1,106 @@
+"""The prior of each edge: what the user gave, and what the other targets have shown.
+
+Each regulator has an unknown share of the genes as its targets, and the user's prior an unknown
+reliability. Both are inferred from the edges' Bayes factors, and an edge is left out of its own prior.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, softmax
+
+from .chains import Candidates
+
+#: A gene's expected number of regulators, and the spread of the logarithm of a regulator's targets.
+REGULATORS, HUB_SPREAD = 2.0, 1.5
+MOST_SHARE = 0.6
+#: Values that the reliability of the user's prior may take, and their prior weights.
+TRUST = np.array([0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97])
+TRUST_WEIGHTS = np.array([1, 1, 1, 1, 2, 2, 2]) / 10
+REQUIRED_ODDS = 25.0
+#: Chains cannot tell a probability from 0 or 1 more finely than this.
+RESOLUTION = 1e-7, 1 - 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """`regulators` are columns of the data. `given[target]` has rows of regulator (an index into those),
+    probability, sign, and whether the edge is required (1) or forbidden (-1)."""
+
+    regulators: np.ndarray
+    given: dict[int, np.ndarray]
+    trust: float = float(TRUST @ TRUST_WEIGHTS)
+
+    @classmethod
+    def of(cls, index: dict[str, int], regulators: list[str], prior: pd.DataFrame | None) -> "Beliefs":
+        columns = np.array([index[name] for name in regulators])
+        if prior is None:
+            return cls(columns, {})
+        prior = prior[prior.regulator.isin(regulators) & (prior.regulator != prior.target)]
+        places = prior.regulator.map({name: place for place, name in enumerate(regulators)})
+        rules = prior.rule.map({"required": 1, "forbidden": -1, "": 0})
+        rows = np.column_stack([places, prior.probability, prior.sign, rules]).astype(float)
+        return cls(columns, {index[name]: rows[at] for name, at in prior.groupby("target").indices.items()})
+
+    @property
+    def usual_share(self) -> float:
+        return min(REGULATORS / len(self.regulators), 0.35)
+
+    def allowed(self, target: int) -> np.ndarray:
+        everyone = np.flatnonzero(self.regulators != target)
+        return everyone[self.stated(target, everyone)[2] >= 0]
+
+    def stated(self, target: int, regulators: np.ndarray) -> np.ndarray:
+        """The user's probability (NaN if there is none), sign and rule for each of these regulators."""
+        rows = self.given.get(target, np.zeros((0, 4)))
+        stated = np.tile([[np.nan], [0], [0]], len(regulators))
+        _, here, there = np.intersect1d(regulators, rows[:, 0], assume_unique=True, return_indices=True)
+        stated[:, here] = rows[there, 1:].T
+        return stated
+
+    def candidates(self, target: int, regulators: np.ndarray, shares: np.ndarray | None = None) -> Candidates:
+        """`shares` are the priors of these edges, had the user said nothing."""
+        shares = np.full(len(regulators), self.usual_share) if shares is None else shares
+        if target not in self.given:
+            return Candidates(regulators, logit(shares), np.full(len(regulators), 0.5))
+        probability, sign, rule = self.stated(target, regulators)
+        log_odds = np.where(rule > 0, REQUIRED_ODDS, logit(_blend(probability, shares, self.trust)))
+        return Candidates(regulators, log_odds, 0.5 + 0.5 * sign * np.where(rule > 0, TRUST[-1], self.trust))
+
+    def updated(
+        self, priors: list[Candidates], probabilities: list[np.ndarray], weight: float
+    ) -> tuple["Beliefs", list[Candidates], list[np.ndarray]]:
+        """New priors, from each target's `probabilities` under the old ones, and what those become.
+
+        `weight` is what one target's evidence counts for, beside that of the others.
+        """
+        regulator = np.concatenate([prior.regulators for prior in priors])
+        log_factor = logit(np.clip(np.concatenate(probabilities, dtype=float), *RESOLUTION))
+        log_factor -= np.concatenate([prior.log_odds for prior in priors])
+        said, _, rule = np.hstack([self.stated(gene, prior.regulators) for gene, prior in enumerate(priors)])
+        factor, doubted = np.exp(log_factor), np.isfinite(said) & (rule == 0)
+        shares = self._hub_shares(regulator, np.where(rule > 0, 1e4, factor), weight)
+
+        chances = _blend(said[doubted], shares[doubted], TRUST[:, None])
+        support = np.log1p(chances * (factor[doubted] - 1)).sum(axis=1)
+        beliefs = replace(self, trust=float(TRUST @ softmax(support + np.log(TRUST_WEIGHTS))))
+
+        cuts = np.cumsum([len(prior.regulators) for prior in priors])[:-1]
+        parts = zip(priors, np.split(shares, cuts), strict=True)
+        priors = [beliefs.candidates(gene, old.regulators, share) for gene, (old, share) in enumerate(parts)]
+        revised = expit(log_factor + np.concatenate([prior.log_odds for prior in priors]))
+        return beliefs, priors, np.split(np.where(rule > 0, 1, np.minimum(revised, RESOLUTION[1])), cuts)
+
+    def _hub_shares(self, regulator: np.ndarray, factor: np.ndarray, weight: float) -> np.ndarray:
+        """For each edge, the expected share of its regulator, given that regulator's other edges."""
+        usual = self.usual_share
+        grid = np.geomspace(usual / 30, min(MOST_SHARE, 100 * usual), 14)
+        belief = -0.5 * (np.log(grid / usual) / HUB_SPREAD + HUB_SPREAD / 2) ** 2
+        support = weight * np.log1p(grid[:, None] * (factor - 1)).astype(np.float32)
+        totals = np.array([np.bincount(regulator, row, len(self.regulators)) for row in support])
+        return grid @ softmax((belief[:, None] + totals)[:, regulator] - support, axis=0)
+
+
+def _blend(said: np.ndarray, shares: np.ndarray, trust: float | np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(said), shares, trust * said + (1 - trust) * shares)

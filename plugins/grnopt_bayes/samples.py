@@ -1,0 +1,71 @@
+"""A data set as the rows of a regression."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grnopt import Dataset, filled
+
+from .noise import AT_REST, FIRST
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A scaled data set as one list of samples: each series in turn, then the steady states."""
+
+    data: Dataset
+
+    @cached_property
+    def series(self) -> np.ndarray:
+        """Each sample's series. A steady state counts as a series of its own."""
+        sizes = [len(part.times) for part in self.data.series] + [1] * len(self.data.steady)
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        return np.concatenate([part.times for part in self.data.series] + [np.zeros(len(self.data.steady))])
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        """The first sample of each sample's series."""
+        return np.searchsorted(self.series, self.series)
+
+    @cached_property
+    def kind(self) -> np.ndarray:
+        starts = np.where(self.first == np.arange(len(self.first)), FIRST, 0)
+        return np.where(self.series >= len(self.data.series), AT_REST, starts)
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The time since the sample before, or 0 where there is none."""
+        return np.where(self.kind, 0, np.diff(self.times, prepend=0))
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """`shares[sample, gene]` of normal expression: below 1 where the gene is mutated."""
+        shares = np.ones((self.series[-1] + 1, len(self.data.genes)), np.float32)
+        for row, part in enumerate(self.data.series + self.data.steady):
+            for gene in part.perturbation.keys() & self.data.index.keys():
+                shares[row, self.data.index[gene]] = part.perturbation[gene]
+        return shares[self.series]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """`levels[sample, gene]` as regulators act: gaps are bridged, and a knockout is 0."""
+        parts = [filled(part.times, part.levels) for part in self.data.series]
+        levels = np.vstack(parts + [state.levels for state in self.data.steady])
+        levels = np.where(np.isnan(levels), np.nanmean(levels, axis=0) * self.shares, levels)
+        return np.where(self.shares == 0, 0, np.maximum(levels, 0))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """`counts[sample, gene]` of the replicates that tell of a gene's own regulation."""
+        counts = [part.counts for part in self.data.series]
+        return np.vstack(counts + [np.isfinite(state.levels) for state in self.data.steady]) * (
+            self.shares == 1
+        )
+
+    def fading(self, decay: float | np.ndarray) -> np.ndarray:
+        """What is left, at each sample, of a disturbance at the start of its series."""
+        return np.exp(-decay * (self.times - self.times[self.first])) * (self.kind != AT_REST)

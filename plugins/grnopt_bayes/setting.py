@@ -1,0 +1,141 @@
+"""What all genes share, chosen by the evidence of a sample of them: stimulus, lag, scale and temperature."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from grnopt import Drive, ScreenContext
+
+from .beliefs import Beliefs
+from .chains import TRAIT_PRIOR, Candidates, Run, Sampler
+from .design import Design, Window
+from .samples import Samples
+from .targets import Power, targets
+
+#: Protein lags in sampling intervals, and exponents of the scale. The search starts from the first.
+LAGS, POWERS = (0.7, 0.0, 0.3, 1.6), (0.5, 1.0, 0.0)
+PILOT_GENES, WINDOW_EDGES = 40, 20
+#: The evidence, in nats, by which a setting must beat the one before.
+MARGIN = 3.0
+TEMPERATURE, HEATING = 1.4, 0.7
+NOBODY = Candidates(np.zeros(0, int), np.zeros(0), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`drive` is in sampling intervals. `overlap` is how many times fewer the independent samples are."""
+
+    drive: Drive
+    power: Power
+    overlap: float = 1.0
+
+    @property
+    def temperature(self) -> float:
+        return TEMPERATURE * self.overlap**HEATING
+
+    def design(self, samples: Samples, levels: np.ndarray, regulators: np.ndarray) -> Design:
+        window = self.drive.stimulus
+        return Design.of(samples, levels, regulators, self.drive, [window] if window else [])
+
+    def driven(self, **changes: object) -> "Setting":
+        return replace(self, drive=replace(self.drive, **changes))  # type: ignore[arg-type]
+
+
+class Pilot:
+    """Short chains on a sample of the genes."""
+
+    def __init__(self, samples: Samples, beliefs: Beliefs, context: ScreenContext, rows: int) -> None:
+        self.samples, self.beliefs, self.context, self.rows = (
+            samples,
+            beliefs,
+            context,
+            max(rows * 3 // 4, 10),
+        )
+        count = len(samples.data.genes)
+        self.genes = np.linspace(0, count - 1, min(count, PILOT_GENES)).astype(int).tolist()
+        self.observed = cache(lambda power: targets(samples, power))
+
+    def choose(self, window: Window | None, *, find_window: bool, lag: float | None) -> Setting:
+        best = Setting(Drive(LAGS[0] if lag is None else lag, "shared", window), Power(POWERS[0]))
+        held = self._runs(best, None)
+
+        def consider(*settings: Setting) -> None:
+            nonlocal best, held
+            # Every rival gets as long a chain, from the same start.
+            tried = [(setting, self._runs(setting, held)) for setting in (best, *settings)]
+            scores = [self._evidence(*pair) + MARGIN * (pair[0] is best) for pair in tried]
+            best, held = tried[int(np.argmax(scores))]
+
+        if find_window:
+            consider(best.driven(stimulus=self._window(best)))
+        consider(*(replace(best, power=Power(exponent)) for exponent in POWERS[1:]))
+        lags = [best.driven(lag=other) for other in LAGS[1:] if lag is None]
+        starts = [best.driven(protein_start="series")] if len(self.samples.data.series) > 1 else []
+        consider(*lags, *starts)
+        if starts and best.drive.lag and best.drive.protein_start == "series":
+            consider(*(best.driven(lag=other) for other in LAGS[1:] if lag is None))
+        return replace(best, overlap=overlap(held))
+
+    def _runs(self, setting: Setting, starts: list[Run] | None) -> list[Run]:
+        design = setting.design(self.samples, self.samples.levels, self.beliefs.regulators)
+        candidates = [self.beliefs.candidates(gene, self.beliefs.allowed(gene)) for gene in self.genes]
+        return self._sample(design, setting, candidates, starts)
+
+    def _sample(
+        self, design: Design, setting: Setting, candidates: list[Candidates], starts: list[Run] | None
+    ) -> list[Run]:
+        sampler, observed = Sampler(design, setting.temperature, TRAIT_PRIOR), self.observed(setting.power)
+        genes, rows, context, names = self.genes, self.rows, self.context, self.samples.data.genes
+
+        def task(place: int) -> Run:
+            rng = context.rng("pilot", names[genes[place]], round(starts[place].evidence) if starts else "")
+            return sampler.run(
+                observed[genes[place]], candidates[place], starts[place].chain if starts else None, rows, rng
+            )
+
+        return context.map(task, range(len(genes)), "Choosing the stimulus and lag", threads=True)
+
+    def _evidence(self, setting: Setting, runs: list[Run]) -> float:
+        """The slope of the scale makes densities on different scales comparable."""
+        slopes = (
+            setting.power.log_slope(self.samples.levels[:, self.genes]) * self.samples.counts[:, self.genes]
+        )
+        return sum(run.evidence for run in runs) + slopes.sum() / setting.temperature
+
+    def _window(self, setting: Setting) -> Window:
+        """The window that best explains the genes with no regulators: one end is found, then the other."""
+        times = np.unique(np.concatenate([part.times for part in self.samples.data.series]))
+        edges = times[
+            np.unique(np.linspace(0, len(times) - 1, 2 * WINDOW_EDGES + 1).round().astype(int))
+        ].tolist()
+        first, last = edges[0], edges[-1]
+        begin, end = self._favourite(setting, _windows(edges, first, last))
+        if (begin, end) == (first, last):
+            return begin, end
+        return self._favourite(setting, _windows(edges, end if begin == first else begin))
+
+    def _favourite(self, setting: Setting, windows: list[Window]) -> Window:
+        design = Design.of(self.samples, self.samples.levels, NOBODY.regulators, setting.drive, windows)
+        runs = self._sample(design, setting, [NOBODY] * len(self.genes), None)
+        chances = np.vstack([run.stimuli for run in runs])
+        # Were a window the only one, each gene's evidence in each series would change by this factor.
+        factors = np.maximum(1 - chances.sum(axis=1, keepdims=True), 0) + len(windows) * chances
+        return windows[np.argmax(np.log(factors + 0.05).sum(axis=0))]
+
+
+def _windows(edges: list[float], *anchors: float) -> list[Window]:
+    return sorted({(min(edge, at), max(edge, at)) for at in anchors for edge in edges if edge != at})
+
+
+def overlap(runs: list[Run]) -> float:
+    """How much more the genes' residuals correlate than independent ones would, in the mean square.
+
+    Hidden causes and near-copies of samples raise it above 1, and make chance fits that much likelier.
+    """
+    residuals = np.array([run.innovations for run in runs], float)
+    residuals /= np.maximum(np.linalg.norm(residuals, axis=1, keepdims=True), 1e-12)
+    seen = np.count_nonzero(residuals.any(axis=0))
+    squares = seen * (residuals @ residuals.T)[np.triu_indices(len(runs), 1)] ** 2
+    # A few pairs say little, so ten more stand for independence.
+    return max(float(squares.sum() + 10) / (len(squares) + 10), 1.0)
