@@ -126,11 +126,9 @@ def errors():
         )
         stock.append(outcome.state.losses.min())
     for label, result in (("search alone", plain), ("with the refinement", refined)):
-        ratio = result.fit.loss.to_numpy() / stock
-        print(
-            f"{label}, error over stock's: median {np.median(ratio):.3f}, of the sums "
-            f"{result.fit.loss.sum() / sum(stock):.3f}; lower for {sum(ratio < 1)} of {len(ratio)}"
-        )
+        logs = np.log(result.fit.loss.to_numpy() / stock)
+        low, mean, high = np.exp(logs.mean() + np.array([-2, 0, 2]) * logs.std() / len(logs) ** 0.5)
+        print(f"{label}, error over stock's: geometric mean {mean:.2f} (95%: {low:.2f} to {high:.2f})")
 
 
 def signs():

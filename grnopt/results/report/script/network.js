@@ -72,17 +72,17 @@ const offTheEdges = (points, links) => () => {
 function layOut(nodes, drawn, graph) {
   const points = nodes.map(({ id, width }) => ({ id, radius: width / 2 + 9, ...graph.getElementById(id).position() }));
   const links = drawn.filter((edge) => edge.regulator !== edge.target).map((edge) => ({ source: String(edge.regulator), target: String(edge.target) }));
-  const small = nodes.length <= FEW_GENES;
+  const sparse = nodes.length <= FEW_GENES && links.length <= 2.5 * nodes.length;
   d3.forceSimulation(points)
-    .force("edges", d3.forceLink(links).id((point) => point.id).distance((link) => link.source.radius + link.target.radius + (small ? 70 : 10)))
-    .force("apart", d3.forceManyBody().strength(small ? -1100 : -400))
+    .force("edges", d3.forceLink(links).id((point) => point.id).distance((link) => link.source.radius + link.target.radius + Math.min(560 / nodes.length, 70)))
+    .force("apart", d3.forceManyBody().strength(-Math.min(300 + 6000 / nodes.length, 1100)))
     .force("x", d3.forceX().strength(0.1))
     .force("y", d3.forceY().strength(0.15))
     .stop()
     // Genes first pass through each other, which untangles them, and only then make room.
     .tick(80)
     .force("clear", d3.forceCollide((point) => point.radius))
-    .force("aside", small && links.length <= 2.5 * nodes.length ? offTheEdges(points, links) : null)
+    .force("aside", sparse ? offTheEdges(points, links) : null)
     .alpha(0.4)
     .tick(120);
   return points.map(({ x, y }) => ({ x, y }));
