@@ -74,19 +74,19 @@ class Fitting:
             vars(changed)["_plan"] = self._plan
         return changed
 
-    def split(self) -> list[Self]:
-        """One problem for each target, with its regulators read from the data."""
+    def split(self, size: int = 1) -> list[Self]:
+        """One problem for each target, or each `size` of them, with other genes read from the data."""
         return [
             replace(
                 self, experiment=self.experiment.select(genes), layout=layout, space=self.space.select(slots)
             )
-            for layout, genes, slots in self.layout.split()
+            for layout, genes, slots in self.layout.split(size)
         ]
 
     def joined(self, parts: Sequence[Self]) -> Self:
         """This problem with the values, and the free slots, of the parts that `split` gave."""
         values, free = np.empty_like(self.space.values), np.empty_like(self.space.free)
-        order = np.argsort(self.layout.owner, kind="stable")
+        order = np.argsort(self.layout.owner // len(parts[0].layout.targets), kind="stable")
         values[order] = np.concatenate([part.space.values for part in parts])
         free[order] = np.concatenate([part.space.free for part in parts])
         return self.with_values(values, free)

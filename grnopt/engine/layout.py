@@ -78,18 +78,20 @@ class Layout:
         given = table.reindex(columns=KEYS).astype(object).where(pd.notna, "").assign(value=table.value)
         return self.slots.merge(given.drop_duplicates(KEYS), how="left", on=KEYS).value.to_numpy(float)
 
-    def split(self) -> Iterator[tuple["Layout", np.ndarray, np.ndarray]]:
-        """For each target alone: its layout, and which of these genes and slots that holds."""
-        slots = _groups(self.owner, len(self.targets))
-        edges = _groups(self.edge_target, len(self.targets))
-        for target, own_slots, own_edges in zip(self.targets, slots, edges, strict=True):
-            genes = np.union1d(self.edge_regulator[own_edges], [target])
+    def split(self, size: int = 1) -> Iterator[tuple["Layout", np.ndarray, np.ndarray]]:
+        """For each `size` targets alone: their layout, and which of these genes and slots that holds."""
+        firsts = range(0, len(self.targets), size)
+        slots = _groups(self.owner // size, len(firsts))
+        edges = _groups(self.edge_target // size, len(firsts))
+        for first, own_slots, own_edges in zip(firsts, slots, edges, strict=True):
+            targets = self.targets[first : first + size]
+            genes = np.union1d(self.edge_regulator[own_edges], targets)
             layout = replace(
                 self,
                 genes=tuple(self.genes[gene] for gene in genes),
-                targets=np.searchsorted(genes, [target]),
+                targets=np.searchsorted(genes, targets),
                 edge_regulator=np.searchsorted(genes, self.edge_regulator[own_edges]),
-                edge_target=np.zeros(len(own_edges), dtype=int),
+                edge_target=self.edge_target[own_edges] - first,
             )
             yield layout, genes, own_slots
 

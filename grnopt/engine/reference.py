@@ -4,7 +4,8 @@ import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.integrate import LSODA
+from scipy.integrate import BDF, LSODA, OdeSolver
+from scipy.sparse import coo_array, eye_array, kron, sparray
 
 from grnopt.engine.profiles import Profiles
 from grnopt.engine.system import RUNAWAY, Conditions, Form, System
@@ -13,8 +14,9 @@ from grnopt.errors import DivergenceError
 
 TOLERANCE = 1e-8
 MOST_STEPS = 20_000
-#: A stiff step factorises a band this wide at most. Wider systems use its diagonal, and shorter steps.
-WIDEST_BAND = 64
+#: LSODA factorises a band this wide at most. A wider system that takes it more than `PATIENCE` steps is
+#: stiff, and goes on with sparse BDF.
+WIDEST_BAND, PATIENCE = 64, 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ def solve(
     timeline: Timeline,
     form: Form = "coupled",
     data: Data | None = None,
+    tolerance: float = TOLERANCE,
 ) -> Solution:
     """Integrate every course. Without `data`, a gene that is no target keeps its starting level.
 
@@ -46,7 +49,7 @@ def solve(
     """
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "lsoda")
-        return _Solver(system, conditions, timeline, form, data).run()
+        return _Solver(system, conditions, timeline, form, data, tolerance).run()
 
 
 @dataclass
@@ -58,6 +61,7 @@ class _Solver:
     timeline: Timeline
     form: Form
     data: Data | None
+    tolerance: float
     failures: list[DivergenceError] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -121,16 +125,18 @@ class _Solver:
                 change = np.hstack([change, (shown - proteins) / (system.lag * self.top)])
             return np.where(moving, change * width, 0.0).ravel()
 
-        band = alive.shape[1] - 1 if self.form == "coupled" and alive.shape[1] <= WIDEST_BAND else 0
+        wide = self.form == "coupled" and alive.shape[1] > WIDEST_BAND
+        band = alive.shape[1] - 1 if self.form == "coupled" and not wide else 0
         state = np.where(alive, self.state[courses], 0.0)
-        absolute = TOLERANCE if self.logarithmic else TOLERANCE / 100
-        solver = LSODA(
-            slope, begin, state.ravel(), 1.0, rtol=TOLERANCE, atol=absolute, lband=band, uband=band
-        )
+        limits = {"rtol": self.tolerance, "atol": self.tolerance / (1 if self.logarithmic else 100)}
+        solver = LSODA(slope, begin, state.ravel(), 1.0, lband=band, uband=band, **limits)
         samples = np.flatnonzero(np.isin(timeline.sample_piece, pieces) & (timeline.sample_share >= begin))
         samples = samples[np.argsort(timeline.sample_share[samples], kind="stable")]
         reached, wild = begin, ~(np.abs(state) < self.bound)
-        for _ in range(0 if wild.any() else MOST_STEPS):
+        for step in range(0 if wild.any() else MOST_STEPS):
+            if wide and step == PATIENCE:
+                links = kron(eye_array(len(courses)), self.links())
+                solver = BDF(slope, reached, state.ravel(), 1.0, jac_sparsity=links, **limits)
             solver.step()
             wild = ~(np.abs(solver.y.reshape(alive.shape)) < self.bound)
             if solver.status == "failed" or wild.any():
@@ -151,7 +157,15 @@ class _Solver:
             self.fail(courses[course], row, timeline.start[pieces[course]] + reached * width[course, 0])
         return reached
 
-    def record(self, samples: np.ndarray, courses: np.ndarray, solver: LSODA) -> None:
+    def links(self) -> sparray:
+        """`links[row, row]`: whether the first's slope reads the second, within one coupled course."""
+        system, rows = self.system, np.arange(self.state.shape[1])
+        read = np.isin(system.edge_regulator, system.targets)
+        source = np.searchsorted(system.targets, system.edge_regulator[read]) + len(rows) - self.size
+        ends = np.r_[rows, rows, system.edge_target[read]], np.r_[rows, rows % self.size, source]
+        return coo_array((np.ones(len(ends[0])), ends))
+
+    def record(self, samples: np.ndarray, courses: np.ndarray, solver: OdeSolver) -> None:
         shares, column = np.unique(self.timeline.sample_share[samples], return_inverse=True)
         states = solver.dense_output()(shares).reshape(len(courses), -1, len(shares))
         of = self.sample_course[samples]

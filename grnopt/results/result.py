@@ -71,12 +71,16 @@ class Result:
         """The figures that the method's plugins added, as SVG by name."""
         figures = dict(self.stored_figures)
         for name, draw in self.findings.figures.items():
+            from matplotlib import rc_context
+
             text = StringIO()
-            draw().savefig(text, format="svg", metadata={"Date": None})
+            with rc_context({"svg.hashsalt": "grnopt"}):
+                draw().savefig(text, format="svg", metadata={"Date": None})
             figures[name] = text.getvalue()
         return figures
 
     def to_networkx(self) -> "DiGraph":
+        """Every gene and scored edge, as a networkx graph."""
         from grnopt.results.exports import to_networkx
 
         return to_networkx(self)

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from grnopt.data.units import Scaling
+from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
 from grnopt.engine.system import Form
 from grnopt.errors import InputError
@@ -18,6 +19,7 @@ from grnopt.interfaces.screen import Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.results.result import Result
 from grnopt.run.context import Context
+from grnopt.run.posterior.refinement import refined
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Recipe(Method):
             learned = ~np.isnan(fitting.layout.look_up(starts))
             unsupported = (fitting.parameters.parameter == "stimulus").to_numpy() & ~learned
             fitting = fitting.with_values(fitting.space.values, fitting.space.free & ~unsupported)
+            if self.strategy == Recipe.strategy:
+                strategy = context.part("strategy", self.strategy, starts=1)
         return self.finish(context, screening, fitting, strategy, hooks)
 
     def default_objective(self, context: Context) -> str:
@@ -100,5 +104,14 @@ class Recipe(Method):
     ) -> Result:
         """Solve the posed problem. A method with stages of its own overrides this."""
         fit = context.fit(fitting, strategy, hooks)
+        # Another objective, strategy or form, or a budget, asks for that search's own answer.
+        usual = (fitting.objective.name, strategy.name, self.form) == (
+            Recipe.objective,
+            Recipe.strategy,
+            "decoupled",
+        )
+        if usual and np.isinf(context.evaluations) and not context.out_of_time():
+            screened = screening is not None and context.knowledge.network is None
+            fit = Fit.of(refined(fit.fitting, context, add_edges=screened), fit.outcomes)
         parts = (fitting.model, fitting.objective, strategy, *hooks)
         return context.result(screening, fit, findings=sum((p.findings(fit) for p in parts), Findings()))

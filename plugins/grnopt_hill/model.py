@@ -1,7 +1,8 @@
-"""Hill kinetics: dx/dt = basal + sum_j weight_j H(x_j) - decay x.
+"""Hill kinetics: dx/dt = max(basal + sum_j weight_j H(x_j), 0) - decay x.
 
 H = x^n / (threshold^n + x^n) where an edge activates, and threshold^n / (threshold^n + x^n) where it
-represses.
+represses. A basal rate below 0 is a bar that the regulators must clear together, as where a gene needs both
+of two activators.
 """
 
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class Hill(Model):
     def gene_parameters(self) -> tuple[Parameter, ...]:
         rate = 1 / self.interval
         return (
-            self._with_peaks("basal", 0, 10 * rate, 0.05 * rate),
+            self._with_peaks("basal", -3 * rate, 10 * rate, 0.05 * rate),
             Parameter("decay", 1e-3 * rate, 10 * rate, log=True, guess=0.3 * rate),
         )
 
@@ -48,14 +49,17 @@ class Hill(Model):
     def _with_peaks(self, name: str, lower: float, upper: float, guess: float) -> Parameter:
         """A parameter that grows with a gene's level, with one range for all genes."""
         low, high = sorted((self.lowest_peak, self.highest_peak))
-        return Parameter(name, lower * low, upper * high, log=lower > 0, guess=guess * (low * high) ** 0.5)
+        lower *= low if lower > 0 else high
+        return Parameter(name, lower, upper * high, log=lower > 0, guess=guess * (low * high) ** 0.5)
 
     def influence(self, level: "Expr", edge: SimpleNamespace) -> "Expr":
         # One exponent serves both signs, and so a kernel takes one exponential for each edge.
         return edge.weight / (1 + (level / edge.threshold) ** (edge.n * (1 - 2 * edge.activates)))
 
     def rate(self, level: "Expr", sums: "tuple[Expr, ...]", gene: SimpleNamespace) -> "Expr":
-        return gene.basal + sums[0] - gene.decay * level
+        from sympy import Max  # slow to import, and listing the plugins needs none
+
+        return Max(gene.basal + sums[0], 0) - gene.decay * level
 
     def in_user_units(
         self, gene: SimpleNamespace, edge: SimpleNamespace, scales: Scales

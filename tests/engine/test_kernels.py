@@ -66,7 +66,8 @@ def hand_written_rate(name, table):
                 x = np.maximum(x, 0)
                 bound = x ** p[t, "n"] / (p[t, "threshold"] ** p[t, "n"] + x ** p[t, "n"])
                 x = np.where(p[t, "activates"] == 1, bound, 1 - bound)
-            rates.append(p[t, "basal"] + p[t, "weight"] @ x - p[t, "decay"] * own[i])
+            made = p[t, "basal"] + p[t, "weight"] @ x
+            rates.append((np.maximum(made, 0) if name == "hill" else made) - p[t, "decay"] * own[i])
         return np.concatenate(rates)
 
     return rate, np.array([p[t, "stimulus"] for t in GENES]).T

@@ -1,40 +1,56 @@
-"""Edges that a fit could have, but has not."""
+"""The same fit on other edges."""
 
 from dataclasses import fields, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from grnopt.engine.fitting import Fitting
-from grnopt.engine.law import ON, rate_law
+from grnopt.engine.law import ON, STIMULUS, rate_law
+from grnopt.engine.layout import Layout
 from grnopt.engine.space import Space
 from grnopt.interfaces.model import Model
 
 
-def widened(fitting: Fitting, edges: pd.DataFrame) -> Fitting:
-    """The same model in the decoupled form, with these further signed edges, which are switched off."""
+def active_edges(fitting: Fitting) -> pd.DataFrame:
+    return fitting.layout.edges[fitting.space.values[fitting.layout.span(ON)] > 0]
+
+
+def among(edges: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    pair = ["regulator", "target"]
+    return pd.MultiIndex.from_frame(edges[pair]).isin(pd.MultiIndex.from_frame(others[pair]))
+
+
+def rewired(fitting: Fitting, edges: pd.DataFrame) -> Fitting:
+    """The model on exactly these edges. Those that are new start at its guess, with their `sign`."""
     layout, names = fitting.layout, pd.Index(fitting.layout.genes)
     target = pd.Index(fitting.targets).get_indexer(edges.target)
-    given = (target * len(names) + names.get_indexer(edges.regulator))[target >= 0]
-    own = layout.edge_target * len(names) + layout.edge_regulator
-    codes, first = np.unique(np.concatenate([own, given]), return_index=True)
-    wide = replace(layout, edge_target=codes // len(names), edge_regulator=codes % len(names))
+    codes = (target * len(names) + names.get_indexer(edges.regulator))[target >= 0]
+    codes, first = np.unique(codes, return_index=True)
+    wired = replace(layout, edge_target=codes // len(names), edge_regulator=codes % len(names))
 
-    space = Space.of(fitting.model, fitting.objective, fitting.experiment, wide, fit_starts=False)
-    signs = np.concatenate([np.zeros(len(own)), edges.sign.to_numpy()[target >= 0]])[first]
+    space = Space.of(fitting.model, fitting.objective, fitting.experiment, wired, fit_starts=False)
+    signs = edges.reindex(columns=["sign"]).sign.to_numpy(float)[target >= 0][first]
     for name in _switches_of_sign(fitting.model):
-        switch = space.values[wide.span(name)]
+        switch = space.values[wired.span(name)]
         switch[:] = np.where(signs * _direction(fitting.model) < 0, 1 - switch, switch)
-    space.values[wide.span(ON)] = 0.0
 
-    kept = np.searchsorted(codes, own)
-    by_edge = [wide.span(name).start + kept for name in (*wide.edge_parameters, ON)]
-    slots = np.concatenate([np.arange(wide.span((*wide.edge_parameters, ON)[0]).start), *by_edge])
+    own = layout.edge_target * len(names) + layout.edge_regulator
+    _, before, after = np.intersect1d(own, codes, return_indices=True)
+    old, new = _slots(layout, before), _slots(wired, after)
     for entry in fields(space):
-        getattr(space, entry.name)[slots] = getattr(fitting.space, entry.name)
-    return replace(fitting, layout=wide, space=space, form="decoupled")
+        getattr(space, entry.name)[new] = getattr(fitting.space, entry.name)[old]
+    return replace(fitting, layout=wired, space=space)
 
 
+def _slots(layout: Layout, edges: np.ndarray) -> np.ndarray:
+    """The slots of all the targets, and of these edges."""
+    by_edge = [layout.span(name).start + edges for name in layout.edge_parameters]
+    return np.concatenate([np.arange(layout.span(STIMULUS).stop), *by_edge])
+
+
+@lru_cache(maxsize=64)
 def _switches_of_sign(model: Model) -> list[str]:
     """The first switch, if any, that turns an edge's effect around."""
     switches = [parameter.name for parameter in model.edge_parameters if parameter.switch]

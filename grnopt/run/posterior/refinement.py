@@ -4,93 +4,99 @@ Least squares drives whatever the data leaves open to its bounds, where a knocko
 Here it falls back on the model's guess. Mutants also show edges that act only far from the usual levels.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
-from grnopt.interfaces.network import Network
 from grnopt.run.context import Context
-from grnopt.run.posterior.descent import Descent
-from grnopt.run.posterior.edges import widened
-from grnopt.run.posterior.target import Target
+from grnopt.run.posterior.descent import descend
+from grnopt.run.posterior.edges import active_edges, among, rewired
+from grnopt.run.posterior.misfit import BLOCK, Misfit, is_sparse, rows_of
+from grnopt.run.posterior.noise import Noise
 
-#: Each target tries this many of the screen's next edges, and as many from mutants that it does not follow.
-CANDIDATES = 4
-#: The squared error that an edge must explain, in units of the noise: three standard deviations.
-EVIDENCE = 9.0
-
-
-def refined(fit: Fit, context: Context, screened: Network | None) -> Fit:
-    """Shrink the parameters and, if there are mutants and the edges were `screened`, add those that lack."""
-    candidates = pd.DataFrame(columns=["regulator", "target", "sign"])
-    if screened is not None and (fit.fitting.experiment.shares != 1).any():
-        candidates = _candidates(fit, screened)
-    fitting = widened(fit.fitting, candidates)
-    parts = fitting.split()
-    found = context.map(_refine, parts, "Refining", hurried=_unchanged)
-    return Fit.of(fitting.joined(list(map(Fitting.with_values, parts, found))), fit.outcomes)
+STEPS = 10
+#: A target may gain an edge in each round, if that lowers its loss by this many times the noise's variance.
+ROUNDS, EVIDENCE = 3, 9.0
 
 
-def _candidates(fit: Fit, screened: Network) -> pd.DataFrame:
-    fitting, experiment, prior = fit.fitting, fit.fitting.experiment, fit.fitting.knowledge.prior
-    targets, names = fitting.layout.targets, np.array(fitting.layout.genes, dtype=object)
-    counted, first = experiment.weights[:, targets] > 0, experiment.timeline.first_sample[:-1]
-    unexplained = np.where(counted, np.nan_to_num(experiment.observed[:, targets] - fit.curves), 0)
-    noise = np.sqrt((unexplained**2).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)) + 1e-300
-    shift = (
-        np.add.reduceat(unexplained, first)
-        / np.maximum(np.add.reduceat(counted, first, dtype=int), 1)
-        / noise
-    )
-    course, mutated = np.nonzero(experiment.shares != 1)
-    mutant, target = np.nonzero(shift[course] ** 2 > EVIDENCE / 2)
-    effect = shift[course[mutant], target] * np.sign(experiment.shares[course, mutated] - 1)[mutant]
-    shown = pd.DataFrame(
-        {"regulator": names[mutated[mutant]], "target": names[targets[target]], "sign": np.sign(effect)}
-    )
-    shown = shown.iloc[np.argsort(-np.abs(effect), kind="stable")]
-    shown = shown[shown.regulator.isin(fitting.knowledge.regulators)]
+@dataclass(frozen=True, eq=False)
+class _Shrunk:
+    """`values[slot]`, `loss[target]`, and `[target, row]` the `weight` and the weighted data less model."""
 
-    pair = ["regulator", "target"]
-    barred = [fitting.layout.edges] + ([] if prior is None else [prior.loc[prior.rule == "forbidden", pair]])
-    taken = pd.MultiIndex.from_frame(pd.concat(barred))
-    new = [
-        edges[~pd.MultiIndex.from_frame(edges[pair]).isin(taken)].drop_duplicates(pair)
-        for edges in (shown, screened)
-    ]
-    return pd.concat([edges.groupby("target").head(CANDIDATES)[[*pair, "sign"]] for edges in new])
+    values: np.ndarray
+    loss: np.ndarray
+    weight: np.ndarray
+    unexplained: np.ndarray
 
 
-def _unchanged(fitting: Fitting) -> np.ndarray:
-    return fitting.space.values
-
-
-def _refine(fitting: Fitting) -> np.ndarray:
-    target = Target(fitting)
-    position, on = target.position, target.on
-    noise = target.noise(position, on)
-    # The best fit may have left a parameter where it has no effect, so one descent begins at the guess.
-    starts = np.array([position, np.where(target.edge >= 0, target.guess, position)])
-    positions, errors = Descent.to_data(target, noise.weight, np.array([on, on])).run(starts, 15, 0.1)
-    best = (
-        ((errors * noise.weight) ** 2).sum(axis=1)
-        + (((positions - target.guess) * target.variables(on[None])) ** 2).sum(axis=1)
-    ).argmin()
-    position, error = positions[best], errors[best]
-
-    candidates = np.flatnonzero(~on)
-    while len(candidates):
-        noise = target.noise(position, on)
-        tried = on | (np.arange(len(on)) == candidates[:, None])
-        positions, errors = Descent.to_data(target, noise.weight, tried).run(position, 8, 1.0)
-        gain = ((error**2 - errors**2) / noise.usual**2).sum(axis=1)
-        best = gain.argmax()
-        if gain[best] < EVIDENCE:
+def refined(fitting: Fitting, context: Context, *, add_edges: bool) -> Fitting:
+    """Shrink the parameters and, if asked, add the edges that mutants call for. A dense fit is left alone."""
+    if not is_sparse(fitting):
+        return fitting
+    fitting, shrunk = _shrunk(rewired(fitting, active_edges(fitting)), context)
+    tried = fitting.layout.edges
+    for _ in range(ROUNDS if add_edges else 0):
+        new = _candidates(fitting, shrunk.unexplained, tried)
+        if new.empty or context.out_of_time():
             break
-        position, on, error = positions[best], tried[best], errors[best]
-        candidates = candidates[(gain > EVIDENCE / 3) & ~on[candidates]]
+        edges, tried = fitting.layout.edges, pd.concat([tried, new])
+        start = rewired(fitting, pd.concat([edges, new]))
+        wider, trial = _shrunk(start, context, shrunk.weight)
+        better = (shrunk.loss - trial.loss > EVIDENCE) & np.isin(fitting.targets, new.target)
+        wider = wider.with_values(np.where(better[wider.layout.owner], trial.values, start.space.values))
+        kept = new[better[pd.Index(fitting.targets).get_indexer(new.target)]]
+        fitting, shrunk = _shrunk(rewired(wider, pd.concat([edges, kept])), context)
+    return fitting
 
-    weight = target.noise(position, on).weight
-    positions, _ = Descent.to_data(target, weight, on[None], series=True).run(position, 15, 0.05)
-    return target.values(positions, on[None])[:, 0]
+
+def _shrunk(fitting: Fitting, context: Context, weight: np.ndarray | None = None) -> tuple[Fitting, _Shrunk]:
+    """Without a `weight`, the noise is judged from the present errors."""
+    parts = fitting.split(BLOCK)
+    tasks = [
+        (part, None if weight is None else weight[k * BLOCK : (k + 1) * BLOCK], STEPS)
+        for k, part in enumerate(parts)
+    ]
+    found = context.map(_shrink, tasks, "Refining", threads=True, hurried=_stay)
+    fitting = fitting.joined([part.with_values(each.values) for part, each in zip(parts, found, strict=True)])
+    rest = (
+        np.concatenate([getattr(each, name) for each in found]) for name in ("loss", "weight", "unexplained")
+    )
+    return fitting, _Shrunk(fitting.space.values, *rest)
+
+
+def _shrink(task: tuple[Fitting, np.ndarray | None, int]) -> _Shrunk:
+    fitting, weight, steps = task
+    misfit = Misfit(fitting)
+    weight = Noise.of(misfit).weight if weight is None else weight
+    values, loss, errors = descend(misfit, weight, steps)
+    return _Shrunk(values, loss, weight, -errors * weight)
+
+
+def _stay(task: tuple[Fitting, np.ndarray | None, int]) -> _Shrunk:
+    return _shrink((task[0], task[1], 0))
+
+
+def _candidates(fitting: Fitting, unexplained: np.ndarray, tried: pd.DataFrame) -> pd.DataFrame:
+    """For each target, the edge from the mutated gene whose effect on it the model misses most."""
+    experiment, knowledge, names = (
+        fitting.experiment,
+        fitting.knowledge,
+        np.array(fitting.layout.genes, object),
+    )
+    mutated = np.flatnonzero((experiment.shares != 1).any(axis=0) & np.isin(names, knowledge.regulators))
+    change = experiment.shares[:, mutated][experiment.timeline.sample_course[rows_of(experiment)]] - 1
+    effect = unexplained @ change / np.linalg.norm(change, axis=0)
+    target, regulator = np.nonzero(effect**2 > EVIDENCE)
+    edges = pd.DataFrame(
+        {
+            "regulator": names[mutated[regulator]],
+            "target": names[fitting.layout.targets[target]],
+            "sign": effect[target, regulator],
+        }
+    )
+    if knowledge.prior is not None:
+        tried = pd.concat([tried, knowledge.prior[knowledge.prior.rule == "forbidden"]])
+    edges = edges[(edges.regulator != edges.target) & ~among(edges, tried)]
+    return edges.sort_values("sign", key=np.abs, kind="stable").drop_duplicates("target", keep="last")
