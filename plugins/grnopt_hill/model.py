@@ -23,7 +23,7 @@ class Hill(Model):
 
     name = "hill"
 
-    # The bounds suit levels that peak at 1, and time in sampling intervals. These stretch them to other units.
+    # The bounds suit levels that peak at 1, and time in sampling intervals. These stretch them to others.
     lowest_peak: float = option(1.0, "the peak level of the weakest gene, in the search's units", gt=0)
     highest_peak: float = option(1.0, "the peak level of the strongest gene, in the search's units", gt=0)
     interval: float = option(1.0, "the usual time between samples, in the search's units", gt=0)

@@ -6,6 +6,7 @@ a fit finds on another sample of the noise, under a prior whose centre is drawn 
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,19 +18,21 @@ from grnopt.engine.system import System
 from grnopt.interfaces.screen import Screening
 from grnopt.results.model import parameter_table, user_system
 from grnopt.results.result import Result
-from grnopt.run.context import Context
 from grnopt.run.posterior.descent import descend
 from grnopt.run.posterior.edges import active_edges, among, rewired
 from grnopt.run.posterior.intervals import intervals
 from grnopt.run.posterior.misfit import BLOCK, Misfit, is_sparse
 from grnopt.run.posterior.noise import Noise
 
+if TYPE_CHECKING:
+    from grnopt.run.context import Context
+
 MEMBERS, STEPS = 20, 4
 #: Nothing about an edge is determined unless this share of the members has it.
 AGREED = 0.9
 
 
-def with_doubt(result: Result, fit: Fit, screening: Screening | None, context: Context) -> Result:
+def with_doubt(result: Result, fit: Fit, screening: Screening | None, context: "Context") -> Result:
     """Add the `intervals` and the model's `ensemble`, unless the model is dense or the time limit passes."""
     assert result.model is not None
     fitting = rewired(fit.fitting, active_edges(fit.fitting))
@@ -60,7 +63,7 @@ def _judge(converted: bool, fitting: Fitting) -> tuple[np.ndarray, Noise]:
     return intervals(misfit, noise, converted), noise
 
 
-def _networks(fitting: Fitting, screening: Screening | None, context: Context) -> list[pd.DataFrame]:
+def _networks(fitting: Fitting, screening: Screening | None, context: "Context") -> list[pd.DataFrame]:
     """Each member's edges. Those that the fit did not take from the screen are in all."""
     edges = fitting.layout.edges
     if (
@@ -106,7 +109,7 @@ def _doubt_edges(
     upper: np.ndarray,
     determined: np.ndarray,
 ) -> None:
-    """A switch, such as an edge's sign, is determined if the members agree on the edge, or else its size is."""
+    """A switch, such as a sign, is determined if the draws agree on its edge, or the edge's size is."""
     layout, parameters = fitting.layout, fitting.model.edge_parameters
     agreed = np.mean([among(layout.edges, edges) for edges in networks], axis=0) >= AGREED
     sure = agreed & ("draw" in networks[0])
