@@ -3,10 +3,11 @@
 from grnopt import Part, hookimpl
 from grnopt_ssystem.model import SSystem
 from grnopt_ssystem.pio.method import Pio
+from grnopt_ssystem.recovery.method import Recovery
 
 GRNOPT_INTERFACE = 1
 
 
 @hookimpl
 def grnopt_parts() -> list[type[Part]]:
-    return [SSystem, Pio]
+    return [SSystem, Pio, Recovery]

@@ -1,0 +1,139 @@
+"""Recover an S-system's structure and parameters.
+
+1. Each gene alone: choose its kinetic orders by integral matching, which solves no ODE, and choose again
+   with the gene simulated from its regulators' data.
+2. All genes as one simulation, which reads no interpolated data: choose once more, among the best candidates.
+3. Polish the chosen parameters under the objective.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from grnopt import Context, Findings, Fitting, Form, InputError, Method, Result, option
+from grnopt_ssystem.model import ORDERS, SSystem
+from grnopt_ssystem.recovery.findings import PAIR, described, scored_network
+from grnopt_ssystem.recovery.prices import prices_of
+from grnopt_ssystem.recovery.selection import Chosen, Rules, select
+
+#: A descent needs no narrow bounds, and orders on scaled levels can move a rate constant by decades.
+BOUNDS = {"max_rate": 1e4, "decades": 12.0, "max_order": 4.0}
+#: The coupled stage is left out if its Jacobian would hold more numbers than this.
+LARGEST_JACOBIAN = 3e7
+
+Pose = Callable[..., Fitting]
+
+
+@dataclass(frozen=True)
+class Recovery(Method):
+    """A sparse S-system: integral matching, an information criterion, and a coupled polish."""
+
+    name = "s-system"
+
+    penalty: float = option(1.0, "multiplies the price of an order; more gives fewer edges", gt=0, le=1e6)
+    most_orders: int = option(8, "the most orders of a gene, beside that of its own decay", ge=0)
+    shortlist: int = option(10, "how many candidate regulators of each gene the coupled stage weighs", ge=1)
+    least_noise: float = option(1e-3, "errors below this are no evidence for an order", ge=1e-8, le=1)
+    coupled: bool = option(True, "end with all genes as one simulation; if false, each stays alone")
+
+    def run(self, context: Context) -> Result:
+        model = context.part("model", "s-system", **BOUNDS)
+        objective = context.part("objective", "relative-sse")
+        strategy = context.part("strategy", "least-squares", starts=1, generations=20)
+        hooks, screen = context.hooks(), context.part("screen", None)
+        screening = context.screen(screen) if screen else None
+        if not isinstance(model, SSystem):
+            raise InputError(f'Method "s-system" cannot fit model "{model.name}". Choose another --method.')
+        pose = partial(
+            context.pose,
+            replace(model, log_rates=True),
+            objective,
+            fit_starts=True,
+            drive=screening.drive if screening else None,
+        )
+        given = context.knowledge.network
+        whole = pose(edges=screening.supported if screening and given is None else given)
+        _require_residuals(whole)
+
+        coupled = self.coupled and self._jacobian_size(whole) <= LARGEST_JACOBIAN
+        chosen = self._choose_alone(context, whole, last=not coupled)
+        if coupled and not context.out_of_time():
+            chosen = [self._choose_together(context, pose, _table(chosen))]
+        table, form = _table(chosen), chosen[0].fitting.form
+        network, findings = scored_network(table), described(table, chosen, context.data)
+        if self.coupled and not coupled:
+            findings += Findings(("There are too many genes to fit as one, so each was fitted alone.",))
+        if not context.wants_fit:
+            return context.result(screening, network=network, findings=findings)
+
+        sparse = partial(_sparse, pose, table, chosen[0].fitting.steps)
+        fit = context.fit(sparse(form), strategy, hooks)
+        if form == "coupled" and fit.failed.any():
+            # One gene that diverges takes the others with it.
+            fit = context.fit(sparse("decoupled"), strategy, hooks)
+            findings += Findings(warnings=("The coupled fit diverged, so each gene was fitted alone.",))
+        findings = sum((part.findings(fit) for part in (model, objective, strategy, *hooks)), findings)
+        return context.result(screening, fit, network=network, findings=findings)
+
+    def _choose_alone(self, context: Context, whole: Fitting, *, last: bool) -> list[Chosen]:
+        # Each gene has two stages, and together they may spend half of the budget.
+        rules = self._rules(context.budget(4 * len(whole.targets)).evaluations)
+        choose = partial(_choose, len(context.knowledge.regulators), self.penalty, last)
+        chosen = context.map(
+            partial(choose, rules), whole.split(), "Choosing orders", hurried=partial(choose, self._rules(0))
+        )
+        context.spent += sum(each.evaluations for each in chosen)
+        return chosen
+
+    def _choose_together(self, context: Context, pose: Pose, table: pd.DataFrame) -> Chosen:
+        orders = table[table.parameter.isin(ORDERS) & (table.regulator != table.target)]
+        edges = orders.assign(used=orders.value != 0).sort_values(["used", "evidence"], ascending=False)
+        edges = edges.drop_duplicates(PAIR)
+        edges = edges[edges.used | (edges.groupby("target").cumcount() < self.shortlist)]
+        fitting = pose(edges=edges, form="coupled").starting_at(table)
+        rules = replace(self._rules(context.budget(2).evaluations), out_of_time=context.out_of_time)
+        prices = prices_of(fitting, len(context.knowledge.regulators), self.penalty)
+        chosen = select(fitting, prices, rules, last=True)
+        context.spent += chosen.evaluations
+        return chosen
+
+    def _rules(self, evaluations: float) -> Rules:
+        return Rules(self.most_orders, self.least_noise, evaluations)
+
+    def _jacobian_size(self, whole: Fitting) -> int:
+        genes, experiment = len(whole.targets), whole.experiment
+        orders = 2 * min(len(whole.layout.edges), genes * (self.shortlist + 1))
+        return experiment.observed.size * (orders + genes * (2 + experiment.series))
+
+
+def _choose(regulators: int, penalty: float, last: bool, rules: Rules, gene: Fitting) -> Chosen:
+    prices, free = prices_of(gene, regulators, penalty), gene.space.free
+    no_starts = free.copy()
+    no_starts[gene.layout.span("start")] = False
+    rough = select(replace(gene, form="integral").with_values(gene.space.values, no_starts), prices, rules)
+    chosen = select(gene.with_values(rough.fitting.space.values), prices, rules, last=last)
+    return chosen._replace(evaluations=rough.evaluations + chosen.evaluations)
+
+
+def _table(chosen: list[Chosen]) -> pd.DataFrame:
+    tables = [each.fitting.parameters.assign(evidence=each.evidence) for each in chosen]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _sparse(pose: Pose, table: pd.DataFrame, steps: int, form: Form) -> Fitting:
+    """The problem of the chosen orders alone."""
+    orders = table[table.parameter.isin(ORDERS)]
+    fitting = pose(edges=orders[orders.value != 0], form=form, steps=steps)
+    return fitting.starting_at(table).fixing(orders[orders.value == 0])
+
+
+def _require_residuals(fitting: Fitting) -> None:
+    objective, trial = fitting.objective, fitting.trial()
+    plain = objective.offers_residuals and not objective.switches_edges and not objective.controls
+    if not (plain and objective.residuals(trial).shape[1:] == trial.observed.shape):
+        raise InputError(
+            f'Method "s-system" chooses the edges itself, from one residual for each sample, which objective '
+            f'"{objective.name}" does not give. Choose relative-sse or sse. A --prior works with either.'
+        )

@@ -1,0 +1,159 @@
+"""Stepwise choice of the kinetic orders, for a fitting problem of any form.
+
+criterion = -2 log posterior + the prices of the orders in use
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from grnopt import Fitting
+from grnopt_ssystem.recovery.descent import Estimate, best_of, descend, normal_equations
+from grnopt_ssystem.recovery.landscape import WILD, Landscape
+from grnopt_ssystem.recovery.moves import Linearised
+from grnopt_ssystem.recovery.noise import Noise
+
+#: Each target proposes this many moves in a round.
+TRIES = 3
+#: The linear model is rough, so a move is tried unless it is predicted to lose more than this.
+HOPE = 2.0
+#: A move starts from the best of these shares of the way that the linear model predicts.
+SHARES = np.array([[0.0], [0.25], [0.5], [0.75], [1.0]])
+MOST_ROUNDS = 60
+#: Orders are first gathered at this share of their price, since one may pay only beside another.
+DISCOUNT = 0.6
+#: A target needs this many samples for its rates and its decay order, and as many for each other order.
+SAMPLES_PER_ORDER = 3
+#: The kernel's steps are halved until its error is this share of the noise, up to so many an interval.
+ACCURACY = 0.1
+MOST_STEPS = 64
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The most orders that a target may add, the least noise that is believed, and when to stop early."""
+
+    most_orders: int
+    least_noise: float
+    evaluations: float
+    out_of_time: Callable[[], bool] | None = None
+
+
+class Chosen(NamedTuple):
+    """The `fitting` with its unused orders at 0, each slot's `evidence`, and each target's `noise`."""
+
+    fitting: Fitting
+    evidence: np.ndarray
+    noise: np.ndarray
+    evaluations: int
+
+
+def select(fitting: Fitting, prices: np.ndarray, rules: Rules, *, last: bool = False) -> Chosen:
+    """From the orders that are not 0. `prices[slot]` is 0 for a parameter that is always used.
+
+    Only the `last` stage prunes at the full price. The others leave their doubtful orders to it.
+    """
+    with np.errstate(all="ignore"):
+        return _Selection(Landscape(fitting), prices[fitting.space.free], rules).run(last)
+
+
+@dataclass
+class _Selection:
+    landscape: Landscape
+    prices: np.ndarray
+    rules: Rules
+
+    def run(self, last: bool) -> Chosen:
+        full, self.prices = self.prices, DISCOUNT * self.prices
+        best, linear = self.settled(self.resolved(self.start()))
+        redundancy = best.noise.redundancy(best.residuals)[self.landscape.owner]
+        if last:
+            self.prices = full * redundancy
+            best, linear = self.improved(best)
+        fitting = self.landscape.at(best.position)
+        evidence = np.zeros(len(fitting.space.free))
+        evidence[fitting.space.free] = linear.evidence / redundancy
+        return Chosen(fitting, evidence, best.noise.scale, self.landscape.evaluations)
+
+    def settled(self, best: Estimate) -> tuple[Estimate, Linearised]:
+        while True:
+            landscape = self.landscape
+            best, linear = self.improved(descend(landscape, best, self.spent))
+            best = self.resolved(best)
+            if self.landscape is landscape:
+                return best, linear
+
+    def start(self) -> Estimate:
+        """The present values or, if they diverge, the nearest on the way to the prior that do not."""
+        landscape = self.landscape
+        guess = landscape.guess
+        calm = np.where(landscape.precision > 0, landscape.centre, guess)
+        positions = guess + np.linspace(0, 1, 16)[:, None] * (calm - guess)
+        residuals = landscape.residuals(positions)
+        first = (np.abs(residuals) < WILD).all(axis=(1, 2)).argmax()
+        noise = Noise.of(landscape.fitting, residuals[first], self.rules.least_noise)
+        return best_of(landscape, positions[[first]], (guess != 0) | (self.prices == 0), noise)
+
+    def resolved(self, estimate: Estimate) -> Estimate:
+        """Halve the kernel's steps while its error matters, or an order would be chosen to explain it."""
+        while self.landscape.fitting.form == "coupled" and self.landscape.fitting.steps < MOST_STEPS:
+            finer = self.landscape.finer()
+            again = best_of(finer, estimate.position[None], estimate.used, estimate.noise)
+            error = np.sqrt(((again.residuals - estimate.residuals) ** 2).mean(axis=0))
+            if (error <= ACCURACY * estimate.noise.scale).all() or self.spent():
+                break
+            finer.evaluations += self.landscape.evaluations
+            self.landscape, estimate = finer, again
+        return estimate
+
+    def improved(self, best: Estimate) -> tuple[Estimate, Linearised]:
+        """Make moves until none pays."""
+        tried: set[tuple] = set()
+        linear = self.linearised(best)
+        for _ in range(MOST_ROUNDS):
+            moved = (self.moved(best, linear, move) for move in self.proposals(best, linear, tried))
+            better = next((each for each in moved if self.criterion(each) < self.criterion(best)), None)
+            if better is None:
+                break
+            best, linear = better, self.linearised(better)
+        return best, linear
+
+    def proposals(self, at: Estimate, linear: Linearised, tried: set) -> Iterator[list[int]]:
+        """Every target's best move at once, and then the best of all alone. None is tried twice."""
+        leading, single = [], []
+        for target, samples in enumerate(at.noise.samples):
+            optional = np.flatnonzero((self.landscape.owner == target) & (self.prices > 0))
+            most = min(self.rules.most_orders, samples // SAMPLES_PER_ORDER - 1)
+            now = target, at.used[optional].tobytes()
+            moves = linear.best_moves(optional, self.prices, TRIES, most)
+            moves = [move for move in moves if move.change < HOPE and (now, move.variables) not in tried]
+            leading += [move for move in moves[:1] if move.change < 0]
+            single += [(move, now) for move in moves]
+        if len(leading) > 1 and not self.spent():
+            yield [variable for move in leading for variable in move.variables]
+        for move, now in sorted(single):
+            if not self.spent():
+                tried.add((now, move.variables))
+                yield list(move.variables)
+
+    def moved(self, start: Estimate, linear: Linearised, variables: list[int]) -> Estimate:
+        used = start.used.copy()
+        used[variables] ^= True
+        positions = start.position + SHARES * (linear.after(variables) - start.position)
+        goal = self.criterion(start) - self.prices @ used
+        return descend(
+            self.landscape, best_of(self.landscape, positions, used, start.noise), self.spent, goal
+        )
+
+    def linearised(self, at: Estimate) -> Linearised:
+        equations = normal_equations(self.landscape, at, np.arange(len(at.used)))
+        return Linearised.of(*equations, at.position, at.used)
+
+    def criterion(self, estimate: Estimate) -> float:
+        return estimate.misfit + float(self.prices @ estimate.used)
+
+    def spent(self) -> bool:
+        late = self.rules.out_of_time is not None and self.rules.out_of_time()
+        return late or self.landscape.evaluations >= self.rules.evaluations
