@@ -6,6 +6,7 @@ from pathlib import Path
 from grnopt.data.spreadsheet import read_table, write_table
 from grnopt.errors import InputError, PluginError
 from grnopt.interfaces.findings import Findings
+from grnopt.interfaces.network import COLUMNS
 from grnopt.results.model_files import read_model, write_model
 from grnopt.results.result import Result
 
@@ -42,6 +43,8 @@ def read_files(folder: Path) -> Result:
         raise InputError(f"{folder} was written by a newer grnopt. Upgrade to open it.")
     files = [Path(name) for name in record.pop("files")]
     tables = {name: read_table(folder / f"{name}.tsv") for name in TABLES if Path(f"{name}.tsv") in files}
+    if not set(COLUMNS) <= set(tables["network"]):
+        raise ValueError(f"network.tsv needs the columns {', '.join(COLUMNS)}")
     extras = {
         path.stem: read_table(folder / "tables" / path.name) for path in files if path.parent.name == "tables"
     }

@@ -117,7 +117,7 @@ def load(folder: str | PathLike[str]) -> Result:
         return read_files(folder)
     except InputError:
         raise
-    except (OSError, KeyError, ValueError) as error:
+    except (OSError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{folder} is damaged ({error!r}). Restore its files, or run again.") from error
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from grnopt.data.units import Units
 from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
-from grnopt.engine.reference import Solution, solve
+from grnopt.engine.reference import TOLERANCE, Solution, solve
 from grnopt.engine.system import Conditions, System
 from grnopt.engine.timeline import Timeline
 from grnopt.interfaces.model import Model, Scales
@@ -53,11 +53,11 @@ class FittedModel:
         """target, regulator (empty for a gene's own parameter), parameter, value."""
         return parameter_table(self.system)
 
-    def run_free(self, conditions: Conditions | None = None) -> Solution:
+    def run_free(self, tolerance: float = TOLERANCE) -> Solution:
         """Simulate all genes together, with nothing read from the data: `levels[sample, gene]`."""
-        conditions = conditions or self.conditions
+        conditions = self.conditions
         timeline = Timeline.of(self.times, [self.stimulus] * len(self.times), cut_at_samples=False)
-        solution = solve(self.system, conditions, timeline)
+        solution = solve(self.system, conditions, timeline, tolerance=tolerance)
         levels = (conditions.start * conditions.shares)[timeline.sample_course]
         levels[:, self.system.targets] = solution.levels
         return replace(solution, levels=levels)

@@ -3,6 +3,7 @@
 `model.sbml` holds the rate law and `parameters.tsv` the values. The folder `model` holds the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,8 +44,9 @@ def write_model(model: FittedModel, folder: Path) -> dict[str, Any]:
         "conditions": keys | {name: getattr(conditions, name).ravel() for name in CONDITIONS},
     }
     (folder / "model").mkdir()
-    for name, table in (tables | _ensemble_tables(model, names)).items():
-        write_table(pd.DataFrame(table), folder / "model" / f"{name}.tsv")
+    frames = {name: pd.DataFrame(table) for name, table in tables.items()} | _ensemble_tables(model, names)
+    for name, table in frames.items():
+        write_table(table, folder / "model" / f"{name}.tsv")
     return {
         "positive": system.law.positive,
         "lag": system.lag,
@@ -52,6 +54,7 @@ def write_model(model: FittedModel, folder: Path) -> dict[str, Any]:
         "shared_proteins": model.shared_proteins,
         "time_scale": system.units.time,
         "members": len(model.ensemble),
+        "rows": {name: len(table) for name, table in frames.items()},
     }
 
 
@@ -59,9 +62,14 @@ def read_model(record: dict[str, Any], folder: Path) -> FittedModel:
     from grnopt.results.sbml import read_law
 
     law = read_law(folder / "model.sbml", record["positive"])
-    genes, edges, times, given = (
-        read_table(folder / "model" / f"{name}.tsv") for name in ("genes", "edges", "times", "conditions")
-    )
+
+    def read(name: str) -> pd.DataFrame:
+        table = read_table(folder / "model" / f"{name}.tsv")
+        if len(table) != record["rows"][name] or table.isna().any(axis=None):
+            raise ValueError(f"model/{name}.tsv is not whole")
+        return table
+
+    genes, edges, times, given = map(read, ("genes", "edges", "times", "conditions"))
     names, targets = pd.Index(genes["gene"]), np.flatnonzero(genes["fitted"])
     stored = read_table(folder / "parameters.tsv")
     value = dict(
@@ -71,6 +79,8 @@ def read_model(record: dict[str, Any], folder: Path) -> FittedModel:
             strict=True,
         )
     )
+    if not np.isfinite(stored["value"].to_numpy(float)).all():
+        raise ValueError("parameters.tsv lacks a value")
     pairs = list(zip(edges["target"], edges["regulator"], strict=True))
     system = System(
         law,
@@ -97,7 +107,7 @@ def read_model(record: dict[str, Any], folder: Path) -> FittedModel:
         record["stimulus"] and tuple(record["stimulus"]),
         record["shared_proteins"],
         genes[NOISE].to_numpy(float).T if NOISE[0] in genes else None,
-        _read_ensemble(system, record["members"], folder / "model"),
+        _read_ensemble(system, record["members"], read),
     )
 
 
@@ -131,10 +141,10 @@ def _ensemble_tables(model: FittedModel, names: np.ndarray) -> dict[str, pd.Data
     }
 
 
-def _read_ensemble(system: System, count: int, folder: Path) -> tuple[System, ...]:
+def _read_ensemble(system: System, count: int, read: Callable[[str], pd.DataFrame]) -> tuple[System, ...]:
     if not count:
         return ()
-    genes, edges = (read_table(folder / f"ensemble_{name}.tsv") for name in ("genes", "edges"))
+    genes, edges = read("ensemble_genes"), read("ensemble_edges")
     regulator, target = _positions(edges, pd.Index(system.genes), system.targets)
     gene_values = genes.iloc[:, 2:].to_numpy(float).reshape(count, len(system.targets), len(system.law.gene))
     edge_values = edges.iloc[:, 3:].to_numpy(float).T

@@ -10,6 +10,8 @@ from grnopt.results.model import FittedModel
 #: The share that a band or an interval leaves out on each side.
 TAIL = 0.05
 BISECTIONS = 16
+#: The solver's tolerance for members, whose spread is far wider.
+ROUGH = 1e-5
 
 
 def noise_of(predicted: np.ndarray, observed: np.ndarray, parameters: np.ndarray) -> np.ndarray:
@@ -40,7 +42,7 @@ def member_levels(model: FittedModel, kept: np.ndarray, *, measured_start: bool)
     for system in model.ensemble:
         start = np.maximum(conditions.start + spread * rng.standard_normal(spread.shape), least)
         member = replace(model, system=system, conditions=replace(conditions, start=start))
-        levels.append(member.run_free().levels[kept])
+        levels.append(member.run_free(ROUGH).levels[kept])
     return np.array(levels)
 
 

@@ -11,11 +11,13 @@ from grnopt.results.prediction.bands import band, member_levels
 from grnopt.results.prediction.scenario import Scenario
 
 #: A steady state is sought for up to this many times the length of the series.
-HORIZONS = (4, 16, 64, 256, 1024, 4096)
+HORIZONS = (10, 40, 160, 1000, 10_000)
 #: Uneven shares of a horizon, so that no rhythm looks the same at them all.
-LOOKS = np.array([0.0, 0.61, 0.68, 0.79, 0.83, 0.94, 1.0])
+LOOKS = np.r_[0, np.sort(1 - np.arange(16) * 0.618034 % 1 / 2)]
 #: At rest, no gene moves by more than this share of its level between those looks.
 STILL = 1e-5
+TURNS = 3
+FADED = 1e-9
 
 
 def simulate(model: FittedModel, scenario: Scenario, *, bands: bool) -> pd.DataFrame:
@@ -40,7 +42,8 @@ def _levels(model: FittedModel) -> np.ndarray:
     solution = model.run_free()
     if solution.failures:
         raise min(solution.failures, key=lambda failure: failure.time)
-    return solution.levels
+    # What is left of a level that has faded away is the solver's error, and may be negative.
+    return np.where(np.abs(solution.levels) < FADED * model.system.top, 0.0, solution.levels)
 
 
 def _settled(model: FittedModel) -> tuple[FittedModel, np.ndarray]:
@@ -56,11 +59,13 @@ def _settled(model: FittedModel) -> tuple[FittedModel, np.ndarray]:
         late = late / np.maximum(np.abs(late[:, -1:]), model.system.top)
         if np.ptp(late, axis=1).max() < STILL:
             return longer, levels
-        # A drift goes one way and may yet end, but a rhythm that has not faded by now never will.
-        swing = np.abs(np.diff(late, axis=1)).sum(axis=1) - np.abs(late[:, -1] - late[:, 0])
-        if swing.max() > max(swing_before / 2, STILL):
+        # A drift seldom turns and may yet end, but a rhythm that has not faded by now never will.
+        moves = np.diff(late, axis=1)
+        turns = (moves[:, 1:] * moves[:, :-1] < -(STILL**2)).sum(axis=1)
+        swing = (np.ptp(late, axis=1) * (turns >= TURNS)).max()
+        if swing > swing_before / 2:
             break
-        swing_before = swing.max() if swing.max() > STILL else np.inf
+        swing_before = swing or np.inf
     series, gene = divmod(int(np.ptp(late, axis=1).argmax()), late.shape[2])
     raise GrnoptError(
         f'The model does not come to rest: gene "{model.system.genes[gene]}" still moves at time '

@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import grnopt
+
+
+@pytest.fixture(scope="module")
+def truth():
+    return grnopt.datasets.simulate_hill(genes=4, series=4, noise=0.02, seed=1)
+
+
+def validated(data, network, **how):
+    return grnopt.infer(data, network=network, validate=True, jobs=1, **how)
+
+
+def test_each_error_is_that_of_a_run_without_the_series(truth):
+    result, (held_out, *others) = validated(truth.data, truth.network), truth.data.series
+    blind = grnopt.infer(replace(truth.data, series=tuple(others)), network=truth.network, jobs=1)
+    start = dict(zip(truth.data.genes, held_out.levels[0], strict=True))
+    misses = blind.simulate(start=start).value.to_numpy().reshape(-1, 4) - held_out.levels
+    expected = np.sqrt((misses[1:] ** 2).mean(axis=0)) / truth.data.samples.max(axis=0)
+    np.testing.assert_allclose(result.validation.query("series == '1'").error, expected, rtol=1e-4)
+    assert result.run["losses"]["held_out_error"] < result.run["losses"]["held_out_flat_error"] / 1.5
+    assert not result.findings.warnings
+
+
+def test_a_single_series_has_its_last_times_held_out(truth):
+    series = truth.data.series[0]
+    jumped = series.replicates * np.where(np.arange(21) >= 15, 3, 1)[:, None]
+    before, after = (
+        validated(replace(truth.data, series=(replace(series, replicates=values),)), truth.network)
+        for values in (series.replicates, jumped)
+    )
+    assert before.validation.error.max() < 0.1
+    assert after.validation.error.min() > 0.3
+
+
+def test_noise_is_said_to_be_unpredictable(truth):
+    rng = np.random.default_rng(0)
+    result = validated(truth.data.with_values(lambda values: rng.uniform(1, 2, values.shape)), truth.network)
+    assert any("no better than a flat line" in warning for warning in result.findings.warnings)
+
+
+def test_too_little_data_keeps_the_result_and_says_why(truth):
+    series = truth.data.series[0]
+    short = replace(series, times=series.times[:4], replicates=series.replicates[:, :4])
+    result = validated(replace(truth.data, series=(short,)), truth.network)
+    assert result.validation is None
+    assert any("Not validated" in warning for warning in result.findings.warnings)
