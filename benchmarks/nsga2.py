@@ -25,7 +25,7 @@ import grnopt
 
 GENERATIONS, SEEDS = 100, 5
 #: Stock pymoo takes many seconds for a connection, so its time for all is scaled up from this many.
-SAMPLED = 3
+SAMPLED = 2
 
 
 def generation():

@@ -39,7 +39,7 @@ def lead(result: "Result") -> str:
         return "The data does not show any gene to regulate another. More series, or knockouts, may."
     kinds = {1: "activating", -1: "repressing", 0: "of unknown sign"}
     signs = [f"{count:,} {kind}" for sign, kind in kinds.items() if (count := (edges.sign == sign).sum())]
-    sentences = ["An edge proposes that one gene regulates another.", f"Found: {', '.join(signs)}."]
+    sentences = ["An edge proposes that one gene regulates another.", f"By sign: {', '.join(signs)}."]
     hubs = edges.regulator.value_counts().head(3)
     if result.run.get("probabilities") and len(hubs := hubs[hubs > 1]):
         named = listed(f"{gene} ({count:,})" for gene, count in hubs.items())

@@ -79,7 +79,8 @@ function typeset(tree, inline = false) {
     const factors = operands("times", tree);
     const above = factors.filter((part) => !is("over", part));
     const below = factors.filter((part) => is("over", part)).map((part) => part[1]);
-    const side = (list, alone) => joined(list.map((part) => enclosed(part, (alone && list.length === 1) || !is("plus", part))), "\u00a0· ");
+    const side = (list, alone) =>
+      joined(list.map((part) => enclosed(part, (alone && list.length === 1) || !is("plus", part))), list.length > 2 ? " ·\u00a0" : "\u00a0·\u00a0");
     if (!below.length) return side(above, false);
     if (inline && above.length && below.length === 1 && isAtom(below[0])) return [side(above, false), "/", typeset(below[0])];
     return fraction(above.length ? side(above, true) : "1", side(below, true));

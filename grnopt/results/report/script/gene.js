@@ -16,10 +16,11 @@ function hubs() {
   ];
 }
 
-// The edges that pass the threshold, and for comparison the best of the rest.
-function partners(own, end) {
+// The edges that pass the threshold or are in the equation, and for comparison the best of the rest.
+function partners(own, end, modelled = []) {
   const row = (edge) => html("tr", { style: passes(edge) ? null : "opacity: .55" }, cell(geneButton(edge[end])), cell(effect(edge)), numberCell(scoreBar(edge)));
-  const count = Math.min(own.filter(passes).length + 1, 8);
+  const last = own.findLastIndex((edge) => modelled.some(({ regulator }) => regulator === edge.regulator));
+  const count = Math.min(Math.max(own.filter(passes).length, last) + 1, 8);
   return own.length ? shortened(own, count, (some) => table(some.map(row))) : quiet("None.");
 }
 
@@ -63,7 +64,7 @@ function genePanel(gene) {
   return [
     html("h2", {}, html("span", { id: "gene-name" }, genes[gene]), html("button", { class: "quiet", click: () => change({ gene: null }) }, "close")),
     data.setAside.includes(gene) && quiet("Its level never changes, so it was set aside."),
-    titled("Regulators", html("div", { id: "regulators" }, partners(edgesInto[gene], "regulator"))),
+    titled("Regulators", html("div", { id: "regulators" }, partners(edgesInto[gene], "regulator", modelEdgesInto[gene]))),
     model && titled("Equation", modelled ? equation(gene) : quiet("None was fitted, so simulations keep its starting level.")),
     data.curves && fitOf(gene),
     modelled && titled("Parameters", parameterTable(parametersOf[gene])),

@@ -2,6 +2,8 @@
 
 // A gene that is picked out of a large network brings at most this many of its edges.
 const MOST_OF_ONE_GENE = 60;
+// Among more edges than this, names are too small to read, so a chosen gene is drawn with its own alone.
+const CROWD = 200;
 const FONT = "system-ui, Liberation Sans, sans-serif";
 
 const graphStyle = [
@@ -26,7 +28,7 @@ function edgesInView() {
   const { gene } = view;
   const drawable = (edge) => passes(edge) && !(isUndirected(edge) && edge.regulator > edge.target);
   const passing = edges.filter(drawable);
-  if (gene == null || !(view.neighboursOnly || passing.length > MOST_DRAWN)) {
+  if (gene == null || !(view.neighboursOnly || passing.length > CROWD)) {
     return { drawn: passing.slice(0, MOST_DRAWN), of: passing.length, around: false };
   }
   const own = passing.filter((edge) => edge.regulator === gene || edge.target === gene);
@@ -72,7 +74,7 @@ const offTheEdges = (points, links) => () => {
 function layOut(nodes, drawn, graph) {
   const points = nodes.map(({ id, width }) => ({ id, radius: width / 2 + 9, ...graph.getElementById(id).position() }));
   const links = drawn.filter((edge) => edge.regulator !== edge.target).map((edge) => ({ source: String(edge.regulator), target: String(edge.target) }));
-  const sparse = nodes.length <= FEW_GENES && links.length <= 2.5 * nodes.length;
+  const sparse = nodes.length <= FEW_GENES && links.length <= 3 * nodes.length;
   d3.forceSimulation(points)
     .force("edges", d3.forceLink(links).id((point) => point.id).distance((link) => link.source.radius + link.target.radius + Math.min(560 / nodes.length, 70)))
     .force("apart", d3.forceManyBody().strength(-Math.min(300 + 6000 / nodes.length, 1100)))
