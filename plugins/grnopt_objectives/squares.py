@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grnopt import Objective, Trial
+from grnopt import Objective, Trial, option
 
 
 @dataclass(frozen=True)
@@ -29,5 +29,8 @@ class RelativeSquaredError(SquaredError):
 
     name = "relative-sse"
 
+    background: float = option(0.0, "add this share of the gene's maximum to each divisor", ge=0)
+
     def divisor(self, trial: Trial) -> np.ndarray:
-        return np.maximum(np.abs(trial.observed), trial.floor)
+        levels = np.maximum(np.abs(trial.observed), trial.floor)
+        return levels + self.background * levels.max(axis=0) if self.background else levels

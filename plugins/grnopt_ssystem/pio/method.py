@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from grnopt import Context, Fit, Fitting, Hook, Part, Recipe, Result, Screening, Strategy, option
+from grnopt_ssystem.checking import Checked
 from grnopt_ssystem.pio.agreement import Run, agreed_network, edge_support
-from grnopt_ssystem.pio.checking import Checked
 from grnopt_ssystem.pio.summary import summarised
 
 

@@ -9,11 +9,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from grnopt import Context, Findings, Fitting, Form, InputError, Method, Result, option
+from grnopt_ssystem.checking import Checked
 from grnopt_ssystem.model import ORDERS, SSystem
+from grnopt_ssystem.recovery.background import background_of
 from grnopt_ssystem.recovery.findings import PAIR, described, scored_network
 from grnopt_ssystem.recovery.prices import prices_of
 from grnopt_ssystem.recovery.selection import Chosen, Rules, select
@@ -22,6 +26,10 @@ from grnopt_ssystem.recovery.selection import Chosen, Rules, select
 BOUNDS = {"max_rate": 1e4, "decades": 12.0, "max_order": 4.0}
 #: The coupled stage is left out if its Jacobian would hold more numbers than this.
 LARGEST_JACOBIAN = 3e7
+#: The polish has no prior, so it is kept from sliding along what the data leaves open: it may change a
+#: rate constant by this factor, and anything else by this much.
+RATE_REACH = 3.0
+REACH = 0.25
 
 Pose = Callable[..., Fitting]
 
@@ -36,11 +44,11 @@ class Recovery(Method):
     most_orders: int = option(8, "the most orders of a gene, beside that of its own decay", ge=0)
     shortlist: int = option(10, "how many candidate regulators of each gene the coupled stage weighs", ge=1)
     least_noise: float = option(1e-3, "errors below this are no evidence for an order", ge=1e-8, le=1)
-    coupled: bool = option(True, "end with all genes as one simulation; if false, each stays alone")
+    form: Literal["coupled", "decoupled"] = option("coupled", "end with all genes as one, or each alone")
 
     def run(self, context: Context) -> Result:
         model = context.part("model", "s-system", **BOUNDS)
-        objective = context.part("objective", "relative-sse")
+        objective = context.part("objective", "relative-sse", background=background_of(context.data))
         strategy = context.part("strategy", "least-squares", starts=1, generations=20)
         hooks, screen = context.hooks(), context.part("screen", None)
         screening = context.screen(screen) if screen else None
@@ -57,18 +65,18 @@ class Recovery(Method):
         whole = pose(edges=screening.supported if screening and given is None else given)
         _require_residuals(whole)
 
-        coupled = self.coupled and self._jacobian_size(whole) <= LARGEST_JACOBIAN
+        coupled = self.form == "coupled" and self._jacobian_size(whole) <= LARGEST_JACOBIAN
         chosen = self._choose_alone(context, whole, last=not coupled)
         if coupled and not context.out_of_time():
             chosen = [self._choose_together(context, pose, _table(chosen))]
         table, form = _table(chosen), chosen[0].fitting.form
         network, findings = scored_network(table), described(table, chosen, context.data)
-        if self.coupled and not coupled:
+        if self.form == "coupled" and not coupled:
             findings += Findings(("There are too many genes to fit as one, so each was fitted alone.",))
         if not context.wants_fit:
             return context.result(screening, network=network, findings=findings)
 
-        sparse = partial(_sparse, pose, table, chosen[0].fitting.steps)
+        sparse = partial(_sparse, pose, table, max(each.fitting.steps for each in chosen))
         fit = context.fit(sparse(form), strategy, hooks)
         if form == "coupled" and fit.failed.any():
             # One gene that diverges takes the others with it.
@@ -123,10 +131,15 @@ def _table(chosen: list[Chosen]) -> pd.DataFrame:
 
 
 def _sparse(pose: Pose, table: pd.DataFrame, steps: int, form: Form) -> Fitting:
-    """The problem of the chosen orders alone."""
+    """The problem of the chosen orders alone, near their chosen values."""
     orders = table[table.parameter.isin(ORDERS)]
     fitting = pose(edges=orders[orders.value != 0], form=form, steps=steps)
-    return fitting.starting_at(table).fixing(orders[orders.value == 0])
+    fitting = fitting.starting_at(table).fixing(orders[orders.value == 0])
+    space = fitting.space
+    lower = np.where(space.log, space.values / RATE_REACH, space.values - REACH)
+    upper = np.where(space.log, space.values * RATE_REACH, space.values + REACH)
+    near = replace(space, lower=np.maximum(lower, space.lower), upper=np.minimum(upper, space.upper))
+    return Checked.of(replace(fitting, space=near))
 
 
 def _require_residuals(fitting: Fitting) -> None:

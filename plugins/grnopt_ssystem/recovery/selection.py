@@ -15,8 +15,9 @@ from grnopt_ssystem.recovery.landscape import WILD, Landscape
 from grnopt_ssystem.recovery.moves import Linearised
 from grnopt_ssystem.recovery.noise import Noise
 
-#: Each target proposes this many moves in a round.
+#: Each target proposes this many moves in a round, and so many failures in a row end the search.
 TRIES = 3
+MOST_FAILURES = 12
 #: The linear model is rough, so a move is tried unless it is predicted to lose more than this.
 HOPE = 2.0
 #: A move starts from the best of these shares of the way that the linear model predicts.
@@ -56,7 +57,7 @@ def select(fitting: Fitting, prices: np.ndarray, rules: Rules, *, last: bool = F
     Only the `last` stage prunes at the full price. The others leave their doubtful orders to it.
     """
     with np.errstate(all="ignore"):
-        return _Selection(Landscape(fitting), prices[fitting.space.free], rules).run(last)
+        return _Selection(Landscape(fitting), prices[fitting.space.free], rules, last).run()
 
 
 @dataclass
@@ -64,26 +65,20 @@ class _Selection:
     landscape: Landscape
     prices: np.ndarray
     rules: Rules
+    last: bool
 
-    def run(self, last: bool) -> Chosen:
-        full, self.prices = self.prices, DISCOUNT * self.prices
-        best, linear = self.settled(self.resolved(self.start()))
-        redundancy = best.noise.redundancy(best.residuals)[self.landscape.owner]
-        if last:
-            self.prices = full * redundancy
-            best, linear = self.improved(best)
+    def run(self) -> Chosen:
+        best, coarser = self.resolved(self.start()), None
+        while self.landscape is not coarser:
+            coarser = self.landscape
+            best, linear = self.improved(descend(coarser, best, self.spent), DISCOUNT)
+            best = self.resolved(best)
+        if self.last:
+            best, linear = self.improved(best, 1.0)
         fitting = self.landscape.at(best.position)
         evidence = np.zeros(len(fitting.space.free))
-        evidence[fitting.space.free] = linear.evidence / redundancy
+        evidence[fitting.space.free] = linear.evidence / self.redundancy(best)
         return Chosen(fitting, evidence, best.noise.scale, self.landscape.evaluations)
-
-    def settled(self, best: Estimate) -> tuple[Estimate, Linearised]:
-        while True:
-            landscape = self.landscape
-            best, linear = self.improved(descend(landscape, best, self.spent))
-            best = self.resolved(best)
-            if self.landscape is landscape:
-                return best, linear
 
     def start(self) -> Estimate:
         """The present values or, if they diverge, the nearest on the way to the prior that do not."""
@@ -98,7 +93,7 @@ class _Selection:
 
     def resolved(self, estimate: Estimate) -> Estimate:
         """Halve the kernel's steps while its error matters, or an order would be chosen to explain it."""
-        while self.landscape.fitting.form == "coupled" and self.landscape.fitting.steps < MOST_STEPS:
+        while self.last and self.landscape.fitting.steps < MOST_STEPS:
             finer = self.landscape.finer()
             again = best_of(finer, estimate.position[None], estimate.used, estimate.noise)
             error = np.sqrt(((again.residuals - estimate.residuals) ** 2).mean(axis=0))
@@ -108,51 +103,57 @@ class _Selection:
             self.landscape, estimate = finer, again
         return estimate
 
-    def improved(self, best: Estimate) -> tuple[Estimate, Linearised]:
-        """Make moves until none pays."""
+    def improved(self, best: Estimate, share: float) -> tuple[Estimate, Linearised]:
+        """Make moves until none pays this share of the prices."""
         tried: set[tuple] = set()
         linear = self.linearised(best)
         for _ in range(MOST_ROUNDS):
-            moved = (self.moved(best, linear, move) for move in self.proposals(best, linear, tried))
-            better = next((each for each in moved if self.criterion(each) < self.criterion(best)), None)
-            if better is None:
+            prices = share * self.prices * (self.redundancy(best) if self.last else 1.0)
+            for move in self.proposals(best, linear, prices, tried):
+                if better := self.moved(best, linear, prices, move):
+                    best, linear = better, self.linearised(better)
+                    break
+            else:
                 break
-            best, linear = better, self.linearised(better)
         return best, linear
 
-    def proposals(self, at: Estimate, linear: Linearised, tried: set) -> Iterator[list[int]]:
+    def proposals(
+        self, at: Estimate, linear: Linearised, prices: np.ndarray, tried: set
+    ) -> Iterator[list[int]]:
         """Every target's best move at once, and then the best of all alone. None is tried twice."""
         leading, single = [], []
         for target, samples in enumerate(at.noise.samples):
             optional = np.flatnonzero((self.landscape.owner == target) & (self.prices > 0))
             most = min(self.rules.most_orders, samples // SAMPLES_PER_ORDER - 1)
             now = target, at.used[optional].tobytes()
-            moves = linear.best_moves(optional, self.prices, TRIES, most)
+            moves = linear.best_moves(optional, prices, TRIES, most)
             moves = [move for move in moves if move.change < HOPE and (now, move.variables) not in tried]
             leading += [move for move in moves[:1] if move.change < 0]
             single += [(move, now) for move in moves]
         if len(leading) > 1 and not self.spent():
             yield [variable for move in leading for variable in move.variables]
-        for move, now in sorted(single):
+        for move, now in sorted(single)[:MOST_FAILURES]:
             if not self.spent():
                 tried.add((now, move.variables))
                 yield list(move.variables)
 
-    def moved(self, start: Estimate, linear: Linearised, variables: list[int]) -> Estimate:
+    def moved(
+        self, start: Estimate, linear: Linearised, prices: np.ndarray, move: list[int]
+    ) -> Estimate | None:
+        """The fit with these variables added or dropped, if that lowers the criterion."""
         used = start.used.copy()
-        used[variables] ^= True
-        positions = start.position + SHARES * (linear.after(variables) - start.position)
-        goal = self.criterion(start) - self.prices @ used
-        return descend(
-            self.landscape, best_of(self.landscape, positions, used, start.noise), self.spent, goal
-        )
+        used[move] ^= True
+        positions = start.position + SHARES * (linear.after(move) - start.position)
+        goal = start.misfit + prices @ start.used - prices @ used
+        end = descend(self.landscape, best_of(self.landscape, positions, used, start.noise), self.spent, goal)
+        return end if end.misfit < goal else None
 
     def linearised(self, at: Estimate) -> Linearised:
         equations = normal_equations(self.landscape, at, np.arange(len(at.used)))
         return Linearised.of(*equations, at.position, at.used)
 
-    def criterion(self, estimate: Estimate) -> float:
-        return estimate.misfit + float(self.prices @ estimate.used)
+    def redundancy(self, at: Estimate) -> np.ndarray:
+        return at.noise.redundancy(at.residuals)[self.landscape.owner]
 
     def spent(self) -> bool:
         late = self.rules.out_of_time is not None and self.rules.out_of_time()

@@ -1,0 +1,59 @@
+"""Run one of the PIO studies, and test Hsiao and Lee's claims on it.
+
+Runs are independent, so two arms are compared by Mann-Whitney's two-sided rank test.
+"""
+
+import argparse
+import tomllib
+from pathlib import Path
+
+from scipy.stats import mannwhitneyu
+
+import grnopt
+
+STUDIES = Path(__file__).parent / "studies"
+MEASURES = {"prior": ["error", "sp1", "sp2", "aupr"], "search": ["loss", "sensitivity", "perturbed_loss"]}
+MEASURES["real"] = MEASURES["search"]
+RIVALS = [("pso", "ga-pso"), ("pso", "pso+m-mpsa"), ("ga-pso", "ga-pso+m-mpsa")]
+
+
+def compare_arms(runs, measures):
+    for data, of_data in runs.groupby("data", sort=False):
+        arms = dict(iter(of_data.groupby("method", sort=False)))
+        print(f"\n{data}: medians of {of_data.seed.nunique()} runs")
+        print(
+            of_data.groupby("method", sort=False)[measures].median().to_string(float_format="{:.3g}".format)
+        )
+        first, *others = arms
+        for one, other in [pair for pair in RIVALS if set(pair) <= arms.keys()] or [
+            (first, o) for o in others
+        ]:
+            tests = (f"{m} {mannwhitneyu(arms[one][m], arms[other][m]).pvalue:.2g}" for m in measures)
+            print(f"P, {one} against {other}: {', '.join(tests)}")
+
+
+def critical_genes(study, runs, generations):
+    """Which genes have the most sensitive orders, which the paper reads as the most important regulators."""
+    for name, entry in study["data"].items():
+        known = grnopt.datasets.load(name, **{key: entry[key] for key in ("series", "genes") if key in entry})
+        table = known.data.tidy()
+        data = grnopt.read(table[table.time <= entry.get("until", table.time.max())], scale=known.data.scale)
+        options = {"pio.runs": runs, "ga-pso.generations": generations}
+        tables = grnopt.infer(data, method="pio", options=options, jobs=1).findings.tables
+        counts = tables["critical_regulations"].set_index("gene").sensitive
+        print(name, counts.sort_values(ascending=False, kind="stable").to_dict(), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=[*MEASURES, "critical"])
+    parser.add_argument("--runs", type=int, help="in place of the paper's number")
+    parser.add_argument("--generations", type=int, default=3000, help="for `critical`")
+    parser.add_argument("-o", "--output", help="keep the runs here, so that more can be added")
+    given = parser.parse_args()
+    study = tomllib.loads((STUDIES / f"pio-{given.study.replace('critical', 'real')}.toml").read_text())
+    study["seeds"] = given.runs or study["seeds"]
+    if given.study == "critical":
+        critical_genes(study, study["seeds"], given.generations)
+    else:
+        compare_arms(grnopt.compare(study, given.output).runs, MEASURES[given.study])
