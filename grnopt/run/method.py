@@ -19,6 +19,8 @@ from grnopt.interfaces.screen import Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.results.result import Result
 from grnopt.run.context import Context
+from grnopt.run.posterior.doubt import with_doubt
+from grnopt.run.posterior.misfit import is_sparse
 from grnopt.run.posterior.refinement import refined
 
 
@@ -87,8 +89,9 @@ class Recipe(Method):
             learned = ~np.isnan(fitting.layout.look_up(starts))
             unsupported = (fitting.parameters.parameter == "stimulus").to_numpy() & ~learned
             fitting = fitting.with_values(fitting.space.values, fitting.space.free & ~unsupported)
-            if self.strategy == Recipe.strategy:
-                strategy = context.part("strategy", self.strategy, starts=1)
+            if self.strategy == Recipe.strategy and self._refines(context, fitting, strategy):
+                # Between a good start and the refinement, a short search is as good as a long one.
+                strategy = context.part("strategy", self.strategy, starts=1, generations=5)
         return self.finish(context, screening, fitting, strategy, hooks)
 
     def default_objective(self, context: Context) -> str:
@@ -104,14 +107,18 @@ class Recipe(Method):
     ) -> Result:
         """Solve the posed problem. A method with stages of its own overrides this."""
         fit = context.fit(fitting, strategy, hooks)
-        # Another objective, strategy or form, or a budget, asks for that search's own answer.
-        usual = (fitting.objective.name, strategy.name, self.form) == (
-            Recipe.objective,
-            Recipe.strategy,
-            "decoupled",
-        )
-        if usual and np.isinf(context.evaluations) and not context.out_of_time():
+        parts, notes = (fitting.model, fitting.objective, strategy, *hooks), []
+        if self._refines(context, fitting, strategy) and not context.out_of_time():
             screened = screening is not None and context.knowledge.network is None
             fit = Fit.of(refined(fit.fitting, context, add_edges=screened), fit.outcomes)
-        parts = (fitting.model, fitting.objective, strategy, *hooks)
-        return context.result(screening, fit, findings=sum((p.findings(fit) for p in parts), Findings()))
+            if (added := len(fit.fitting.layout.edges) - len(fitting.layout.edges)) > 0:
+                notes.append(
+                    f"Edges added to the model, beyond the screen's, to follow the mutants: {added:,}."
+                )
+        findings = sum((part.findings(fit) for part in parts), Findings(tuple(notes)))
+        return with_doubt(context.result(screening, fit, findings=findings), fit, screening, context)
+
+    def _refines(self, context: Context, fitting: Fitting, strategy: Strategy) -> bool:
+        """Another objective, strategy or form, or a budget, asks for that search's own answer."""
+        usual = fitting.objective.name == Recipe.objective and strategy.name == Recipe.strategy
+        return usual and fitting.form == "decoupled" and np.isinf(context.evaluations) and is_sparse(fitting)

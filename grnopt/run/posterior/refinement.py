@@ -13,12 +13,14 @@ from grnopt.engine.fitting import Fitting
 from grnopt.run.context import Context
 from grnopt.run.posterior.descent import descend
 from grnopt.run.posterior.edges import active_edges, among, rewired
-from grnopt.run.posterior.misfit import BLOCK, Misfit, is_sparse, rows_of
+from grnopt.run.posterior.misfit import BLOCK, Misfit, rows_of
 from grnopt.run.posterior.noise import Noise
 
-STEPS = 10
-#: A target may gain an edge in each round, if that lowers its loss by this many times the noise's variance.
-ROUNDS, EVIDENCE = 3, 9.0
+STEPS = 8
+#: A target may gain an edge in each round.
+ROUNDS = 3
+#: That must lower its loss by twice the logarithm of the number of pairs on offer, and by at least this.
+EVIDENCE = 9.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +34,21 @@ class _Shrunk:
 
 
 def refined(fitting: Fitting, context: Context, *, add_edges: bool) -> Fitting:
-    """Shrink the parameters and, if asked, add the edges that mutants call for. A dense fit is left alone."""
-    if not is_sparse(fitting):
-        return fitting
+    """Shrink the parameters and, if asked, add the edges that mutants call for."""
     fitting, shrunk = _shrunk(rewired(fitting, active_edges(fitting)), context)
-    tried = fitting.layout.edges
+    tried, names = fitting.layout.edges, fitting.layout.genes
+    mutated = (fitting.experiment.shares != 1).any(axis=0) & pd.Index(names).isin(
+        fitting.knowledge.regulators
+    )
+    evidence = max(EVIDENCE, 2 * np.log(1 + mutated.sum() * len(fitting.targets)))
     for _ in range(ROUNDS if add_edges else 0):
-        new = _candidates(fitting, shrunk.unexplained, tried)
+        new = _candidates(fitting, np.flatnonzero(mutated), shrunk.unexplained / evidence**0.5, tried)
         if new.empty or context.out_of_time():
             break
         edges, tried = fitting.layout.edges, pd.concat([tried, new])
         start = rewired(fitting, pd.concat([edges, new]))
         wider, trial = _shrunk(start, context, shrunk.weight)
-        better = (shrunk.loss - trial.loss > EVIDENCE) & np.isin(fitting.targets, new.target)
+        better = (shrunk.loss - trial.loss > evidence) & np.isin(fitting.targets, new.target)
         wider = wider.with_values(np.where(better[wider.layout.owner], trial.values, start.space.values))
         kept = new[better[pd.Index(fitting.targets).get_indexer(new.target)]]
         fitting, shrunk = _shrunk(rewired(wider, pd.concat([edges, kept])), context)
@@ -78,17 +82,18 @@ def _stay(task: tuple[Fitting, np.ndarray | None, int]) -> _Shrunk:
     return _shrink((task[0], task[1], 0))
 
 
-def _candidates(fitting: Fitting, unexplained: np.ndarray, tried: pd.DataFrame) -> pd.DataFrame:
-    """For each target, the edge from the mutated gene whose effect on it the model misses most."""
+def _candidates(
+    fitting: Fitting, mutated: np.ndarray, unexplained: np.ndarray, tried: pd.DataFrame
+) -> pd.DataFrame:
+    """For each target, the edge from the mutated gene whose `unexplained` effect is greatest, if above 1."""
     experiment, knowledge, names = (
         fitting.experiment,
         fitting.knowledge,
         np.array(fitting.layout.genes, object),
     )
-    mutated = np.flatnonzero((experiment.shares != 1).any(axis=0) & np.isin(names, knowledge.regulators))
     change = experiment.shares[:, mutated][experiment.timeline.sample_course[rows_of(experiment)]] - 1
     effect = unexplained @ change / np.linalg.norm(change, axis=0)
-    target, regulator = np.nonzero(effect**2 > EVIDENCE)
+    target, regulator = np.nonzero(np.abs(effect) > 1)
     edges = pd.DataFrame(
         {
             "regulator": names[mutated[regulator]],

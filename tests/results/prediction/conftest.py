@@ -10,7 +10,7 @@ from grnopt_linear import Linear
 
 @pytest.fixture(scope="session")
 def linear():
-    """Makes the result x' = basal + weights @ x - decay x, with genes g0, g1, ... and one series from 0 to 4."""
+    """Makes x' = basal + weights @ x - decay x, with genes g0, g1, ... and one series from 0 to 4."""
 
     def result(weights, basal=1.0, decay=1.0, start=0.0, *, lag=0.0, stimulus=None, push=0.0):
         weights = np.array(weights, float)
