@@ -78,7 +78,7 @@ def infer(
     chosen = {name: value for name, value in settings.items() if name not in reading.NAMES}
     with carrying_on(), progress_bars() as progress:
         dataset = grnopt.read(*data, **how)
-        result = grnopt.infer(dataset, output=output, force=force, progress=progress, read_with=how, **chosen)
+        result = grnopt.infer(dataset, output=output, force=force, progress=progress, **chosen)
     if result.run["resumed"]:
         show("Carried on from an interrupted run.")
     show_summary(result, output)

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 TOP_EDGES = 10
 SIGNS = {1: "activates", -1: "represses", 0: "affects"}
+FITTED = " {error} as fitted, {free_running_error} running free, {flat_error} for a flat line"
+HELD_OUT = " {held_out_error} on held-out data, {held_out_flat_error} for a flat line"
 
 
 def show_summary(result: "Result", folder: Path) -> None:
@@ -20,13 +22,18 @@ def show_summary(result: "Result", folder: Path) -> None:
         ["regulator", "", "target", "probability" if result.run["probabilities"] else "score"],
         [(edge.regulator, SIGNS[edge.sign], edge.target, f"{edge.score:.2f}") for edge in top.itertuples()],
     )
-    if errors := result.run["losses"]:
-        fitted, free, flat = (
-            "diverged" if errors[name] is None else f"{errors[name]:.1%}"
-            for name in ("error", "free_running_error", "flat_error")
-        )
+    if errors := {name: _share(value) for name, value in result.run["losses"].items()}:
         show("\nMean error, as a share of each gene's highest level:", "bold")
-        show(f" {fitted} as fitted, {free} running free, {flat} for a flat line")
+        show(FITTED.format_map(errors))
+        if "held_out_error" in errors:
+            show(HELD_OUT.format_map(errors))
+    if result.intervals is not None:
+        determined = result.intervals.determined
+        show(f"The data determines {determined.sum():,} of the {len(determined):,} parameters.")
     for warning in result.findings.warnings:
         show(f"\n{warning}", "yellow")
-    show(f"\nWrote {folder} in {result.run['timings']['total']:.1f} s.")
+    show(f"\nOpen {folder / 'report.html'}.")
+
+
+def _share(error: float | None) -> str:
+    return "diverged" if error is None else f"{error:.1%}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ class Dataset:
     Values are held as given, on `scale`, which is None if the user did not say. `notes` tells how the
     files were read, and `sources` maps each file's name to its SHA-256. `doubt` is the reader's verdict on
     the whole of the files: why they do not look like linear levels, or "" if they do. `left_out` are
-    the files' genes that were not selected.
+    the files' genes that were not selected, and `read_with` the options that `read` was given.
     """
 
     genes: tuple[str, ...]
@@ -67,6 +67,7 @@ class Dataset:
     sources: Mapping[str, str] = field(default_factory=dict)
     doubt: str | None = None
     left_out: frozenset[str] = frozenset()
+    read_with: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def index(self) -> dict[str, int]:

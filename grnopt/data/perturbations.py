@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -36,15 +37,8 @@ def mutant_shares(
     mutants: Mutants, series: Collection[str], genes: Collection[str]
 ) -> dict[str, dict[str, float]]:
     """Each mutant series' perturbation."""
-    entries: list[tuple[str, str, object]] = []
     if isinstance(mutants, Mapping):
-        for name, change in mutants.items():
-            shares = (
-                change
-                if isinstance(change, Mapping)
-                else dict.fromkeys([change] if isinstance(change, str) else change, 0)
-            )
-            entries += [(str(name), gene, share) for gene, share in shares.items()]
+        entries = mutant_entries(mutants)
     else:
         entries = [
             _mutant(text, series, genes)
@@ -61,6 +55,15 @@ def mutant_shares(
             )
         changes.setdefault(name, {})[gene] = float(str(share))
     return changes
+
+
+def mutant_entries(mutants: Mapping[str, Any]) -> list[tuple[str, str, Any]]:
+    """Series, gene and share, from each series' gene, genes, or shares by gene."""
+    entries = []
+    for name, change in mutants.items():
+        genes = [change] if isinstance(change, str) else change
+        entries += [(str(name), gene, change[gene] if isinstance(change, Mapping) else 0) for gene in genes]
+    return entries
 
 
 def _mutant(text: str, series: Collection[str], genes: Collection[str]) -> tuple[str, str, str]:

@@ -45,6 +45,7 @@ def read(
     `duplicates` (mean or first) merges repeated genes. `knockouts`, `knockdowns` and `steady` are tables of
     steady states, and `mutants` marks series as "SERIES:GENE" or "SERIES:GENE:SHARE".
     """
+    options = {name: value for name, value in locals().items() if name != "sources" and value is not None}
     scale = _choice("--scale", scale, SCALES)
     merge = cast(Duplicates | None, _choice("--duplicates", duplicates, get_args(Duplicates)))
     if times is not None and samples is not None:
@@ -87,6 +88,7 @@ def read(
         (*(f"{part.name}: {'; '.join((part.layout, *part.notes))}." for part in parts), *notes),
         opened.hashes,
         doubt,
+        read_with=options,
     )
     return data if wanted is None else data.select(wanted)
 

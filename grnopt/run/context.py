@@ -23,6 +23,7 @@ from grnopt.interfaces.strategy import Strategy
 from grnopt.results.assessment import assess, history_of, network_of
 from grnopt.results.result import Result
 from grnopt.run.choices import Choices
+from grnopt.run.posterior.doubt import with_doubt
 from grnopt.run.stages import Stages
 
 Item = TypeVar("Item")
@@ -48,6 +49,8 @@ class Context:
     wants_fit: bool
     evaluations: float = np.inf
     spent: int = 0
+    #: Whether a result gets intervals and an ensemble. A run that only validates another needs neither.
+    wants_doubt: bool = True
 
     def __getstate__(self) -> dict[str, Any]:
         # A task may refer to its context for `rng`, `data` or `knowledge`. The rest stays with the caller.
@@ -160,7 +163,8 @@ class Context:
         if fit is None:
             return result
         judged = assess(fit, self.data)
-        return replace(
+        result = replace(
             result, model=judged.model, fit=judged.fit, curves=judged.curves, history=history_of(fit),
             findings=found + judged.findings,
         )  # fmt: skip
+        return with_doubt(result, fit, screening, self) if self.wants_doubt else result

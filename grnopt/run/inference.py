@@ -56,7 +56,6 @@ def infer(
     jobs: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
-    read_with: Mapping[str, Any] | None = None,
 ) -> Result:
     """Infer a signed, ranked network from time courses and, unless `fit` is false, an ODE model.
 
@@ -66,7 +65,7 @@ def infer(
 
     With an `output` folder the result is saved there, and after an interruption the same call carries on.
     The run uses `jobs` cores (all by default), or a dask `scheduler` (an address or a Client), and neither
-    changes the result. `read_with` holds the options that `grnopt.read` was given, for `run["command"]`.
+    changes the result.
     """
     began = time.time()
     if not isinstance(data, Dataset):
@@ -83,7 +82,7 @@ def infer(
     knowledge = gather(data, kept.genes, regulators, network, prior, stimulus)
     folder = None if output is None else Path(output)
     origin = {
-        "command": settings.command(data, read_with, folder),
+        "command": settings.command(data, folder),
         "inputs": {**data.sources, **settings.inputs()},
     }
 
@@ -107,10 +106,13 @@ def infer(
     return result
 
 
-def _run(kept: Dataset, knowledge: Knowledge, settings: Settings, stages: Stages) -> Result:
+def _run(
+    kept: Dataset, knowledge: Knowledge, settings: Settings, stages: Stages, *, doubt: bool = True
+) -> Result:
     choices = settings.choices()
+    budget = settings.evaluations or np.inf
     context = Context(
-        kept, knowledge, choices, stages, settings.seed, settings.fit, settings.evaluations or np.inf
+        kept, knowledge, choices, stages, settings.seed, settings.fit, budget, wants_doubt=doubt
     )
     result: Result = choices.part("method", None).run(context)
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
@@ -138,7 +140,7 @@ def _rerun(settings: Settings, stages: Stages, training: Dataset) -> Result:
         known = gather(
             training, kept.genes, settings.regulators, settings.network, settings.prior, settings.stimulus
         )
-        result = _run(kept, known, settings, stages)
+        result = _run(kept, known, settings, stages, doubt=False)
         if not stages.cut:
             return result
     raise InputError("the time limit passed first.")
@@ -150,6 +152,14 @@ def _described(result: Result, data: Dataset, constant: list[str]) -> Result:
         "data": [*data.describe(), *data.notes],
         "time_unit": data.time_unit,
         "set_aside": constant,
+        "knocked_out": sorted(
+            {
+                gene
+                for part in data.series + data.steady
+                for gene, left in part.perturbation.items()
+                if not left
+            }
+        ),
     }
     findings = Findings(notes) + result.findings
     return replace(result, genes=tuple(sorted(data.genes)), findings=findings, run={**result.run, **about})

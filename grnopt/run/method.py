@@ -19,7 +19,6 @@ from grnopt.interfaces.screen import Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.results.result import Result
 from grnopt.run.context import Context
-from grnopt.run.posterior.doubt import with_doubt
 from grnopt.run.posterior.misfit import is_sparse
 from grnopt.run.posterior.refinement import refined
 
@@ -116,7 +115,7 @@ class Recipe(Method):
                     f"Edges added to the model, beyond the screen's, to follow the mutants: {added:,}."
                 )
         findings = sum((part.findings(fit) for part in parts), Findings(tuple(notes)))
-        return with_doubt(context.result(screening, fit, findings=findings), fit, screening, context)
+        return context.result(screening, fit, findings=findings)
 
     def _refines(self, context: Context, fitting: Fitting, strategy: Strategy) -> bool:
         """Another objective, strategy or form, or a budget, asks for that search's own answer."""

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import LOG_BASES, Dataset
+from grnopt.data.perturbations import mutant_entries
 from grnopt.errors import InputError
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Knowledge
@@ -93,10 +94,14 @@ class Settings:
                 hashes[Path(source).name] = hashlib.sha256(Path(source).read_bytes()).hexdigest()
         return hashes
 
-    def command(self, data: Dataset, read_with: Mapping[str, Any] | None, folder: Path | None) -> list[str]:
+    def command(self, data: Dataset, folder: Path | None) -> list[str]:
         """The command that repeats the run among its files. A table that came from no file gets a name."""
-        if read_with is None:
-            read_with = {"scale": data.scale if data.scale in LOG_BASES else None}
+        read_with: dict[str, Any] = {
+            "scale": data.scale if data.scale in LOG_BASES else None,
+            **data.read_with,
+        }
+        if data.left_out and not _is_file(read_with.get("genes")):
+            read_with["genes"] = data.genes
         beside = {Path(value).name for value in read_with.values() if _is_file(value)}
         files = [f"./{name}" if name.startswith("-") else name for name in data.sources if name not in beside]
         words = [
@@ -108,7 +113,7 @@ class Settings:
         ]
         skipped = ("options", "fit", "validate")
         given = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name not in skipped}
-        for name, value in (dict(read_with) | given).items():
+        for name, value in (read_with | given).items():
             if value is not None:
                 words += _arguments(name, value)
         for key, value in (dict(self._own_options()) | dict(self.options)).items():
@@ -146,6 +151,8 @@ def located(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _arguments(name: str, value: Any) -> list[str]:
+    if name == "mutants" and isinstance(value, Mapping):
+        value = [":".join(map(str, entry)) for entry in mutant_entries(value)]
     if name in REPEATED:
         return [word for item in _listed(value) or ["none"] for word in (REPEATED[name], _text(item))]
     if name in PATHS or (name in PATHS_OR_NAMES and _is_file(value)):

@@ -253,9 +253,9 @@ def test_the_recorded_command_repeats_the_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     DATA.tidy().assign(series=lambda table: "s" + table.series).to_csv("course.csv", index=False)
     (tmp_path / "prior.tsv").write_text("regulator\ttarget\nG1\tG2\n")
-    how = {"genes": ["G1", "G2", "G3"]}
+    how = {"genes": ["G1", "G2", "G3"], "mutants": {"s1": {"G2": 0.5}}}
     result = grnopt.infer(
-        grnopt.read(tmp_path / "course.csv", **how), read_with=how, screen="correlation", seed=3, jobs=1,
+        grnopt.read(tmp_path / "course.csv", **how), screen="correlation", seed=3, jobs=1,
         strategy=replace(grnopt.part("strategy", "least-squares"), starts=2), options={"correlation.lag": 0},
         regulators=["G1", "G3"], prior=tmp_path / "prior.tsv", stimulus=(0, 2.5), evaluations=900,
     )  # fmt: skip
