@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls the API and shows; heavy imports wait until it runs."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -32,6 +34,9 @@ app.add_typer(plugins.app, name="plugins")
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 for success, 2 for bad input or options, and 1 for anything else."""
+    # Imports make a million objects that live to the end, and collecting them takes a quarter of a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # The locale's encoding may lack a gene's letters, as that of redirected output does on Windows.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -23,7 +23,8 @@ ATTEMPTS = 2
 # Ctrl-C is the caller's to handle, and what a plugin prints must not get among the answers.
 PROGRAM = """
 import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)
-import os, sys
+import gc, os, sys
+gc.set_threshold(100_000)
 requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0); os.dup2(2, 1)
 sys.path[:] = sys.argv[2:]
