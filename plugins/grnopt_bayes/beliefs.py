@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 
 from .chains import Candidates
 
-#: A gene's expected number of regulators, and the spread of the logarithm of a regulator's targets.
-REGULATORS, HUB_SPREAD = 2.0, 1.5
-MOST_SHARE = 0.6
+#: A gene's expected number of regulators, and possible spreads of the logarithm of a regulator's targets.
+REGULATORS, HUB_SPREADS = 2.0, (0.4, 0.8, 1.2, 1.7)
+MOST_SHARE, MOST_EXCESS = 0.6, 1.25
 #: Values that the reliability of the user's prior may take, and their prior weights.
 TRUST = np.array([0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97])
 TRUST_WEIGHTS = np.array([1, 1, 1, 1, 2, 2, 2]) / 10
+ACTIVATING = 0.5
 REQUIRED_ODDS = 25.0
 #: Chains cannot tell a probability from 0 or 1 more finely than this.
 RESOLUTION = 1e-7, 1 - 1e-4
@@ -63,10 +64,11 @@ class Beliefs:
         """`shares` are the priors of these edges, had the user said nothing."""
         shares = np.full(len(regulators), self.usual_share) if shares is None else shares
         if target not in self.given:
-            return Candidates(regulators, logit(shares), np.full(len(regulators), 0.5))
+            return Candidates(regulators, logit(shares), np.full(len(regulators), ACTIVATING))
         probability, sign, rule = self.stated(target, regulators)
         log_odds = np.where(rule > 0, REQUIRED_ODDS, logit(_blend(probability, shares, self.trust)))
-        return Candidates(regulators, log_odds, 0.5 + 0.5 * sign * np.where(rule > 0, TRUST[-1], self.trust))
+        sure = np.abs(sign) * np.where(rule > 0, TRUST[-1], self.trust)
+        return Candidates(regulators, log_odds, sure * (sign > 0) + (1 - sure) * ACTIVATING)
 
     def updated(
         self, priors: list[Candidates], probabilities: list[np.ndarray], weight: float
@@ -96,10 +98,23 @@ class Beliefs:
         """For each edge, the expected share of its regulator, given that regulator's other edges."""
         usual = self.usual_share
         grid = np.geomspace(usual / 30, min(MOST_SHARE, 100 * usual), 14)
-        belief = -0.5 * (np.log(grid / usual) / HUB_SPREAD + HUB_SPREAD / 2) ** 2
         support = weight * np.log1p(grid[:, None] * (factor - 1)).astype(np.float32)
         totals = np.array([np.bincount(regulator, row, len(self.regulators)) for row in support])
-        return grid @ softmax((belief[:, None] + totals)[:, regulator] - support, axis=0)
+        # Networks differ in how far hubs dominate, so the spreads are weighed by their evidence too.
+        spreads = np.array([_log_normal(grid, usual, spread) for spread in HUB_SPREADS])
+        evidence = logsumexp(spreads[:, :, None] + totals, axis=1).sum(axis=1)
+        belief = np.log(softmax(evidence) @ np.exp(spreads) + 1e-30)
+        belief = belief[:, None] + totals
+        # Weak effects can never be ruled out, so left alone the shares would creep up together.
+        excess = max((grid @ softmax(belief, axis=0)).mean() / usual / MOST_EXCESS, 1)
+        return grid @ softmax(belief.astype(np.float32)[:, regulator] - support, axis=0) / excess
+
+
+def _log_normal(grid: np.ndarray, mean: float, spread: float) -> np.ndarray:
+    """Log probabilities on the grid, which keep to their `mean` although the grid cuts off the tails."""
+    centres = np.log(mean) + np.linspace(-4, 2, 61)[:, None]
+    choices = log_softmax(-0.5 * ((np.log(grid) - centres) / spread) ** 2, axis=1)
+    return choices[np.argmin(np.abs(np.exp(choices) @ grid - mean))]
 
 
 def _blend(said: np.ndarray, shares: np.ndarray, trust: float | np.ndarray) -> np.ndarray:

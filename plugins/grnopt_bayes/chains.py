@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import logit, xlogy
 
 from .design import DECAYS, FIXED, SHAPES, Design
 from .noise import DECAY, Target, residuals
@@ -25,8 +25,11 @@ TRAIT_PRIOR = np.array(
 SWEEPS = 4
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9
-#: Prior standard deviations of the weights, in shares of the target's maximum.
-WEIGHT_SD, FIXED_SD = 0.3, 0.5
+LEAST_ROWS = 3
+#: Prior standard deviations of an effect and of a fixed weight, in shares of the target's maximum.
+EFFECT_SD, FIXED_SD = 0.3, 0.5
+#: The first grows to this share of the target's largest effect.
+WIDEN = 0.8
 
 
 class Candidates(NamedTuple):
@@ -36,6 +39,14 @@ class Candidates(NamedTuple):
     regulators: np.ndarray
     log_odds: np.ndarray
     activates: np.ndarray
+
+    def likeliest(self, probability: np.ndarray, count: int) -> np.ndarray:
+        """The places of the `count` most probable, and of those that the prior favours."""
+        best = np.argsort(-probability, kind="stable")[:count]
+        return np.union1d(best, np.flatnonzero(self.log_odds > 0))
+
+    def at(self, places: np.ndarray) -> "Candidates":
+        return Candidates(*(part[places] for part in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +78,7 @@ class Sampler:
         self, target: Target, candidates: Candidates, start: Chain | None, rows: int, rng: np.random.Generator
     ) -> Run:
         """Go on from the last row of `start`, or else begin with no regulators."""
-        menu, burn = self._menu(candidates), rows // 3 if start is None else min(rows // 5, 3)
+        menu, burn = self._menu(candidates, start), rows // 3 if start is None else min(rows // 5, 3)
         chain = self._blank(target, menu, candidates, start, rows)
         dice = _dice(chain, np.sqrt(self.temperature / max(np.count_nonzero(target.precision), 1)), rng)
         columns = self.design.columns
@@ -75,36 +86,41 @@ class Sampler:
         chain = chain._replace(slots=np.where(chain.slots < 0, -1, menu.columns[chain.slots]))
         chain = Chain(*(part[1 + burn :] for part in chain))
 
-        stimuli = FIXED + len(candidates.regulators) * len(SHAPES)
-        late = range(len(chain.fit) - 1, -1, -max(len(chain.fit) // 4, 1))
+        stimuli = FIXED + len(candidates.regulators) * len(self.design.shapes)
+        late = range(len(chain.fit) - 1, -1, -max(len(chain.fit) // 3, 1))
         left = [residuals(columns, target, chain.traits[k], chain.slots[k], chain.weights[k]) for k in late]
         innovations, errors = np.mean(left, axis=0)
         return Run(
             chain,
-            included[:, FIXED:stimuli].reshape(2, -1, len(SHAPES)).sum(axis=2),
+            included[:, FIXED:stimuli].reshape(2, -1, len(self.design.shapes)).sum(axis=2),
             included[:, stimuli : len(menu.columns)].sum(axis=0).reshape(self.design.series, -1),
             float(chain.fit.mean() - _divergence(included, menu)),
             innovations,
             errors,
         )
 
-    def _menu(self, candidates: Candidates) -> Menu:
-        design, shapes, windows = self.design, len(SHAPES), max(len(self.design.windows), 1)
-        curves = FIXED + (candidates.regulators[:, None] * shapes + np.arange(shapes)).ravel()
+    def _menu(self, candidates: Candidates, start: Chain | None) -> Menu:
+        design, shapes, windows = self.design, self.design.shapes, max(len(self.design.windows), 1)
+        curves = FIXED + (candidates.regulators[:, None] * len(SHAPES) + shapes).ravel()
         columns = np.concatenate([np.arange(FIXED), curves, design.stimuli])
-        stimuli, width = FIXED + len(curves), (len(columns) + 8) // 8 * 8
-        group, ridge = np.arange(width, dtype=np.int32), np.full(width, WEIGHT_SD**-2, np.float32)
-        group[FIXED:stimuli] -= np.arange(len(curves)) % shapes
-        group[stimuli : len(columns)] -= np.arange(len(design.stimuli)) % windows
-        ridge[:FIXED] = FIXED_SD**-2
-        signs = np.stack([candidates.activates, 1 - candidates.activates])
+        edges, stimuli = slice(FIXED, FIXED + len(curves)), slice(FIXED + len(curves), len(columns))
+        width = (len(columns) + 8) // 8 * 8
+
+        group = np.arange(width, dtype=np.int32)
+        group[edges] -= np.arange(len(curves)) % len(shapes)
+        group[stimuli] -= np.arange(len(design.stimuli)) % windows
+
+        # Too tight a prior would split a strong effect among several regulators.
+        effects = 0 if start is None else np.abs(start.weights * design.reach(start.slots)).max(axis=1).mean()
+        ridge = np.full(width, FIXED_SD**-2, np.float32)
+        ridge[FIXED : len(columns)] = (design.reach(columns[FIXED:]) / max(EFFECT_SD, WIDEN * effects)) ** 2
+
+        signs = np.array([candidates.activates, 1 - candidates.activates])
         log_odds = np.full((2, width), BARRED)
-        log_odds[:, FIXED:stimuli] = np.repeat(
-            candidates.log_odds + np.log(2 * signs / shapes), shapes, axis=1
+        log_odds[:, edges] = np.repeat(
+            candidates.log_odds + np.log(2 * signs / len(shapes)), len(shapes), axis=1
         )
-        log_odds[:, stimuli : len(columns)] = np.log(
-            self.stimulus_share / (1 - self.stimulus_share) / windows
-        )
+        log_odds[:, stimuli] = logit(self.stimulus_share) - np.log(windows)
         return Menu(columns, FIXED, group, ridge, log_odds)
 
     def _blank(

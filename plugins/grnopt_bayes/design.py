@@ -18,6 +18,8 @@ from .samples import Samples
 DECAYS = np.array([0.01, 0.05, 0.12, 0.22, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 6.0])
 #: Hill exponents, and thresholds as shares of a gene's maximum.
 SHAPES = np.array([(2, 0.06), (2, 0.17), (3, 0.35), (4, 0.65), (1, 1.0)])
+#: The shapes that do not saturate early, and how far each shape has risen at a gene's maximum.
+GENTLE, REACH = np.array([3, 4]), 1 / (1 + SHAPES[:, 1] ** SHAPES[:, 0])
 SUBSTEPS = 4
 #: The columns that every target has: a basal level, and an offset at the start that all series share.
 FIXED = 2
@@ -35,6 +37,8 @@ class Design:
     regulators: np.ndarray
     series: int
     windows: Sequence[Window]
+    #: The shapes that chains may use.
+    shapes: np.ndarray
 
     @classmethod
     def of(
@@ -48,7 +52,8 @@ class Design:
         """`levels[sample, gene]` are those by which the regulators act."""
         series, decays = len(samples.data.series), DECAYS[:, None]
         stimuli = FIXED + len(regulators) * len(SHAPES)
-        responses = np.empty((len(DECAYS), len(levels), stimuli + series * len(windows)), np.float32)
+        stored = np.empty((len(DECAYS), stimuli + series * len(windows), len(levels)), np.float32)
+        responses = stored.transpose(0, 2, 1)
         responses[:, :, 0], responses[:, :, 1] = 1, samples.fading(decays)
         for first in range(0, len(regulators), BLOCK):
             hill = hill_responses(samples, levels, regulators[first : first + BLOCK], drive)
@@ -58,12 +63,24 @@ class Design:
             responses[:, :, stimuli + place :: len(windows)] = stimulus_responses(samples, window)
         kept = np.exp(-decays * samples.steps) * (samples.kind == 0)
         gained = np.expm1(-2 * decays * samples.steps) / np.expm1(-2 * decays)
-        return cls(Columns(responses, kept, gained, samples.kind), regulators, series, windows)
+        return cls(
+            Columns(stored, kept, gained, samples.kind), regulators, series, windows, np.arange(len(SHAPES))
+        )
+
+    def reach(self, columns: np.ndarray) -> np.ndarray:
+        """The most that each of these columns can add at a weight of 1; 0 for fixed ones and empty slots."""
+        return np.where(columns < self.first_stimulus, REACH[(columns - FIXED) % len(SHAPES)], 1) * (
+            columns >= FIXED
+        )
+
+    @property
+    def first_stimulus(self) -> int:
+        return FIXED + len(self.regulators) * len(SHAPES)
 
     @property
     def stimuli(self) -> np.ndarray:
         """The columns of the stimuli."""
-        return np.arange(FIXED + len(self.regulators) * len(SHAPES), self.columns.responses.shape[2])
+        return np.arange(self.first_stimulus, self.columns.responses.shape[1])
 
 
 def hill_responses(samples: Samples, levels: np.ndarray, regulators: np.ndarray, drive: Drive) -> np.ndarray:

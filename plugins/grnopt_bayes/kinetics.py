@@ -21,7 +21,7 @@ WORTHWHILE = 0.3
 
 def drawn_networks(verdicts: list[Verdict], genes: np.ndarray, regulators: np.ndarray) -> pd.DataFrame:
     parts = []
-    for target, chain in enumerate(verdict.chain for verdict in verdicts):
+    for target, chain in enumerate(verdict.run.chain for verdict in verdicts):
         rows = np.linspace(0, len(chain.fit) - 1, DRAWS).round().astype(int)
         regulator = (chain.slots[rows] - FIXED) // len(SHAPES)
         draw, slot = np.nonzero((regulator >= 0) & (regulator < len(regulators)))
@@ -40,7 +40,7 @@ def hill_starts(
     stimuli = stimulus_responses(samples, drive.stimulus or (0, 0))
     edges, values = [], []
     for gene, verdict in enumerate(verdicts):
-        chain = verdict.chain
+        chain = verdict.run.chain
         chosen, rises = _typical_set(chain, len(regulators))
         is_edge = chosen < hill.shape[2]
         curves, inputs, rises = chosen[is_edge], chosen[~is_edge] - hill.shape[2], rises[is_edge]
@@ -56,7 +56,7 @@ def hill_starts(
             regulator, shape = divmod(curve, len(SHAPES))
             source = genes[regulators[regulator]]
             edges.append(
-                (source, name, verdict.probability[verdict.regulators == regulator][0], 1 if up else -1)
+                (source, name, verdict.probability[verdict.prior.regulators == regulator][0], 1 if up else -1)
             )
             values += [(name, source, "", *entry) for entry in _edge_values(weight, shape, up)]
     supported = ranked(pd.DataFrame(edges, columns=["regulator", "target", "score", "sign"]))

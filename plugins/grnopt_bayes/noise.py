@@ -32,7 +32,7 @@ class Target(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """What all targets share: `responses[decay, sample, column]`, and how a disturbance moves on.
+    """What all targets share: `responses[decay, column, sample]`, and how a disturbance moves on.
 
     Since the sample before, a disturbance has shrunk by `kept[decay, sample]` and has gained the variance
     `gained[decay, sample]`.
@@ -86,10 +86,11 @@ def whiten(raw: np.ndarray, gains: np.ndarray, white: np.ndarray) -> None:
 def gather(columns: Columns, target: Target, decay: int, chosen: np.ndarray) -> np.ndarray:
     """The chosen columns and then the target, padded to whole vector registers."""
     raw = np.zeros((len(target.values), (len(chosen) + 8) // 8 * 8), np.float32)
+    for a in range(len(chosen)):
+        response = columns.responses[decay, chosen[a]]
+        for n in range(len(raw)):
+            raw[n, a] = response[n]
     for n in range(len(raw)):
-        row = columns.responses[decay, n]
-        for a in range(len(chosen)):
-            raw[n, a] = row[np.uint32(chosen[a])]
         raw[n, len(chosen)] = target.values[n]
     return raw
 
@@ -122,7 +123,7 @@ def residuals(
         surprise = target.values[n] - gains[n, 0] * state
         for a in range(len(slots)):
             if slots[a] >= 0:
-                surprise -= weights[a] * columns.responses[int(traits[DECAY]), n, slots[a]]
+                surprise -= weights[a] * columns.responses[int(traits[DECAY]), slots[a], n]
         state = gains[n, 0] * state + gains[n, 1] * surprise
         out[0, n] = gains[n, 2] * surprise
     # The smoother runs backwards, carrying what later samples say of the disturbance.

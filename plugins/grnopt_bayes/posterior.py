@@ -1,100 +1,95 @@
 """All targets' chains, run in rounds between which they share what they have learned."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from grnopt import ScreenContext
 
 from .beliefs import Beliefs
-from .chains import TRAIT_PRIOR, Candidates, Run, Sampler
-from .noise import Target
+from .chains import LEAST_ROWS, TRAIT_PRIOR, Candidates, Run, Sampler
 from .sampler import Chain
 from .samples import Samples
-from .setting import Setting
-from .targets import targets
+from .setting import LEAST_TEMPERATURE, Setting
 
-LEARNING_ROUNDS = 3
-#: After a first look at every regulator, a target keeps this many.
-SHORTLIST = 100
+LEARNING_ROUNDS, ROWS = 2, 14
+#: After a survey of every regulator, a target keeps this many, and each round samples the likeliest of them.
+SHORTLIST, FOCUS = 100, 40
 #: Two chains go on, at most this many times, while they differ by more than this on any edge.
 EXTENSIONS, DISAGREEMENT = 3, 0.25
-DENOISE = 1.0
-HUBW = 1.0
-FINAL = 1.0
+HUBW = 3
+WITNESSES = 200
+FINAL = 1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """One target's `regulators`, with the `probability` and `sign` of each, and its chains' rows."""
+    """One target's candidates with the `probability` and `sign` of each, and its latest run."""
 
-    regulators: np.ndarray
+    prior: Candidates
     probability: np.ndarray
     sign: np.ndarray
-    chain: Chain
-    settled: bool
+    run: Run
+    settled: bool = True
 
 
 def chain_rows(samples: Samples, effort: float) -> int:
     """The length of a chain in one round. Few genes can afford more."""
-    return max(round(effort * 20 * np.clip(np.sqrt(100 / len(samples.data.genes)), 0.4, 3)), 4)
+    return max(round(effort * ROWS * np.clip(np.sqrt(100 / len(samples.data.genes)), 0.55, 4)), LEAST_ROWS)
 
 
 def explore(
     samples: Samples, setting: Setting, beliefs: Beliefs, context: ScreenContext, rows: int
 ) -> tuple[list[Verdict], Beliefs]:
-    names, observed = samples.data.genes, targets(samples, setting.power)
-    sampler = Sampler(
-        setting.design(samples, samples.levels, beliefs.regulators), setting.temperature, TRAIT_PRIOR
-    )
-    weight = setting.overlap**-HUBW
+    names, observed = samples.data.genes, setting.targets(samples)
+    design = setting.design(samples, samples.levels, beliefs.regulators)
+    sampler = Sampler(design, setting.temperature, TRAIT_PRIOR)
 
-    def survey(gene: int) -> tuple[Candidates, Run]:
+    def survey(gene: int, rows: int = rows) -> Verdict:
         everyone = beliefs.candidates(gene, beliefs.allowed(gene))
         run = sampler.run(observed[gene], everyone, None, rows, context.rng("survey", names[gene]))
-        return shortlisted(everyone, run)
+        kept = everyone.likeliest(run.edges.sum(axis=0), SHORTLIST)
+        up, down = edges = run.edges[:, kept]
+        return Verdict(everyone.at(kept), up + down, np.sign(up - down), replace(run, edges=edges))
 
-    def learn(item: tuple[int, int]) -> Run:
-        stage, gene = item
-        return sampler.run(
-            observed[gene], priors[gene], runs[gene].chain, rows, context.rng("learn", stage, names[gene])
-        )
+    def again(stage: int, gene: int) -> Verdict:
+        rng, old = context.rng("round", stage, names[gene]), verdicts[gene]
+        focus = old.prior.likeliest(old.probability, FOCUS)
+        go = partial(sampler.run, observed[gene], old.prior.at(focus), rng=rng)
+        if stage < LEARNING_ROUNDS:
+            run, settled = go(old.run.chain, rows), True
+        else:
+            run, settled = _until_agreed(go, old.run.chain, int(FINAL * rows))
+        probability, sign = old.probability.copy(), old.sign.copy()
+        probability[focus], sign[focus] = run.edges.sum(axis=0), np.sign(run.edges[0] - run.edges[1])
+        return Verdict(old.prior, probability, sign, run, settled)
 
-    def conclude(gene: int) -> tuple[np.ndarray, Chain, bool]:
-        rng = context.rng("conclude", names[gene])
-        return _until_agreed(sampler, observed[gene], priors[gene], runs[gene].chain, int(FINAL * rows), rng)
+    each = partial(context.map, items=range(len(names)), threads=True)
+    verdicts = each(survey, label="Shortlisting regulators", hurried=partial(survey, rows=LEAST_ROWS))
+    for stage in range(LEARNING_ROUNDS + 1):
+        if context.out_of_time():
+            break
+        beliefs, verdicts = _pooled(beliefs, verdicts, setting)
+        sampler = _taught(sampler, [verdict.run for verdict in verdicts], samples, setting)
+        verdicts = each(partial(again, stage), label="Sampling regulators", hurried=verdicts.__getitem__)
+    beliefs, verdicts = _pooled(beliefs, verdicts, setting)
+    return verdicts, beliefs
 
-    genes = range(len(names))
-    surveys = context.map(survey, genes, "Shortlisting regulators", threads=True)
-    priors, runs = [prior for prior, _ in surveys], [run for _, run in surveys]
-    for stage in range(LEARNING_ROUNDS):
-        if stage:
-            runs = context.map(
-                learn, [(stage, gene) for gene in genes], "Learning what genes share", threads=True
-            )
-        beliefs, priors, _ = beliefs.updated(priors, [run.edges.sum(axis=0) for run in runs], weight)
-        sampler = _taught(sampler, runs, samples, setting)
-    edges, chains, settled = zip(
-        *context.map(conclude, genes, "Sampling regulators", threads=True), strict=True
+
+def _pooled(beliefs: Beliefs, verdicts: list[Verdict], setting: Setting) -> tuple[Beliefs, list[Verdict]]:
+    # Among many genes, or where hidden causes show, targets are not independent witnesses of a hub.
+    weight = min(WITNESSES / len(verdicts), 1) * (LEAST_TEMPERATURE / setting.temperature) ** HUBW
+    beliefs, priors, chances = beliefs.updated(
+        [verdict.prior for verdict in verdicts], [verdict.probability for verdict in verdicts], weight
     )
-    beliefs, priors, probabilities = beliefs.updated(priors, [signed.sum(axis=0) for signed in edges], weight)
-    signs = [np.sign(up - down) for up, down in edges]
-    return list(
-        map(Verdict, [prior.regulators for prior in priors], probabilities, signs, chains, settled)
-    ), beliefs
-
-
-def shortlisted(candidates: Candidates, run: Run) -> tuple[Candidates, Run]:
-    """The likeliest candidates, and those that the user favours."""
-    favoured = candidates.log_odds > np.median(candidates.log_odds) if len(candidates.log_odds) else 0
-    kept = np.sort(np.argsort(-run.edges.sum(axis=0) - 0.1 * favoured, kind="stable")[:SHORTLIST])
-    return Candidates(*(part[kept] for part in candidates)), replace(run, edges=run.edges[:, kept])
+    rows = zip(verdicts, priors, chances, strict=True)
+    return beliefs, [replace(verdict, prior=prior, probability=chance) for verdict, prior, chance in rows]
 
 
 def _taught(sampler: Sampler, runs: list[Run], samples: Samples, setting: Setting) -> Sampler:
     """Regulators lose their expected measurement errors, and priors move to what the genes have in common."""
-    errors = np.column_stack([run.errors for run in runs])
-    levels = setting.power.undo(setting.power.of(samples.levels) - DENOISE * errors)
     means = np.array([run.chain.traits.mean(axis=0) for run in runs])
     lasts = np.array([run.chain.traits[-1] for run in runs])
     # The first prior counts as three genes.
@@ -102,19 +97,21 @@ def _taught(sampler: Sampler, runs: list[Run], samples: Samples, setting: Settin
     prior[:, 0] = (means.sum(axis=0) + 3 * prior[:, 0]) / count
     prior[:, 1] = np.sqrt((((lasts - prior[:, 0]) ** 2).sum(axis=0) + 3 * prior[:, 1] ** 2) / count) + 0.1
     hits = np.concatenate([run.stimuli.ravel() for run in runs])
-    design = setting.design(samples, levels, sampler.design.regulators)
+    design = sampler.design
+    if not setting.confounded:
+        cleaned = setting.power.of(samples.levels) - np.column_stack([run.errors for run in runs])
+        design = setting.design(samples, setting.power.undo(cleaned), design.regulators)
     return Sampler(design, sampler.temperature, prior, (hits.sum() + 1) / (len(hits) + 5))
 
 
-def _until_agreed(
-    sampler: Sampler, target: Target, prior: Candidates, start: Chain, rows: int, rng: np.random.Generator
-) -> tuple[np.ndarray, Chain, bool]:
-    """One chain goes on and one starts afresh. Gives their mean edges and rows, and whether they agree."""
-    pairs = [[sampler.run(target, prior, begin, rows, rng) for begin in (start, None)]]
+def _until_agreed(go: Callable[[Chain | None, int], Run], start: Chain, rows: int) -> tuple[Run, bool]:
+    """One chain goes on and one starts afresh. Gives them as one run, and whether they came to agree."""
+    pairs = [[go(start, rows), go(None, rows)]]
     while True:
         one, other = np.mean([[run.edges for run in pair] for pair in pairs], axis=0)
         agreed = np.abs(one - other).sum(axis=0).max(initial=0) < DISAGREEMENT
         if agreed or len(pairs) > EXTENSIONS:
             chains = [run.chain for pair in pairs for run in pair]
-            return (one + other) / 2, Chain(*map(np.concatenate, zip(*chains, strict=True))), bool(agreed)
-        pairs.append([sampler.run(target, prior, run.chain, rows, rng) for run in pairs[-1]])
+            chain = Chain(*map(np.concatenate, zip(*chains, strict=True)))
+            return replace(pairs[-1][0], chain=chain, edges=(one + other) / 2), bool(agreed)
+        pairs.append([go(run.chain, rows) for run in pairs[-1]])

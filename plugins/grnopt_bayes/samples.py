@@ -55,7 +55,8 @@ class Samples:
         """`levels[sample, gene]` as regulators act: gaps are bridged, and a knockout is 0."""
         parts = [filled(part.times, part.levels) for part in self.data.series]
         levels = np.vstack(parts + [state.levels for state in self.data.steady])
-        levels = np.where(np.isnan(levels), np.nanmean(levels, axis=0) * self.shares, levels)
+        usual = np.nansum(levels, axis=0) / np.maximum(np.isfinite(levels).sum(axis=0), 1)
+        levels = np.where(np.isnan(levels), usual * self.shares, levels)
         return np.where(self.shares == 0, 0, np.maximum(levels, 0))
 
     @cached_property

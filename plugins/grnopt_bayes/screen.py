@@ -49,8 +49,10 @@ class Bayes(Screen):
         genes = np.array(data.genes, dtype=object)
         edges = pd.DataFrame(
             {
-                "regulator": genes[beliefs.regulators[np.concatenate([v.regulators for v in verdicts])]],
-                "target": np.repeat(genes, [len(v.regulators) for v in verdicts]),
+                "regulator": genes[
+                    beliefs.regulators[np.concatenate([v.prior.regulators for v in verdicts])]
+                ],
+                "target": np.repeat(genes, [len(v.prior.regulators) for v in verdicts]),
                 "score": np.concatenate([v.probability for v in verdicts]),
                 "sign": np.concatenate([v.sign for v in verdicts]),
             }

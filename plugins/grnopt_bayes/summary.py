@@ -36,7 +36,7 @@ def summarised(
         )
     elif known.stimulus is None:
         notes.append("The data shows no sign of a stimulus.")
-    if setting.overlap > 2:
+    if setting.confounded:
         notes.append(
             "Genes move together in ways that the regulators do not explain, so the evidence was "
             f"divided by {setting.temperature:.1f}."
