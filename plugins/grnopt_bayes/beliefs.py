@@ -18,7 +18,6 @@ MOST_SHARE, MOST_EXCESS = 0.6, 1.25
 #: Values that the reliability of the user's prior may take, and their prior weights.
 TRUST = np.array([0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97])
 TRUST_WEIGHTS = np.array([1, 1, 1, 1, 2, 2, 2]) / 10
-ACTIVATING = 0.5
 REQUIRED_ODDS = 25.0
 #: Chains cannot tell a probability from 0 or 1 more finely than this.
 RESOLUTION = 1e-7, 1 - 1e-4
@@ -64,11 +63,10 @@ class Beliefs:
         """`shares` are the priors of these edges, had the user said nothing."""
         shares = np.full(len(regulators), self.usual_share) if shares is None else shares
         if target not in self.given:
-            return Candidates(regulators, logit(shares), np.full(len(regulators), ACTIVATING))
+            return Candidates(regulators, logit(shares), np.full(len(regulators), 0.5))
         probability, sign, rule = self.stated(target, regulators)
         log_odds = np.where(rule > 0, REQUIRED_ODDS, logit(_blend(probability, shares, self.trust)))
-        sure = np.abs(sign) * np.where(rule > 0, TRUST[-1], self.trust)
-        return Candidates(regulators, log_odds, sure * (sign > 0) + (1 - sure) * ACTIVATING)
+        return Candidates(regulators, log_odds, 0.5 + 0.5 * sign * np.where(rule > 0, TRUST[-1], self.trust))
 
     def updated(
         self, priors: list[Candidates], probabilities: list[np.ndarray], weight: float

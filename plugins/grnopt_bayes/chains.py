@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, xlogy
 
-from .design import DECAYS, FIXED, SHAPES, Design
+from .design import DECAYS, FIXED, Design
 from .noise import DECAY, Target, residuals
 from .sampler import Chain, Dice, Menu, sample
 from .tableau import BARRED
@@ -92,7 +92,7 @@ class Sampler:
         innovations, errors = np.mean(left, axis=0)
         return Run(
             chain,
-            included[:, FIXED:stimuli].reshape(2, -1, len(self.design.shapes)).sum(axis=2),
+            included[:, FIXED:stimuli].reshape(2, len(self.design.shapes), -1).sum(axis=1),
             included[:, stimuli : len(menu.columns)].sum(axis=0).reshape(self.design.series, -1),
             float(chain.fit.mean() - _divergence(included, menu)),
             innovations,
@@ -101,14 +101,14 @@ class Sampler:
 
     def _menu(self, candidates: Candidates, start: Chain | None) -> Menu:
         design, shapes, windows = self.design, self.design.shapes, max(len(self.design.windows), 1)
-        curves = FIXED + (candidates.regulators[:, None] * len(SHAPES) + shapes).ravel()
-        columns = np.concatenate([np.arange(FIXED), curves, design.stimuli])
-        edges, stimuli = slice(FIXED, FIXED + len(curves)), slice(FIXED + len(curves), len(columns))
+        columns, count = design.offered(candidates.regulators), len(candidates.regulators)
+        edges = slice(FIXED, FIXED + count * len(shapes))
+        stimuli = slice(edges.stop, len(columns))
         width = (len(columns) + 8) // 8 * 8
 
         group = np.arange(width, dtype=np.int32)
-        group[edges] -= np.arange(len(curves)) % len(shapes)
-        group[stimuli] -= np.arange(len(design.stimuli)) % windows
+        group[edges] = np.tile(group[edges][:count], len(shapes))
+        group[stimuli] -= np.arange(len(columns) - edges.stop) % windows
 
         # Too tight a prior would split a strong effect among several regulators.
         effects = 0 if start is None else np.abs(start.weights * design.reach(start.slots)).max(axis=1).mean()
@@ -117,9 +117,7 @@ class Sampler:
 
         signs = np.array([candidates.activates, 1 - candidates.activates])
         log_odds = np.full((2, width), BARRED)
-        log_odds[:, edges] = np.repeat(
-            candidates.log_odds + np.log(2 * signs / len(shapes)), len(shapes), axis=1
-        )
+        log_odds[:, edges] = np.tile(candidates.log_odds + np.log(2 * signs / len(shapes)), len(shapes))
         log_odds[:, stimuli] = logit(self.stimulus_share) - np.log(windows)
         return Menu(columns, FIXED, group, ridge, log_odds)
 

@@ -5,7 +5,8 @@ target's decay. No derivative of noisy data is taken.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -17,9 +18,14 @@ from .samples import Samples
 #: Decay rates, per median sampling interval.
 DECAYS = np.array([0.01, 0.05, 0.12, 0.22, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 6.0])
 #: Hill exponents, and thresholds as shares of a gene's maximum.
-SHAPES = np.array([(2, 0.06), (2, 0.17), (3, 0.35), (4, 0.65), (1, 1.0)])
-#: The shapes that do not saturate early, and how far each shape has risen at a gene's maximum.
-GENTLE, REACH = np.array([3, 4]), 1 / (1 + SHAPES[:, 1] ** SHAPES[:, 0])
+CURVES = np.array([(2, 0.06), (2, 0.17), (3, 0.35), (4, 0.65), (1, 1.0)])
+#: How far each curve has risen at that maximum.
+REACH = 1 / (1 + CURVES[:, 1] ** CURVES[:, 0])
+#: An edge's own lag is one of these multiples of the common one.
+PACES = (1.0, 0.4, 2.5)
+#: A shape is a curve at a pace. These are all of them, those at the common lag, and those of the latter
+#: that do not saturate early.
+EVERY, COMMON, GENTLE = np.arange(len(PACES) * len(CURVES)), np.arange(len(CURVES)), np.array([3, 4])
 SUBSTEPS = 4
 #: The columns that every target has: a basal level, and an offset at the start that all series share.
 FIXED = 2
@@ -31,14 +37,16 @@ Window = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The fixed columns, then each regulator's shapes, then each series' response to each window."""
+    """The fixed columns, then each shape of each regulator, then each series' response to each window.
+
+    Only the columns of `shapes` are filled, but all have a place, so a chain can move to another design.
+    """
 
     columns: Columns
     regulators: np.ndarray
+    shapes: np.ndarray
     series: int
     windows: Sequence[Window]
-    #: The shapes that chains may use.
-    shapes: np.ndarray
 
     @classmethod
     def of(
@@ -46,45 +54,59 @@ class Design:
         samples: Samples,
         levels: np.ndarray,
         regulators: np.ndarray,
+        shapes: np.ndarray,
         drive: Drive,
         windows: Sequence[Window],
     ) -> "Design":
         """`levels[sample, gene]` are those by which the regulators act."""
-        series, decays = len(samples.data.series), DECAYS[:, None]
-        stimuli = FIXED + len(regulators) * len(SHAPES)
-        stored = np.empty((len(DECAYS), stimuli + series * len(windows), len(levels)), np.float32)
-        responses = stored.transpose(0, 2, 1)
-        responses[:, :, 0], responses[:, :, 1] = 1, samples.fading(decays)
-        for first in range(0, len(regulators), BLOCK):
-            hill = hill_responses(samples, levels, regulators[first : first + BLOCK], drive)
-            place = FIXED + first * len(SHAPES)
-            responses[:, :, place : place + hill.shape[2]] = hill - hill.mean(axis=1, keepdims=True)
+        series, decays, stimuli = len(samples.data.series), DECAYS[:, None], first_stimulus(len(regulators))
+        responses = np.zeros((len(DECAYS), stimuli + series * len(windows), len(levels)), np.float32)
+        responses[:, 0], responses[:, 1] = 1, samples.fading(decays)
+        for pace, first in product(np.unique(shapes // len(CURVES)), range(0, len(regulators), BLOCK)):
+            block = np.arange(first, min(first + BLOCK, len(regulators)))
+            paced, slowed = shapes[shapes // len(CURVES) == pace], replace(drive, lag=drive.lag * PACES[pace])
+            hill = hill_responses(samples, levels, regulators[block], paced, slowed)
+            hill -= hill.mean(axis=1, keepdims=True)
+            responses[:, encode(paced, block, len(regulators))] = hill.transpose(0, 2, 1)
         for place, window in enumerate(windows):
-            responses[:, :, stimuli + place :: len(windows)] = stimulus_responses(samples, window)
+            responses[:, stimuli + place :: len(windows)] = stimulus_responses(samples, window).transpose(
+                0, 2, 1
+            )
         kept = np.exp(-decays * samples.steps) * (samples.kind == 0)
         gained = np.expm1(-2 * decays * samples.steps) / np.expm1(-2 * decays)
-        return cls(
-            Columns(stored, kept, gained, samples.kind), regulators, series, windows, np.arange(len(SHAPES))
-        )
+        return cls(Columns(responses, kept, gained, samples.kind), regulators, shapes, series, windows)
+
+    def offered(self, regulators: np.ndarray) -> np.ndarray:
+        """The columns of a target with these candidates, which are places among the design's regulators."""
+        count = len(self.regulators)
+        stimuli = np.arange(first_stimulus(count), self.columns.responses.shape[1])
+        return np.concatenate([np.arange(FIXED), encode(self.shapes, regulators, count), stimuli])
 
     def reach(self, columns: np.ndarray) -> np.ndarray:
-        """The most that each of these columns can add at a weight of 1; 0 for fixed ones and empty slots."""
-        return np.where(columns < self.first_stimulus, REACH[(columns - FIXED) % len(SHAPES)], 1) * (
-            columns >= FIXED
-        )
-
-    @property
-    def first_stimulus(self) -> int:
-        return FIXED + len(self.regulators) * len(SHAPES)
-
-    @property
-    def stimuli(self) -> np.ndarray:
-        """The columns of the stimuli."""
-        return np.arange(self.first_stimulus, self.columns.responses.shape[1])
+        """The most that each column can add at a weight of 1; 0 for fixed ones and for empty slots."""
+        is_edge, curve, _ = decode(columns, len(self.regulators))
+        return np.where(is_edge, REACH[curve], columns >= FIXED)
 
 
-def hill_responses(samples: Samples, levels: np.ndarray, regulators: np.ndarray, drive: Drive) -> np.ndarray:
-    """`[decay, sample, column]`: the level of a gene that follows one Hill curve, from rest."""
+def first_stimulus(count: int) -> int:
+    """The first column past those of `count` regulators."""
+    return FIXED + count * len(EVERY)
+
+
+def encode(shapes: np.ndarray, regulators: np.ndarray, count: int) -> np.ndarray:
+    return FIXED + (shapes[:, None] * count + regulators).ravel()
+
+
+def decode(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Whether each column belongs to one of `count` regulators and, if so, its curve and regulator."""
+    shape, regulator = np.divmod(columns - FIXED, max(count, 1))
+    return (columns >= FIXED) & (columns < first_stimulus(count)), shape % len(CURVES), regulator
+
+
+def hill_responses(
+    samples: Samples, levels: np.ndarray, regulators: np.ndarray, shapes: np.ndarray, drive: Drive
+) -> np.ndarray:
+    """`[decay, sample, shape x regulator]`: the level of a gene that follows one Hill curve, from rest."""
     pieces = np.where(samples.kind, 1, SUBSTEPS)
     ends = np.cumsum(pieces) - 1
     after = np.repeat(np.arange(len(pieces)), pieces)
@@ -99,10 +121,9 @@ def hill_responses(samples: Samples, levels: np.ndarray, regulators: np.ndarray,
             mutated = samples.shares[first][:, regulators] != 1
             start[ends[first]] = np.where(mutated, levels[first], levels[first].mean(axis=0))
         protein = _relax(protein, start, steps / drive.lag)
-    bound = np.stack(
-        [(protein / float(threshold)) ** int(exponent) for exponent, threshold in SHAPES], axis=2
-    )
-    bound = (bound / (1 + bound)).reshape(len(after), -1)
+    curves = CURVES[shapes % len(CURVES)]
+    bound = np.hstack([(protein / float(threshold)) ** int(exponent) for exponent, threshold in curves])
+    bound /= 1 + bound
     return np.stack([_relax(bound, bound, steps * decay)[ends] for decay in DECAYS])
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 
 from grnopt import Drive, Network, ranked
 
-from .design import DECAYS, FIXED, SHAPES, hill_responses, stimulus_responses
+from .design import COMMON, CURVES, DECAYS, FIXED, decode, first_stimulus, hill_responses, stimulus_responses
 from .noise import DECAY
 from .posterior import Verdict
 from .sampler import Chain
@@ -23,10 +23,9 @@ def drawn_networks(verdicts: list[Verdict], genes: np.ndarray, regulators: np.nd
     parts = []
     for target, chain in enumerate(verdict.run.chain for verdict in verdicts):
         rows = np.linspace(0, len(chain.fit) - 1, DRAWS).round().astype(int)
-        regulator = (chain.slots[rows] - FIXED) // len(SHAPES)
-        draw, slot = np.nonzero((regulator >= 0) & (regulator < len(regulators)))
-        sign = np.where(chain.weights[rows][draw, slot] > 0, 1, -1)
-        parts.append(np.c_[draw, regulators[regulator[draw, slot]], np.full(len(draw), target), sign])
+        is_edge, _, regulator = decode(chain.slots[rows], len(regulators))
+        draw, sign = np.nonzero(is_edge)[0], np.where(chain.weights[rows][is_edge] > 0, 1, -1)
+        parts.append(np.c_[draw, regulators[regulator[is_edge]], np.full(len(draw), target), sign])
     draw, regulator, target, sign = np.unique(np.vstack(parts), axis=0).T
     return pd.DataFrame({"draw": draw, "regulator": genes[regulator], "target": genes[target], "sign": sign})
 
@@ -35,36 +34,34 @@ def hill_starts(
     verdicts: list[Verdict], samples: Samples, regulators: np.ndarray, drive: Drive
 ) -> tuple[Network, pd.DataFrame]:
     """The supported edges, and values for them that fit the linear levels by least squares."""
-    genes, series = samples.data.genes, samples.data.series
-    hill = hill_responses(samples, samples.levels, regulators, drive)
+    genes, series, count = samples.data.genes, samples.data.series, len(regulators)
+    hill = hill_responses(samples, samples.levels, regulators, COMMON, drive)
     stimuli = stimulus_responses(samples, drive.stimulus or (0, 0))
     edges, values = [], []
-    for gene, verdict in enumerate(verdicts):
-        chain = verdict.run.chain
-        chosen, rises = _typical_set(chain, len(regulators))
-        is_edge = chosen < hill.shape[2]
-        curves, inputs, rises = chosen[is_edge], chosen[~is_edge] - hill.shape[2], rises[is_edge]
-        rate = int(np.median(chain.traits[:, DECAY]))
-        responses = np.where(rises, hill[rate][:, curves], 1 - hill[rate][:, curves])
+    for gene, (name, verdict) in enumerate(zip(genes, verdicts, strict=True)):
+        chosen, rises = _typical_set(verdict.run.chain, count)
+        is_edge, curves, sources = decode(chosen, count)
+        inputs = chosen[~is_edge] - first_stimulus(count)
+        curves, sources, rises = curves[is_edge], sources[is_edge], rises[is_edge]
+        rate = int(np.median(verdict.run.chain.traits[:, DECAY]))
+        bound = hill[rate][:, curves * count + sources]
+        responses = np.where(rises, bound, 1 - bound)
         basal, weights, pushes = _rates(samples, gene, DECAYS[rate], responses, stimuli[rate][:, inputs])
-        name = genes[gene]
         values += [(name, "", "", "basal", basal), (name, "", "", "decay", DECAYS[rate])]
         values += [
             (name, "", series[k].name, "stimulus", push) for k, push in zip(inputs, pushes, strict=True)
         ]
-        for curve, up, weight in zip(curves, rises, weights, strict=True):
-            regulator, shape = divmod(curve, len(SHAPES))
-            source = genes[regulators[regulator]]
-            edges.append(
-                (source, name, verdict.probability[verdict.prior.regulators == regulator][0], 1 if up else -1)
-            )
-            values += [(name, source, "", *entry) for entry in _edge_values(weight, shape, up)]
+        chances = verdict.probability[np.searchsorted(verdict.prior.regulators, sources)]
+        for source, curve, up, weight, chance in zip(sources, curves, rises, weights, chances, strict=True):
+            regulator = genes[regulators[source]]
+            edges.append((regulator, name, chance, 1 if up else -1))
+            values += [(name, regulator, "", *entry) for entry in _edge_values(weight, curve, up)]
     supported = ranked(pd.DataFrame(edges, columns=["regulator", "target", "score", "sign"]))
     return supported, pd.DataFrame(values, columns=["target", "regulator", "series", "parameter", "value"])
 
 
-def _edge_values(weight: float, shape: int, activates: bool) -> Iterator[tuple[str, float]]:
-    yield from zip(("n", "threshold"), SHAPES[shape], strict=True)
+def _edge_values(weight: float, curve: int, activates: bool) -> Iterator[tuple[str, float]]:
+    yield from zip(("n", "threshold"), CURVES[curve], strict=True)
     yield "weight", max(weight, 1e-3)
     yield "activates", float(activates)
 
@@ -74,10 +71,9 @@ def _typical_set(chain: Chain, regulators: int) -> tuple[np.ndarray, np.ndarray]
 
     Unlike a cut on probability, one real draw keeps one of two regulators that share the evidence.
     """
-    slots, curves = chain.slots[:, FIXED:] - FIXED, regulators * len(SHAPES)
-    _, group, count = np.unique(
-        np.where(slots < curves, slots // len(SHAPES), slots), return_inverse=True, return_counts=True
-    )
+    slots = chain.slots[:, FIXED:]
+    is_edge, _, regulator = decode(slots, regulators)
+    _, group, count = np.unique(np.where(is_edge, regulator, slots), return_inverse=True, return_counts=True)
     share = np.where(slots >= 0, count[group] / len(slots), 0)
     row = np.argmax(np.where(slots >= 0, np.maximum(share - WORTHWHILE, -0.02), 0).sum(axis=1))
     kept = share[row] > WORTHWHILE

@@ -16,7 +16,7 @@ from .setting import LEAST_TEMPERATURE, Setting
 
 LEARNING_ROUNDS, ROWS = 2, 14
 #: After a survey of every regulator, a target keeps this many, and each round samples the likeliest of them.
-SHORTLIST, FOCUS = 100, 40
+SHORTLIST, FOCUS = 100, 30
 #: Two chains go on, at most this many times, while they differ by more than this on any edge.
 EXTENSIONS, DISAGREEMENT = 3, 0.25
 HUBW = 3
@@ -100,7 +100,7 @@ def _taught(sampler: Sampler, runs: list[Run], samples: Samples, setting: Settin
     design = sampler.design
     if not setting.confounded:
         cleaned = setting.power.of(samples.levels) - np.column_stack([run.errors for run in runs])
-        design = setting.design(samples, setting.power.undo(cleaned), design.regulators)
+        design = setting.design(samples, setting.power.undo(cleaned), design.regulators, paced=True)
     return Sampler(design, sampler.temperature, prior, (hits.sum() + 1) / (len(hits) + 5))
 
 

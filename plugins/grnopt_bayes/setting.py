@@ -9,7 +9,7 @@ from grnopt import Drive, ScreenContext
 
 from .beliefs import Beliefs
 from .chains import TRAIT_PRIOR, Candidates, Run, Sampler
-from .design import GENTLE, Design, Window
+from .design import COMMON, EVERY, GENTLE, Design, Window
 from .noise import Target
 from .samples import Samples
 from .targets import Power, targets
@@ -44,13 +44,18 @@ class Setting:
     def temperature(self) -> float:
         return LEAST_TEMPERATURE * max(self.overlap / USUAL_OVERLAP, 1) ** HEATING
 
-    def design(self, samples: Samples, levels: np.ndarray, regulators: np.ndarray) -> Design:
+    def design(
+        self, samples: Samples, levels: np.ndarray, regulators: np.ndarray, *, paced: bool = False
+    ) -> Design:
+        """If `paced`, each edge may have a lag of its own."""
         window = self.drive.stimulus
-        design = Design.of(samples, levels, regulators, self.drive, [window] if window else [])
+        shapes = GENTLE if self.confounded else EVERY if paced and self.drive.lag else COMMON
+        design = Design.of(samples, levels, regulators, shapes, self.drive, [window] if window else [])
         if self.damping is not None:
+            used = design.offered(np.arange(len(regulators)))
             for responses in design.columns.responses:
-                responses[:] = responses @ self.damping
-        return replace(design, shapes=GENTLE) if self.confounded else design
+                responses[used] = responses[used] @ self.damping
+        return design
 
     def targets(self, samples: Samples) -> list[Target]:
         observed = targets(samples, self.power)
@@ -147,7 +152,9 @@ class Pilot:
         return self._favourite(setting, _windows(edges, end if begin == first else begin))
 
     def _favourite(self, setting: Setting, windows: list[Window]) -> Window:
-        design = Design.of(self.samples, self.samples.levels, NOBODY.regulators, setting.drive, windows)
+        design = Design.of(
+            self.samples, self.samples.levels, NOBODY.regulators, COMMON, setting.drive, windows
+        )
         runs = self._sample(design, setting, [NOBODY] * len(self.genes), None)
         chances = np.vstack([run.stimuli for run in runs])
         # Were a window the only one, each gene's evidence in each series would change by this factor.
