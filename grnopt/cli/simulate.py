@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import grnopt
+from grnopt.cli.console import console, printable
 from grnopt.errors import InputError
 
 
@@ -47,10 +48,12 @@ def simulate(
     def numbers(option: str, texts: list[str] | None, usual: float | None = None) -> dict[str, float]:
         return dict(_named_number(option, text, usual, result.genes) for text in texts or ())
 
+    weaker = numbers("--knockdown", knockdown, KNOCKDOWN)
+    stronger = numbers("--overexpress", overexpress, OVEREXPRESSION)
     table = result.simulate(
         knockout or (),
-        knockdown=numbers("--knockdown", knockdown, KNOCKDOWN),
-        overexpress=numbers("--overexpress", overexpress, OVEREXPRESSION),
+        knockdown=weaker,
+        overexpress=stronger,
         series=series or (),
         start=numbers("--start", start) or None,
         times=times,
@@ -60,6 +63,10 @@ def simulate(
         bands=bands,
     )
     write_table(table, output or sys.stdout, separator="\t" if output and output.suffix == ".tsv" else ",")
+    edges = result.parameters.query("regulator != target")
+    for gene in sorted({*(knockout or ()), *weaker, *stronger} - set(edges.regulator)):
+        note = f'"{gene}" regulates no gene in the fitted model, so its mutation changes no other.'
+        console(stderr=True).print(printable(note), style="yellow", soft_wrap=True)
 
 
 def _require_place(output: Path) -> None:

@@ -27,7 +27,7 @@ def run(finished, tmp_path, monkeypatch, capsys):
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:
             main(list(arguments))
-        return stop.value.code, "".join(capsys.readouterr())
+        return stop.value.code, capsys.readouterr()[bool(stop.value.code)]
 
     return run
 
@@ -44,6 +44,14 @@ def test_the_command_and_the_api_simulate_alike(run, finished):
     assert status == 0
     assert set(table.gene) == {"'=1+1", *NAMES[1:]}
     pd.testing.assert_frame_equal(table.drop(columns="gene"), expected.drop(columns="gene"), rtol=1e-3)
+
+
+def test_a_knockout_that_can_change_nothing_is_pointed_out(tmp_path, capsys):
+    data = grnopt.datasets.simulate_hill(genes=3, series=1).data
+    grnopt.infer(data, network=pd.DataFrame({"regulator": ["G1"], "target": ["G2"]}), output=tmp_path, jobs=1)
+    with pytest.raises(SystemExit, match="0"):
+        main(["simulate", str(tmp_path), "--knockout", "G1", "--knockout", "G2"])
+    assert capsys.readouterr().err.startswith('"G2" regulates no gene')
 
 
 def test_only_an_earlier_simulation_is_overwritten(run):

@@ -41,7 +41,11 @@ def member_levels(model: FittedModel, kept: np.ndarray, *, measured_start: bool)
     least = np.where(conditions.start >= 0, conditions.start / 10, -np.inf)
     for system in model.ensemble:
         start = np.maximum(conditions.start + spread * rng.standard_normal(spread.shape), least)
-        member = replace(model, system=system, conditions=replace(conditions, start=start))
+        # Nobody measured the hidden proteins, which may have followed the new levels or not.
+        followed = rng.random(start.shape) * measured_start
+        protein = conditions.protein_start + followed * (start * conditions.shares - conditions.protein_start)
+        begun = replace(conditions, start=start, protein_start=protein)
+        member = replace(model, system=system, conditions=begun)
         levels.append(member.run_free(ROUGH).levels[kept])
     return np.array(levels)
 
