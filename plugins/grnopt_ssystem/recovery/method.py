@@ -9,12 +9,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from grnopt import Context, Findings, Fitting, Form, InputError, Method, Result, option
+from grnopt import Context, Findings, Fitting, Form, InputError, Method, Objective, Result, option
 from grnopt_ssystem.checking import Checked
 from grnopt_ssystem.model import ORDERS, SSystem
 from grnopt_ssystem.recovery.background import background_of
@@ -23,9 +23,11 @@ from grnopt_ssystem.recovery.prices import prices_of
 from grnopt_ssystem.recovery.selection import Chosen, Rules, select
 
 #: A descent needs no narrow bounds, and orders on scaled levels can move a rate constant by decades.
-BOUNDS = {"max_rate": 1e4, "decades": 12.0, "max_order": 4.0}
+BOUNDS = {"max_rate": 1e10, "decades": 24.0, "max_order": 4.0}
 #: The coupled stage is left out if its Jacobian would hold more numbers than this.
 LARGEST_JACOBIAN = 3e7
+#: While regulators are read from the data, errors below this are put down to the curves drawn through it.
+INTERPOLATION_ERROR = 0.01
 #: The polish has no prior, so it is kept from sliding along what the data leaves open: it may change a
 #: rate constant by this factor, and anything else by this much.
 RATE_REACH = 3.0
@@ -44,6 +46,7 @@ class Recovery(Method):
     most_orders: int = option(8, "the most orders of a gene, beside that of its own decay", ge=0)
     shortlist: int = option(10, "how many candidate regulators of each gene the coupled stage weighs", ge=1)
     least_noise: float = option(1e-3, "errors below this are no evidence for an order", ge=1e-8, le=1)
+    least_decay: float = option(0.1, "the lowest order of a gene on its own degradation", le=1)
     form: Literal["coupled", "decoupled"] = option("coupled", "end with all genes as one, or each alone")
 
     def run(self, context: Context) -> Result:
@@ -55,7 +58,8 @@ class Recovery(Method):
         if not isinstance(model, SSystem):
             raise InputError(f'Method "s-system" cannot fit model "{model.name}". Choose another --method.')
         pose = partial(
-            context.pose,
+            self._pose,
+            context,
             replace(model, log_rates=True),
             objective,
             fit_starts=True,
@@ -85,12 +89,23 @@ class Recovery(Method):
         findings = sum((part.findings(fit) for part in (model, objective, strategy, *hooks)), findings)
         return context.result(screening, fit, network=network, findings=findings)
 
+    def _pose(self, context: Context, model: SSystem, objective: Objective, **how: Any) -> Fitting:
+        """A decay that does not slow as the level falls would take it through 0, and the model with it."""
+        fitting = context.pose(model, objective, **how)
+        lower, layout = fitting.space.lower.copy(), fitting.layout
+        lower[layout.span("h")][layout.is_self_edge] = self.least_decay
+        return replace(fitting, space=replace(fitting.space, lower=lower))
+
     def _choose_alone(self, context: Context, whole: Fitting, *, last: bool) -> list[Chosen]:
         # Each gene has two stages, and together they may spend half of the budget.
-        rules = self._rules(context.budget(4 * len(whole.targets)).evaluations)
+        least_noise = max(self.least_noise, INTERPOLATION_ERROR)
+        rules = Rules(self.most_orders, least_noise, context.budget(4 * len(whole.targets)).evaluations)
         choose = partial(_choose, len(context.knowledge.regulators), self.penalty, last)
         chosen = context.map(
-            partial(choose, rules), whole.split(), "Choosing orders", hurried=partial(choose, self._rules(0))
+            partial(choose, rules),
+            whole.split(),
+            "Choosing orders",
+            hurried=partial(choose, replace(rules, evaluations=0)),
         )
         context.spent += sum(each.evaluations for each in chosen)
         return chosen
@@ -101,14 +116,11 @@ class Recovery(Method):
         edges = edges.drop_duplicates(PAIR)
         edges = edges[edges.used | (edges.groupby("target").cumcount() < self.shortlist)]
         fitting = pose(edges=edges, form="coupled").starting_at(table)
-        rules = replace(self._rules(context.budget(2).evaluations), out_of_time=context.out_of_time)
+        rules = Rules(self.most_orders, self.least_noise, context.budget(2).evaluations, context.out_of_time)
         prices = prices_of(fitting, len(context.knowledge.regulators), self.penalty)
         chosen = select(fitting, prices, rules, last=True)
         context.spent += chosen.evaluations
         return chosen
-
-    def _rules(self, evaluations: float) -> Rules:
-        return Rules(self.most_orders, self.least_noise, evaluations)
 
     def _jacobian_size(self, whole: Fitting) -> int:
         genes, experiment = len(whole.targets), whole.experiment
@@ -118,10 +130,15 @@ class Recovery(Method):
 
 def _choose(regulators: int, penalty: float, last: bool, rules: Rules, gene: Fitting) -> Chosen:
     prices, free = prices_of(gene, regulators, penalty), gene.space.free
-    no_starts = free.copy()
-    no_starts[gene.layout.span("start")] = False
-    rough = select(replace(gene, form="integral").with_values(gene.space.values, no_starts), prices, rules)
-    chosen = select(gene.with_values(rough.fitting.space.values), prices, rules, last=last)
+    # On interpolated data, an order on degradation or on a gene's own synthesis is too often a trap.
+    plain, layout = free.copy(), gene.layout
+    plain[layout.span("start")] = False
+    plain[layout.span("g")], plain[layout.span("h")] = ~layout.is_self_edge, layout.is_self_edge
+    rough = select(replace(gene, form="integral").with_values(gene.space.values, plain), prices, rules)
+    gene = gene.with_values(rough.fitting.space.values)
+    if rough.noise[0] <= rules.least_noise and not last:
+        return rough._replace(fitting=gene)
+    chosen = select(gene, prices, rules, last=last)
     return chosen._replace(evaluations=rough.evaluations + chosen.evaluations)
 
 

@@ -67,6 +67,23 @@ class Linearised:
             for k in np.argsort(change, kind="stable")[:count]
         ]
 
+    def superfluous(self, prices: np.ndarray, owner: np.ndarray, most: np.ndarray) -> list[int]:
+        """With all in use: drop the weakest, until the rest pay and each owner has at `most` so many."""
+        optional = np.flatnonzero(prices > 0)
+        swept, response = self.swept[np.ix_(optional, optional)], self.response[optional]
+        kept, owner = np.ones(len(optional), dtype=bool), owner[optional]
+        while kept.any():
+            worth = response**2 / np.maximum(-swept.diagonal(), 1e-300) / prices[optional]
+            crowded = np.bincount(owner, kept, len(most)) > most
+            worth[~kept | ((worth >= 1) & ~crowded[owner])] = np.inf
+            if np.isinf(worth[weakest := worth.argmin()]):
+                break
+            column = swept[:, weakest] / swept[weakest, weakest]
+            response -= column * response[weakest]
+            swept -= np.outer(column, swept[weakest])
+            kept[weakest] = False
+        return optional[~kept].tolist()
+
     def after(self, variables: list[int]) -> np.ndarray:
         """The best position of the linear model, once these variables are added or dropped."""
         pivots = np.linalg.lstsq(self.swept[np.ix_(variables, variables)], self.response[variables])[0]

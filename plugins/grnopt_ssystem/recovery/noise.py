@@ -13,6 +13,8 @@ from grnopt import Fitting
 
 FREEDOM = 5.0
 MOST_CORRELATION = 0.8
+#: A fit absorbs part of any drift, so the correlation of neighbouring residuals is raised by this factor.
+ABSORBED = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Noise:
         tamed = residuals * np.sqrt(self.weights(residuals))
         # Errors below the least noise count as independent.
         total = np.maximum((tamed**2).sum(axis=0), self.samples)
-        correlation = ((tamed[1:] * tamed[:-1]).sum(axis=0) / total).clip(0, MOST_CORRELATION)
+        correlation = (ABSORBED * (tamed[1:] * tamed[:-1]).sum(axis=0) / total).clip(0, MOST_CORRELATION)
         return (1 + correlation) / (1 - correlation)
 
 

@@ -13,7 +13,7 @@ from grnopt import Fitting
 from grnopt_ssystem.recovery.descent import Estimate, best_of, descend, normal_equations
 from grnopt_ssystem.recovery.landscape import WILD, Landscape
 from grnopt_ssystem.recovery.moves import Linearised
-from grnopt_ssystem.recovery.noise import Noise
+from grnopt_ssystem.recovery.noise import Noise, sample_counts
 
 #: Each target proposes this many moves in a round, and so many failures in a row end the search.
 TRIES = 3
@@ -68,24 +68,57 @@ class _Selection:
     last: bool
 
     def run(self) -> Chosen:
-        best, coarser = self.resolved(self.start()), None
-        while self.landscape is not coarser:
-            coarser = self.landscape
-            best, linear = self.improved(descend(coarser, best, self.spent), DISCOUNT)
-            best = self.resolved(best)
-        if self.last:
-            best, linear = self.improved(best, 1.0)
+        first, *others = self.starts()
+        best, linear = self.searched(first())
+        for start in others:
+            if (best.noise.scale <= self.rules.least_noise).all() or self.spent():
+                break
+            other, its_linear = self.searched(start())
+            best = best_of(self.landscape, best.position[None], best.used, best.noise)
+            prices = self.prices * np.minimum(self.redundancy(best), self.redundancy(other))
+            if other.misfit + prices @ other.used < best.misfit + prices @ best.used:
+                best, linear = other, its_linear
         fitting = self.landscape.at(best.position)
         evidence = np.zeros(len(fitting.space.free))
         evidence[fitting.space.free] = linear.evidence / self.redundancy(best)
         return Chosen(fitting, evidence, best.noise.scale, self.landscape.evaluations)
 
-    def start(self) -> Estimate:
+    def searched(self, best: Estimate) -> tuple[Estimate, Linearised]:
+        best, coarser = self.resolved(best), None
+        while self.landscape is not coarser:
+            coarser = self.landscape
+            best, linear = self.improved(descend(coarser, best, self.spent), DISCOUNT)
+            best = self.resolved(best)
+        return self.improved(best, 1.0) if self.last else (best, linear)
+
+    def starts(self) -> list[Callable[[], Estimate]]:
+        """The likelier first. Fitting every order at once takes enough samples."""
+        fitting, orders = self.landscape.fitting, np.bincount(self.landscape.owner, self.prices > 0)
+        if (sample_counts(fitting) < SAMPLES_PER_ORDER * orders).any():
+            return [self.present]
+        return [self.relaxed, self.present] if fitting.form == "integral" else [self.present, self.relaxed]
+
+    def relaxed(self) -> Estimate:
+        """Fit every order at once, which has fewer local minima, and drop those that do not pay."""
+        landscape = self.landscape
+        calm = self.calm()[None]
+        noise = Noise.of(landscape.fitting, landscape.residuals(calm)[0], self.rules.least_noise)
+        dense = descend(
+            landscape, best_of(landscape, calm, np.ones(calm.size, dtype=bool), noise), self.spent
+        )
+        prices = DISCOUNT * self.prices * self.redundancy(dense)
+        linear = self.linearised(dense)
+        return self.toggled(dense, linear, linear.superfluous(prices, landscape.owner, self.most(dense)))
+
+    def calm(self) -> np.ndarray:
+        """The prior's centre, where no gene regulates another."""
+        return np.where(self.landscape.precision > 0, self.landscape.centre, self.landscape.guess)
+
+    def present(self) -> Estimate:
         """The present values or, if they diverge, the nearest on the way to the prior that do not."""
         landscape = self.landscape
         guess = landscape.guess
-        calm = np.where(landscape.precision > 0, landscape.centre, guess)
-        positions = guess + np.linspace(0, 1, 16)[:, None] * (calm - guess)
+        positions = guess + np.linspace(0, 1, 16)[:, None] * (self.calm() - guess)
         residuals = landscape.residuals(positions)
         first = (np.abs(residuals) < WILD).all(axis=(1, 2)).argmax()
         noise = Noise.of(landscape.fitting, residuals[first], self.rules.least_noise)
@@ -122,9 +155,8 @@ class _Selection:
     ) -> Iterator[list[int]]:
         """Every target's best move at once, and then the best of all alone. None is tried twice."""
         leading, single = [], []
-        for target, samples in enumerate(at.noise.samples):
+        for target, most in enumerate(self.most(at)):
             optional = np.flatnonzero((self.landscape.owner == target) & (self.prices > 0))
-            most = min(self.rules.most_orders, samples // SAMPLES_PER_ORDER - 1)
             now = target, at.used[optional].tobytes()
             moves = linear.best_moves(optional, prices, TRIES, most)
             moves = [move for move in moves if move.change < HOPE and (now, move.variables) not in tried]
@@ -141,12 +173,19 @@ class _Selection:
         self, start: Estimate, linear: Linearised, prices: np.ndarray, move: list[int]
     ) -> Estimate | None:
         """The fit with these variables added or dropped, if that lowers the criterion."""
+        begun = self.toggled(start, linear, move)
+        goal = start.misfit + prices @ start.used - prices @ begun.used
+        end = descend(self.landscape, begun, self.spent, goal)
+        return end if end.misfit < goal else None
+
+    def toggled(self, start: Estimate, linear: Linearised, move: list[int]) -> Estimate:
         used = start.used.copy()
         used[move] ^= True
         positions = start.position + SHARES * (linear.after(move) - start.position)
-        goal = start.misfit + prices @ start.used - prices @ used
-        end = descend(self.landscape, best_of(self.landscape, positions, used, start.noise), self.spent, goal)
-        return end if end.misfit < goal else None
+        return best_of(self.landscape, positions, used, start.noise)
+
+    def most(self, at: Estimate) -> np.ndarray:
+        return (at.noise.samples // SAMPLES_PER_ORDER - 1).clip(0, self.rules.most_orders)
 
     def linearised(self, at: Estimate) -> Linearised:
         equations = normal_equations(self.landscape, at, np.arange(len(at.used)))
