@@ -1,5 +1,9 @@
-"""MICORPS on all 6,178 yeast genes, beside a loop over SciPy's and scikit-learn's calls for each pair."""
+"""MICORPS on all 6,178 yeast genes, beside a loop over SciPy's and scikit-learn's calls for each pair.
 
+With the argument `p53`, it runs the command on that course's 22,283 probes instead.
+"""
+
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -43,8 +47,7 @@ def main():
     for jobs, seconds in enumerate(ours, 1):
         print(f"grnopt.infer, jobs={jobs}: {seconds:.1f} s, {loop / seconds:,.0f} times as fast")
     whole_command("yeast/spellman.txt", "--scale", "log2")
-    whole_command("p53/expression.tsv")
 
 
 if __name__ == "__main__":
-    main()
+    whole_command("p53/expression.tsv") if sys.argv[1:] == ["p53"] else main()

@@ -10,6 +10,7 @@ from grnopt.datasets import load
 SETS = {
     "hsiao-lee-10": ("s-system", {"system": "hsiao-lee-10", "noise": 0.02}),
     "dream4-10-1": ("dream4-10-1", {}),
+    "random-40": ("s-system", {"system": 40, "noise": 0.02}),
 }
 OPTIONS = {"ga-pso.generations": 300}
 
@@ -25,7 +26,7 @@ def run(benchmark, screen, seed, options=OPTIONS):
         "edges fitted": len(fitted),
         "true edges among them": len(fitted.merge(benchmark.network)) / len(benchmark.network),
         "aupr": grnopt.score(result.network, benchmark.network, benchmark.data.genes)["aupr"],
-        **result.run["losses"],
+        **{name: result.run["losses"][name] for name in ("error", "flat_error")},
     }
 
 

@@ -43,5 +43,7 @@ def descended(problem: Problem, position: np.ndarray, rng: np.random.Generator) 
         return position
     start = ((position[smooth] - lower) / span).clip(0, 1)
     with np.errstate(all="ignore"):
-        fit = least_squares(lambda share: residuals(placed(share[None]))[0], start, jacobian, (0, 1), max_nfev=STEPS)
+        fit = least_squares(
+            lambda share: residuals(placed(share[None]))[0], start, jacobian, (0, 1), max_nfev=STEPS
+        )
     return placed(fit.x[None])[0]

@@ -48,7 +48,7 @@ class EdgeCount(Objective):
         pick = "knee" if self.most is None else f"best point with at most {self.most} edges"
         return Findings(
             notes=(
-                f"The model takes the {pick} of each front of fit against edges. The table front has them all.",
+                f"The model takes the {pick} of each front of fit against edges. front.tsv has them all.",
             ),
             tables={"front": table},
             figures={"front": partial(draw_fronts, table, "edges", "loss")},

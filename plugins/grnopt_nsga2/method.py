@@ -80,7 +80,7 @@ class HillNSGA2(Method):
         descent = context.named("strategy", "least-squares") if self.refine else None
         if not any(parameter.name == SIGN for parameter in model.edge_parameters):
             raise InputError(
-                f'hill-nsga2 needs a model whose edges have the switch "{SIGN}", and "{model.name}" has none. '
+                f'hill-nsga2 needs a model with the edge switch "{SIGN}", and "{model.name}" has none. '
                 "Leave out --model, or choose another --method."
             )
         residuals = np.abs if objective.offers_residuals else None

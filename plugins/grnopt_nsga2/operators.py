@@ -15,7 +15,7 @@ from grnopt import Problem
 def crossed(
     problem: Problem, parents: np.ndarray, crosses: np.ndarray, eta: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Simulated binary crossover of `parents[2, pair, variable]`, in half the variables where it `crosses`."""
+    """Simulated binary crossover of `parents[2, pair, variable]`, in half the variables that it `crosses`."""
     half = np.full((parents.shape[1], 1), 0.5)
     etas = np.full(half.shape, eta)
     return cross_sbx(parents, problem.lower, problem.upper, etas, half * crosses, half, random_state=rng)
@@ -34,7 +34,7 @@ def mutated(
 
 
 def fittest(losses: np.ndarray, count: int) -> np.ndarray:
-    """The rows of the best `count` individuals, in order: by front, and in a front the least crowded first."""
+    """The rows of the best `count` individuals, in order: by front, and in each the least crowded first."""
     if losses.shape[1] == 1:
         return np.argsort(losses[:, 0], kind="stable")[:count]
     fronts = NonDominatedSorting().do(losses, n_stop_if_ranked=count)

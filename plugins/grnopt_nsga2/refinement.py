@@ -59,7 +59,7 @@ class GeneFit:
 
 @dataclass(frozen=True, eq=False)
 class Refined:
-    """The `values` of a gene's parameters, and each edge's `margin` and `evidence`: NaN if it was not weighed."""
+    """The `values` of a gene's parameters, and each edge's `margin` and `evidence`: NaN if not weighed."""
 
     values: np.ndarray
     margin: np.ndarray
@@ -137,7 +137,7 @@ class Refinement:
         return fit, {} if self.cut_short else rivals
 
     def extended(self, fit: GeneFit) -> GeneFit | None:
-        """The fit with the best candidate added, if the extended Bayesian information criterion prefers it."""
+        """The fit with the best candidate added, if the extended Bayesian information criterion agrees."""
         trials = [_with_edge(fit.fitting, edge, sign) for edge in np.flatnonzero(~fit.on) for sign in (0, 1)]
         if not trials:
             return None

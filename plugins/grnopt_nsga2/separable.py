@@ -1,4 +1,4 @@
-"""Several small problems laid side by side, so that their searches share each call to NumPy and the kernel."""
+"""Several small problems side by side, so that their searches share each call to NumPy and the kernel."""
 
 from dataclasses import dataclass, field
 

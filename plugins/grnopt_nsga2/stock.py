@@ -80,8 +80,8 @@ class Pymoo(Strategy[Replay]):
         path = ALGORITHMS[self.algorithm] if named else type(self.algorithm).__module__
         if problem.goals > 1 and "soo" in path.split("."):
             raise InputError(
-                f"pymoo's {self.algorithm if named else type(self.algorithm).__name__} minimises one goal, and "
-                f"the objective has {problem.goals}. Set pymoo.algorithm=nsga2, or choose another objective."
+                f"pymoo's {self.algorithm if named else type(self.algorithm).__name__} minimises one goal, "
+                f"and the objective has {problem.goals}. Set pymoo.algorithm=nsga2, or change the objective."
             )
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Replay:

@@ -38,7 +38,9 @@ def built(
         return kind(x0=guess, **options)
     algorithm = kind(**options)
     if guess is not None:
-        drawn = np.random.default_rng([seed, 1]).uniform(lower, upper, (get(algorithm.pop_size) - 1, len(lower)))
+        drawn = np.random.default_rng([seed, 1]).uniform(
+            lower, upper, (get(algorithm.pop_size) - 1, len(lower))
+        )
         algorithm.initialization.sampling = np.vstack([guess, drawn])
     return algorithm
 

@@ -32,7 +32,9 @@ class NSGA2(Strategy[Population]):
     crossover_eta: float = option(15.0, "the higher, the nearer children lie to their parents", ge=0)
     mutation_eta: float = option(20.0, "the higher, the smaller mutations are", ge=0)
     descent: float = option(
-        2.0, "with several goals and residuals, as edge-count has: least-squares evaluations for each child", ge=0
+        2.0,
+        "with several goals and residuals, as edge-count has: least-squares evaluations for each child",
+        ge=0,
     )
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Population:

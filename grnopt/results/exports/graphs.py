@@ -1,8 +1,11 @@
 """The network as a networkx graph, and as GraphML."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
 
 from grnopt.interfaces.network import Network
 from grnopt.results.appearance import VERBS
@@ -13,7 +16,13 @@ if TYPE_CHECKING:
 
     from grnopt.results.result import Result
 
-TYPES = {"f": "double", "i": "int", "b": "boolean"}
+#: GraphML's type for each kind of column, and a value as Java reads it.
+TYPES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "f": ("double", lambda value: f"{value:.9g}".replace("inf", "Infinity")),
+    "i": ("int", str),
+    "b": ("boolean", lambda value: str(value).lower()),
+}
+TEXT = ("string", lambda value: xml_text(str(value)))
 
 
 def to_networkx(result: "Result") -> "DiGraph":
@@ -35,14 +44,11 @@ def write_graphml(genes: Sequence[str], edges: Network, path: Path) -> None:
     """
     text = {gene: xml_text(gene) for gene in genes}
     columns = edges.drop(columns=["regulator", "target"]).assign(interaction=edges.sign.map(VERBS))
-    keys, rows = [], [""] * len(edges)
-    for label, column in columns.items():
-        key, kind = xml_text(str(label)), TYPES.get(column.dtype.kind, "string")
-        keys.append(f'<key id="edge-{key}" for="edge" attr.name="{key}" attr.type="{kind}"/>')
-        rows = [
-            f'{row}<data key="edge-{key}">{_spelt(value)}</data>' if known else row
-            for row, value, known in zip(rows, column.tolist(), column.notna(), strict=True)
-        ]
+    keys, cells = [], []
+    for key, (label, column) in enumerate(columns.items()):
+        kind, spelling = TYPES.get(column.dtype.kind, TEXT)
+        keys.append(f'<key id="e{key}" for="edge" attr.name="{xml_text(str(label))}" attr.type="{kind}"/>')
+        cells.append(_cells(column, f'<data key="e{key}">', spelling))
     lines = [
         '<?xml version="1.0" encoding="utf-8"?>',
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
@@ -51,16 +57,17 @@ def write_graphml(genes: Sequence[str], edges: Network, path: Path) -> None:
         '<graph id="grnopt" edgedefault="directed">',
         *(f'<node id="{name}"><data key="name">{name}</data></node>' for name in text.values()),
         *(
-            f'<edge source="{text[regulator]}" target="{text[target]}">{row}</edge>'
-            for regulator, target, row in zip(edges.regulator, edges.target, rows, strict=True)
+            f'<edge source="{text[regulator]}" target="{text[target]}">{"".join(row)}</edge>'
+            for regulator, target, *row in zip(edges.regulator, edges.target, *cells, strict=True)
         ),
         "</graph>\n</graphml>\n",
     ]
     path.write_text("\n".join(lines), encoding="utf-8")
 
 
-def _spelt(value: object) -> str:
-    """As Java reads it."""
-    if isinstance(value, float):
-        return repr(value).replace("inf", "Infinity")
-    return str(value).lower() if isinstance(value, int) else xml_text(str(value))
+def _cells(column: pd.Series, tag: str, spelling: Callable[[Any], str]) -> np.ndarray:
+    """Each distinct value is spelt once. A gap has the code -1, and gets no element."""
+    codes, values = pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)
+    return np.array([*(f"{tag}{spelling(value)}</data>" for value in values.tolist()), ""], dtype=object)[
+        codes
+    ]

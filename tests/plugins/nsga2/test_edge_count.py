@@ -49,7 +49,9 @@ def test_the_chosen_points_are_the_model(result):
 
 def test_the_networks_front_is_the_best_of_all_combinations(result):
     front = result.findings.tables["front"]
-    genes = [points[["edges", "loss"]].to_numpy() for _, points in front.query("target != ''").groupby("target")]
+    genes = [
+        points[["edges", "loss"]].to_numpy() for _, points in front.query("target != ''").groupby("target")
+    ]
     totals = np.sum(list(product(*genes)), axis=1)
     whole = front.query("target == ''")
     assert len(whole) > 4

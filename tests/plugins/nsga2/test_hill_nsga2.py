@@ -70,7 +70,9 @@ def test_finds_every_sign_across_four_decades_of_levels():
 @pytest.mark.parametrize("scaling", ["area", "none"])
 @pytest.mark.parametrize("objective", ["sign-split", "sse"])
 def test_each_set_up_reports_its_error_on_the_common_scale(circuit, extent, scaling, objective):
-    result = inferred(circuit, edges("AX"), 40, {"objective": objective}, extent=extent, scaling=scaling, refine=False)
+    result = inferred(
+        circuit, edges("AX"), 40, {"objective": objective}, extent=extent, scaling=scaling, refine=False
+    )
     value = result.parameters.set_index("parameter").value
     assert signs(result.network) == {("A", "X"): 1} and value.basal == 0
     curve = result.curves.query("gene == 'X'")
@@ -131,7 +133,11 @@ def test_a_spent_budget_gives_no_margin_rather_than_a_false_one():
 
 @pytest.mark.parametrize(
     ("how", "message"),
-    [({"model": "s-system"}, "activates"), ({"strategy": "least-squares"}, "one goal"), ({"fit": False}, "no-fit")],
+    [
+        ({"model": "s-system"}, "activates"),
+        ({"strategy": "least-squares"}, "one goal"),
+        ({"fit": False}, "no-fit"),
+    ],
 )
 def test_parts_that_cannot_work_are_refused(how, message):
     with pytest.raises(InputError, match=message):

@@ -33,7 +33,9 @@ def test_reaches_the_hypervolume_of_stock_nsga2(name):
 
 def test_finds_switches_and_reals_together():
     wanted = np.r_[np.arange(20) % 3 == 0, 0.3, 0.8]
-    problem = Problem(lambda x: ((x - wanted) ** 2).sum(axis=1), np.zeros(22), 1.0, switches=np.arange(22) < 20)
+    problem = Problem(
+        lambda x: ((x - wanted) ** 2).sum(axis=1), np.zeros(22), 1.0, switches=np.arange(22) < 20
+    )
     best = minimise(problem, NSGA2()).best
     assert (best[:20] == wanted[:20]).all()
     assert best[20:] == pytest.approx(wanted[20:], abs=0.01)

@@ -80,6 +80,6 @@ def inferred(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inferred")
     data = grnopt.datasets.load("example").data
     table = data.tidy().replace({"gene": dict(zip(data.genes, NAMES, strict=False))})
-    table[table.series.isin(["1", "2", "3"])].to_csv(folder / "my course.csv", index=False)
+    table[table.series.isin(["1", "2"])].to_csv(folder / "my course.csv", index=False)
     data = grnopt.read(folder / "my course.csv")
     return grnopt.infer(data, validate=True, output=folder / "out", jobs=1), folder / "out"

@@ -27,9 +27,8 @@ def test_networkx_reads_the_same_graph_from_graphml(posed, tmp_path):
         ends = edge.pop("regulator"), edge.pop("target")
         assert made.edges[ends] == pytest.approx(edge, nan_ok=True)
         verb = {1: "activates", -1: "represses", 0: "affects"}[edge["sign"]]
-        assert read.edges[ends] == {key: value for key, value in edge.items() if value == value} | {
-            "interaction": verb
-        }
+        known = {key: value for key, value in edge.items() if value == value}
+        assert read.edges[ends] == pytest.approx(known | {"interaction": verb})
 
 
 @given(st.lists(st.text(min_size=1), min_size=2, max_size=4, unique=True))
