@@ -29,7 +29,7 @@ LEAST_ROWS = 3
 #: Prior standard deviations of an effect and of a fixed weight, in shares of the target's maximum.
 EFFECT_SD, FIXED_SD = 0.3, 0.5
 #: The first grows to this share of the target's largest effect.
-WIDEN = 0.8
+WIDENING = 0.8
 
 
 class Candidates(NamedTuple):
@@ -113,7 +113,9 @@ class Sampler:
         # Too tight a prior would split a strong effect among several regulators.
         effects = 0 if start is None else np.abs(start.weights * design.reach(start.slots)).max(axis=1).mean()
         ridge = np.full(width, FIXED_SD**-2, np.float32)
-        ridge[FIXED : len(columns)] = (design.reach(columns[FIXED:]) / max(EFFECT_SD, WIDEN * effects)) ** 2
+        ridge[FIXED : len(columns)] = (
+            design.reach(columns[FIXED:]) / max(EFFECT_SD, WIDENING * effects)
+        ) ** 2
 
         signs = np.array([candidates.activates, 1 - candidates.activates])
         log_odds = np.full((2, width), BARRED)

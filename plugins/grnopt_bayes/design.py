@@ -18,14 +18,14 @@ from .samples import Samples
 #: Decay rates, per median sampling interval.
 DECAYS = np.array([0.01, 0.05, 0.12, 0.22, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 6.0])
 #: Hill exponents, and thresholds as shares of a gene's maximum.
-CURVES = np.array([(2, 0.06), (2, 0.17), (3, 0.35), (4, 0.65), (1, 1.0)])
+CURVES = np.array([(2, 0.06), (2, 0.17), (3, 0.35), (4, 0.65), (1, 4.0)])
 #: How far each curve has risen at that maximum.
 REACH = 1 / (1 + CURVES[:, 1] ** CURVES[:, 0])
 #: An edge's own lag is one of these multiples of the common one.
 PACES = (1.0, 0.4, 2.5)
-#: A shape is a curve at a pace. These are all of them, those at the common lag, and those of the latter
-#: that do not saturate early.
-EVERY, COMMON, GENTLE = np.arange(len(PACES) * len(CURVES)), np.arange(len(CURVES)), np.array([3, 4])
+#: A shape is a curve at a pace. These are all of them, those at the common lag, and the one of those
+#: that is nearly straight.
+EVERY, COMMON, GENTLE = np.arange(len(PACES) * len(CURVES)), np.arange(len(CURVES)), np.array([4])
 SUBSTEPS = 4
 #: The columns that every target has: a basal level, and an offset at the start that all series share.
 FIXED = 2

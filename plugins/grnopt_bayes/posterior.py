@@ -14,14 +14,14 @@ from .sampler import Chain
 from .samples import Samples
 from .setting import LEAST_TEMPERATURE, Setting
 
+#: The rounds between the survey and the last, and the rows of a chain in each, at 100 genes.
 LEARNING_ROUNDS, ROWS = 2, 14
 #: After a survey of every regulator, a target keeps this many, and each round samples the likeliest of them.
 SHORTLIST, FOCUS = 100, 30
 #: Two chains go on, at most this many times, while they differ by more than this on any edge.
 EXTENSIONS, DISAGREEMENT = 3, 0.25
-HUBW = 3
+#: However many targets there are, they count as at most this many witnesses of a hub.
 WITNESSES = 200
-FINAL = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def explore(
         if stage < LEARNING_ROUNDS:
             run, settled = go(old.run.chain, rows), True
         else:
-            run, settled = _until_agreed(go, old.run.chain, int(FINAL * rows))
+            run, settled = _until_agreed(go, old.run.chain, rows * 3 // 2)
         probability, sign = old.probability.copy(), old.sign.copy()
         probability[focus], sign[focus] = run.edges.sum(axis=0), np.sign(run.edges[0] - run.edges[1])
         return Verdict(old.prior, probability, sign, run, settled)
@@ -80,7 +80,7 @@ def explore(
 
 def _pooled(beliefs: Beliefs, verdicts: list[Verdict], setting: Setting) -> tuple[Beliefs, list[Verdict]]:
     # Among many genes, or where hidden causes show, targets are not independent witnesses of a hub.
-    weight = min(WITNESSES / len(verdicts), 1) * (LEAST_TEMPERATURE / setting.temperature) ** HUBW
+    weight = min(WITNESSES / len(verdicts), 1) * (LEAST_TEMPERATURE / setting.temperature) ** 3
     beliefs, priors, chances = beliefs.updated(
         [verdict.prior for verdict in verdicts], [verdict.probability for verdict in verdicts], weight
     )

@@ -23,9 +23,9 @@ class Bayes(Screen):
         # These import numba, which a run of another screen should not wait for.
         from .beliefs import Beliefs
         from .kinetics import drawn_networks, hill_starts
+        from .pilot import choose
         from .posterior import chain_rows, explore
         from .samples import Samples
-        from .setting import Pilot
         from .summary import summarised
 
         linear, known = data.linear(), context.knowledge
@@ -35,8 +35,12 @@ class Bayes(Screen):
         rows = chain_rows(samples, self.effort)
 
         window = known.stimulus if isinstance(known.stimulus, tuple) else None
-        setting = Pilot(samples, beliefs, context, rows).choose(
-            window and tuple(units.scaled_time(np.array(window))),
+        setting = choose(
+            samples,
+            beliefs,
+            context,
+            rows,
+            window=window and tuple(units.scaled_time(np.array(window))),
             find_window=known.stimulus is None,
             lag=None if self.lag is None else float(units.scaled_time(self.lag)),
         )

@@ -8,7 +8,6 @@ from .beliefs import Beliefs
 from .posterior import Verdict
 from .setting import Setting
 
-SCALES = {1.0: "linear", 0.5: "square-root", 0.0: "logarithmic"}
 #: A network is not identified if likely edges make up less than this share of those expected.
 IDENTIFIED = 0.2
 
@@ -25,7 +24,7 @@ def summarised(
     unit = f" {data.time_unit}" if data.time_unit else ""
     lag = f"with a lag of {drive.lag:.3g}{unit}" if drive.lag else "with no lag"
     notes = [
-        f"Regulators act {lag}, and their effects add on a {SCALES[setting.power.exponent]} scale. "
+        f"Regulators act {lag}, and their effects add on a {setting.power.name} scale. "
         f"Edges with a probability below {floor:g} are not listed."
     ]
     if known.stimulus is None and drive.stimulus:

@@ -8,31 +8,38 @@ from scipy.special import boxcox, inv_boxcox
 from .noise import Target
 from .samples import Samples
 
-#: Added to levels that peak at 1, so that a zero has a logarithm.
-OFFSET = 0.015
-
 
 @dataclass(frozen=True)
 class Power:
-    """A Box-Cox scale that keeps 0 and 1 in place. At exponent 1 effects add, and at 0 they multiply."""
+    """A Box-Cox scale that keeps 0 and 1 in place. At exponent 1 effects add, and at 0 they multiply.
 
+    The `offset` is added to levels, which peak at 1, so that the slope at 0 is finite.
+    """
+
+    name: str
     exponent: float
+    offset: float
 
     def of(self, levels: np.ndarray) -> np.ndarray:
         low, high = self._ends
-        return (boxcox(np.maximum(levels, 0) + OFFSET, self.exponent) - low) / (high - low)
+        return (boxcox(np.maximum(levels, 0) + self.offset, self.exponent) - low) / (high - low)
 
     def undo(self, values: np.ndarray) -> np.ndarray:
         low, high = self._ends
-        return np.maximum(inv_boxcox(low + np.maximum(values, 0) * (high - low), self.exponent) - OFFSET, 0)
+        return np.maximum(
+            inv_boxcox(low + np.maximum(values, 0) * (high - low), self.exponent) - self.offset, 0
+        )
 
     def log_slope(self, levels: np.ndarray) -> np.ndarray:
         low, high = self._ends
-        return (self.exponent - 1) * np.log(np.maximum(levels, 0) + OFFSET) - np.log(high - low)
+        return (self.exponent - 1) * np.log(np.maximum(levels, 0) + self.offset) - np.log(high - low)
 
     @property
     def _ends(self) -> np.ndarray:
-        return boxcox(np.array([OFFSET, 1 + OFFSET]), self.exponent)
+        return boxcox(np.array([self.offset, 1 + self.offset]), self.exponent)
+
+
+POWERS = Power("square-root", 0.5, 0.015), Power("linear", 1.0, 0.015), Power("logarithmic", 0.0, 0.002)
 
 
 def targets(samples: Samples, power: Power) -> list[Target]:
