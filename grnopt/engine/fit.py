@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grnopt.engine.fitting import Fitting
+from grnopt.engine.fitting import STEPS, Fitting
 from grnopt.engine.search import Budget, Outcome, Snapshot, minimise
 from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.strategy import DIVERGED, Population, Strategy
@@ -50,6 +50,16 @@ class Fit:
     def failed(self) -> np.ndarray:
         """For each target, whether no finite fit was found."""
         return np.isnan(self.curves).any(axis=0)
+
+    def coarsened(self) -> Fitting:
+        """The fitting with the longest steps, down to the usual ones, that still give the total loss."""
+        fitting, true = self.fitting, self.losses[~self.failed].sum()
+        while fitting.steps >= 2 * STEPS:
+            coarser = replace(fitting, steps=fitting.steps // 2)
+            if abs(coarser.losses(coarser.trial())[0, ~self.failed].sum() - true) > AGREEMENT * true:
+                break
+            fitting = coarser
+        return fitting
 
     def misjudged(self) -> np.ndarray:
         """For each target, whether the kernel's steps are too long to give its loss."""

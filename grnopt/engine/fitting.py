@@ -21,6 +21,9 @@ from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.screen import Knowledge
 from grnopt.interfaces.strategy import DIVERGED, Problem
 
+#: The kernel's usual number of steps in a sampling interval.
+STEPS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Fitting:

@@ -10,7 +10,7 @@ from grnopt.data.dataset import Dataset
 from grnopt.data.names import require_known
 from grnopt.data.units import Scaling
 from grnopt.engine.experiment import Experiment
-from grnopt.engine.fitting import Fitting
+from grnopt.engine.fitting import STEPS, Fitting
 from grnopt.engine.layout import Layout
 from grnopt.engine.profiles import Interpolation
 from grnopt.engine.space import Space
@@ -37,7 +37,7 @@ def pose(
     scaling: Scaling = "max",
     drive: Drive | None = None,
     fit_starts: bool = False,
-    steps: int = 4,
+    steps: int = STEPS,
     interpolation: Interpolation | None = None,
     knowledge: Knowledge | None = None,
 ) -> Fitting:

@@ -2,9 +2,10 @@
 
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-from scipy.integrate import BDF, LSODA, OdeSolver
+from scipy.integrate import BDF, LSODA, RK45, OdeSolver
 from scipy.sparse import coo_array, eye_array, kron, sparray
 
 from grnopt.engine.profiles import Profiles
@@ -17,6 +18,9 @@ MOST_STEPS = 20_000
 #: LSODA factorises a band this wide at most. A wider system that takes it more than `PATIENCE` steps is
 #: stiff, and goes on with sparse BDF.
 WIDEST_BAND, PATIENCE = 64, 600
+#: Among more targets than this, some gene is always at a kink of its rate law, and LSODA would shorten every
+#: gene's steps for it. RK45 bounds the mean error, to this tolerance.
+CROWD, CROWD_TOLERANCE = 500, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +132,10 @@ class _Solver:
         wide = self.form == "coupled" and alive.shape[1] > WIDEST_BAND
         band = alive.shape[1] - 1 if self.form == "coupled" and not wide else 0
         state = np.where(alive, self.state[courses], 0.0)
-        limits = {"rtol": self.tolerance, "atol": self.tolerance / (1 if self.logarithmic else 100)}
-        solver = LSODA(slope, begin, state.ravel(), 1.0, lband=band, uband=band, **limits)
+        tolerance = max(self.tolerance, CROWD_TOLERANCE * (self.size > CROWD))
+        limits = {"rtol": tolerance, "atol": tolerance / (1 if self.logarithmic else 100)}
+        method = RK45 if self.size > CROWD else partial(LSODA, lband=band, uband=band)
+        solver = method(slope, begin, state.ravel(), 1.0, **limits)
         samples = np.flatnonzero(np.isin(timeline.sample_piece, pieces) & (timeline.sample_share >= begin))
         samples = samples[np.argsort(timeline.sample_share[samples], kind="stable")]
         reached, wild = begin, ~(np.abs(state) < self.bound)

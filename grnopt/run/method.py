@@ -109,7 +109,7 @@ class Recipe(Method):
         parts, notes = (fitting.model, fitting.objective, strategy, *hooks), []
         if self._refines(context, fitting, strategy) and not context.out_of_time():
             screened = screening is not None and context.knowledge.network is None
-            fit = Fit.of(refined(fit.fitting, context, add_edges=screened), fit.outcomes)
+            fit = Fit.of(refined(fit.coarsened(), context, add_edges=screened), fit.outcomes)
             if (added := len(fit.fitting.layout.edges) - len(fitting.layout.edges)) > 0:
                 notes.append(
                     f"Edges added to the model, beyond the screen's, to follow the mutants: {added:,}."

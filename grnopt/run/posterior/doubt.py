@@ -35,9 +35,9 @@ AGREED = 0.9
 def with_doubt(result: Result, fit: Fit, screening: Screening | None, context: "Context") -> Result:
     """Add the `intervals` and the model's `ensemble`, unless the model is dense or the time limit passes."""
     assert result.model is not None
-    fitting = rewired(fit.fitting, active_edges(fit.fitting))
-    if fit.failed.all() or not is_sparse(fitting) or context.out_of_time():
+    if fit.failed.all() or not is_sparse(fit.fitting) or context.out_of_time():
         return result
+    fitting = rewired(fit.coarsened(), active_edges(fit.fitting))
     converted = result.model.system.units is not fit.fitting.experiment.units
     ends = context.map(partial(_judge, converted), fitting.split(BLOCK), "Finding intervals", threads=True)
     noises, networks = [noise for _, noise in ends], _networks(fitting, screening, context)
@@ -65,18 +65,14 @@ def _judge(converted: bool, fitting: Fitting) -> tuple[np.ndarray, Noise]:
 
 def _networks(fitting: Fitting, screening: Screening | None, context: "Context") -> list[pd.DataFrame]:
     """Each member's edges. Those that the fit did not take from the screen are in all."""
-    edges = fitting.layout.edges
-    if (
-        not screening
-        or screening.draws is None
-        or screening.draws.empty
-        or context.knowledge.network is not None
-    ):
+    edges, draws = fitting.layout.edges, screening.draws if screening else None
+    if draws is None or draws.empty or context.knowledge.network is not None:
         return [edges] * MEMBERS
-    assert screening.supported is not None
+    assert screening and screening.supported is not None
     always = edges[~among(edges, screening.supported) | fitting.layout.is_self_edge]
-    draws = [draw for _, draw in screening.draws.groupby("draw")]
-    return [pd.concat([draws[k * len(draws) // MEMBERS], always]) for k in range(MEMBERS)]
+    # A draw that has no edges has no rows.
+    numbers = np.linspace(draws.draw.min(), draws.draw.max(), MEMBERS).round()
+    return [pd.concat([draws[draws.draw == number], always]) for number in numbers]
 
 
 def _member(

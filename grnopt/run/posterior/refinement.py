@@ -36,13 +36,11 @@ class _Shrunk:
 def refined(fitting: Fitting, context: Context, *, add_edges: bool) -> Fitting:
     """Shrink the parameters and, if asked, add the edges that mutants call for."""
     fitting, shrunk = _shrunk(rewired(fitting, active_edges(fitting)), context)
-    tried, names = fitting.layout.edges, fitting.layout.genes
-    mutated = (fitting.experiment.shares != 1).any(axis=0) & pd.Index(names).isin(
-        fitting.knowledge.regulators
-    )
-    evidence = max(EVIDENCE, 2 * np.log(1 + mutated.sum() * len(fitting.targets)))
+    tried, allowed = fitting.layout.edges, pd.Index(fitting.layout.genes).isin(fitting.knowledge.regulators)
+    mutated = np.flatnonzero((fitting.experiment.shares != 1).any(axis=0) & allowed)
+    evidence = max(EVIDENCE, 2 * np.log(1 + len(mutated) * len(fitting.targets)))
     for _ in range(ROUNDS if add_edges else 0):
-        new = _candidates(fitting, np.flatnonzero(mutated), shrunk.unexplained / evidence**0.5, tried)
+        new = _candidates(fitting, mutated, shrunk.unexplained / evidence**0.5, tried)
         if new.empty or context.out_of_time():
             break
         edges, tried = fitting.layout.edges, pd.concat([tried, new])
@@ -86,11 +84,8 @@ def _candidates(
     fitting: Fitting, mutated: np.ndarray, unexplained: np.ndarray, tried: pd.DataFrame
 ) -> pd.DataFrame:
     """For each target, the edge from the mutated gene whose `unexplained` effect is greatest, if above 1."""
-    experiment, knowledge, names = (
-        fitting.experiment,
-        fitting.knowledge,
-        np.array(fitting.layout.genes, object),
-    )
+    experiment, prior = fitting.experiment, fitting.knowledge.prior
+    names = np.array(fitting.layout.genes, dtype=object)
     change = experiment.shares[:, mutated][experiment.timeline.sample_course[rows_of(experiment)]] - 1
     effect = unexplained @ change / np.linalg.norm(change, axis=0)
     target, regulator = np.nonzero(np.abs(effect) > 1)
@@ -101,7 +96,7 @@ def _candidates(
             "sign": effect[target, regulator],
         }
     )
-    if knowledge.prior is not None:
-        tried = pd.concat([tried, knowledge.prior[knowledge.prior.rule == "forbidden"]])
+    if prior is not None:
+        tried = pd.concat([tried, prior[prior.rule == "forbidden"]])
     edges = edges[(edges.regulator != edges.target) & ~among(edges, tried)]
     return edges.sort_values("sign", key=np.abs, kind="stable").drop_duplicates("target", keep="last")

@@ -130,3 +130,10 @@ def test_a_band_is_unbounded_where_many_members_diverge(linear):
 def test_a_bad_request_says_what_to_do(linear, request_, message):
     with pytest.raises(grnopt.InputError, match=message):
         linear(CHAIN).simulate(**request_)
+
+
+def test_a_crowd_of_genes_follows_the_matrix_exponential(linear):
+    weights = np.eye(600, k=-1) * np.random.default_rng(0).uniform(-1, 1, 600)
+    rest = np.linalg.solve(np.eye(600) - weights, np.ones(600))
+    expected = rest - expm(2 * (weights - np.eye(600))) @ rest
+    np.testing.assert_allclose(linear(weights).simulate(times=[2]).value, expected, atol=1e-5)
