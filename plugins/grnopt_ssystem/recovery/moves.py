@@ -47,8 +47,11 @@ class Linearised:
         """How much lower the misfit is with each variable than without it."""
         return self.response**2 / np.maximum(np.abs(self.swept.diagonal()), 1e-300)
 
-    def best_moves(self, variables: np.ndarray, prices: np.ndarray, count: int, most: int) -> list[Move]:
-        """The best moves of one or two of these variables, of which at `most` may be used."""
+    def best_moves(self, variables: np.ndarray, prices: np.ndarray, count: int, most: int, samples: float) -> list[Move]:
+        """The best moves of one or two of these variables, of which at `most` may be used.
+
+        The noise is estimated anew from so many `samples`, so to explain all that is left gains without end.
+        """
         order = np.lexsort((-self.evidence[variables], ~self.used[variables]))
         variables = np.sort(variables[order[:PAIRED]])
         matrix, w = self.swept[np.ix_(variables, variables)], self.response[variables]
@@ -57,8 +60,8 @@ class Linearised:
         with np.errstate(all="ignore"):
             alone = np.outer(w**2, d)
             gains = (alone + alone.T - 2 * np.outer(w, w) * matrix) / (np.outer(d, d) - matrix**2)
-            change = paid[:, None] + paid - gains
-            np.fill_diagonal(change, paid - w**2 / d)
+            np.fill_diagonal(gains, w**2 / d)
+            change = paid[:, None] + paid - np.diag(paid) + samples * np.log1p(-np.minimum(gains / samples, 0.999))
         first, second = np.triu_indices(len(variables))
         fits = grows[first] + grows[second] * (first != second) <= max(most - (grows < 0).sum(), 0)
         change = np.where(fits & np.isfinite(change[first, second]), change[first, second], np.inf)

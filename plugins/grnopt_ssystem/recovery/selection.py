@@ -25,6 +25,8 @@ SHARES = np.array([[0.0], [0.25], [0.5], [0.75], [1.0]])
 MOST_ROUNDS = 60
 #: Orders are first gathered at this share of their price, since one may pay only beside another.
 DISCOUNT = 0.6
+#: Redundant samples raise prices by at most this factor. More would leave a smooth pulse fitted by a line.
+MOST_SURCHARGE = 3.0
 #: A target needs this many samples for its rates and its decay order, and as many for each other order.
 SAMPLES_PER_ORDER = 3
 #: The kernel's steps are halved until its error is this share of the noise, up to so many an interval.
@@ -75,12 +77,12 @@ class _Selection:
                 break
             other, its_linear = self.searched(start())
             best = best_of(self.landscape, best.position[None], best.used, best.noise)
-            prices = self.prices * np.minimum(self.redundancy(best), self.redundancy(other))
+            prices = self.prices * np.minimum(self.surcharge(best), self.surcharge(other))
             if other.misfit + prices @ other.used < best.misfit + prices @ best.used:
                 best, linear = other, its_linear
         fitting = self.landscape.at(best.position)
         evidence = np.zeros(len(fitting.space.free))
-        evidence[fitting.space.free] = linear.evidence / self.redundancy(best)
+        evidence[fitting.space.free] = linear.evidence / best.noise.redundancy(best.residuals)[self.landscape.owner]
         return Chosen(fitting, evidence, best.noise.scale, self.landscape.evaluations)
 
     def searched(self, best: Estimate) -> tuple[Estimate, Linearised]:
@@ -106,7 +108,7 @@ class _Selection:
         dense = descend(
             landscape, best_of(landscape, calm, np.ones(calm.size, dtype=bool), noise), self.spent
         )
-        prices = DISCOUNT * self.prices * self.redundancy(dense)
+        prices = DISCOUNT * self.prices * self.surcharge(dense)
         linear = self.linearised(dense)
         return self.toggled(dense, linear, linear.superfluous(prices, landscape.owner, self.most(dense)))
 
@@ -141,7 +143,7 @@ class _Selection:
         tried: set[tuple] = set()
         linear = self.linearised(best)
         for _ in range(MOST_ROUNDS):
-            prices = share * self.prices * (self.redundancy(best) if self.last else 1.0)
+            prices = share * self.prices * (self.surcharge(best) if self.last else 1.0)
             for move in self.proposals(best, linear, prices, tried):
                 if better := self.moved(best, linear, prices, move):
                     best, linear = better, self.linearised(better)
@@ -158,7 +160,7 @@ class _Selection:
         for target, most in enumerate(self.most(at)):
             optional = np.flatnonzero((self.landscape.owner == target) & (self.prices > 0))
             now = target, at.used[optional].tobytes()
-            moves = linear.best_moves(optional, prices, TRIES, most)
+            moves = linear.best_moves(optional, prices, TRIES, most, at.noise.samples[target])
             moves = [move for move in moves if move.change < HOPE and (now, move.variables) not in tried]
             leading += [move for move in moves[:1] if move.change < 0]
             single += [(move, now) for move in moves]
@@ -191,8 +193,8 @@ class _Selection:
         equations = normal_equations(self.landscape, at, np.arange(len(at.used)))
         return Linearised.of(*equations, at.position, at.used)
 
-    def redundancy(self, at: Estimate) -> np.ndarray:
-        return at.noise.redundancy(at.residuals)[self.landscape.owner]
+    def surcharge(self, at: Estimate) -> np.ndarray:
+        return np.minimum(at.noise.redundancy(at.residuals), MOST_SURCHARGE)[self.landscape.owner]
 
     def spent(self) -> bool:
         late = self.rules.out_of_time is not None and self.rules.out_of_time()

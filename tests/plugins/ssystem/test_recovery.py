@@ -159,7 +159,7 @@ def test_a_moves_predicted_change_is_that_of_a_linear_refit(seed):
         return position, ((design @ position - observed) ** 2).sum() + 2 * columns.sum()
 
     linear = Linearised.of(design.T @ design, design.T @ observed, np.zeros(6), used)
-    for move in linear.best_moves(np.arange(6), np.full(6, 2.0), count=4, most=6):
+    for move in linear.best_moves(np.arange(6), np.full(6, 2.0), count=4, most=6, samples=1e12):
         position, criterion = refit(used ^ np.isin(np.arange(6), move.variables))
         assert move.change == pytest.approx(criterion - refit(used)[1], abs=1e-8)
         assert linear.after(list(move.variables)) == pytest.approx(position, abs=1e-8)
