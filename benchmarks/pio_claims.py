@@ -7,7 +7,8 @@ import argparse
 import tomllib
 from pathlib import Path
 
-from scipy.stats import mannwhitneyu
+import numpy as np
+from scipy.stats import mannwhitneyu, wilcoxon
 
 import grnopt
 
@@ -30,6 +31,15 @@ def compare_arms(runs, measures):
         ]:
             tests = (f"{m} {mannwhitneyu(arms[one][m], arms[other][m]).pvalue:.2g}" for m in measures)
             print(f"P, {one} against {other}: {', '.join(tests)}")
+
+
+def pool(runs, measures):
+    """Over all data sets: the median ratio of two arms' runs of one seed, and Wilcoxon's signed-rank test."""
+    logs = np.log(runs.pivot(index=["data", "seed"], columns="method", values=measures))
+    for one, other in (pair for pair in RIVALS if set(pair) <= set(runs.method)):
+        ratios = {m: logs[m, other] - logs[m, one] for m in measures}
+        tests = (f"{m} {np.exp(r.median()):.3g} (P {wilcoxon(r).pvalue:.2g})" for m, r in ratios.items())
+        print(f"{other} over {one}, {len(logs)} pairs: {', '.join(tests)}")
 
 
 def critical_genes(study, runs, generations):
@@ -56,4 +66,7 @@ if __name__ == "__main__":
     if given.study == "critical":
         critical_genes(study, study["seeds"], given.generations)
     else:
-        compare_arms(grnopt.compare(study, given.output).runs, MEASURES[given.study])
+        runs = grnopt.compare(study, given.output).runs
+        compare_arms(runs, MEASURES[given.study])
+        if given.study != "prior":
+            pool(runs, MEASURES[given.study])

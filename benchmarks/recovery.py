@@ -95,7 +95,8 @@ def clean():
 
 def noisy():
     systems = {name: partial(published, name, noise=0.1) for name in ("kikuchi", "hsiao-lee-10")}
-    study(systems | {"varied, 10 genes": partial(varied, 10, noise=0.1)}, 10)
+    study(systems, 10)
+    study({"varied, 10 genes": partial(varied, 10, noise=0.1)}, 3)
 
 
 def large():
@@ -142,7 +143,7 @@ def speed():
         return partial(least_squares, errors, guess, args=(log_rates.address, tolerance), **how)
 
     # LSODA is slower than DOP853 here, and SciPy's "lm" does not arrive.
-    relative = partial(peer, errors=lambda *arguments: np.expm1(log_errors(*arguments)))
+    relative = partial(peer, errors=lambda *arguments: np.expm1(log_errors(*arguments).clip(max=50)))
     peers = {
         "relative errors, bounds, 1e-6": relative(1e-6, bounds=(-3, 3)),
         "relative errors, no bounds, 1e-6": relative(1e-6),

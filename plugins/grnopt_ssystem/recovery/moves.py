@@ -47,7 +47,9 @@ class Linearised:
         """How much lower the misfit is with each variable than without it."""
         return self.response**2 / np.maximum(np.abs(self.swept.diagonal()), 1e-300)
 
-    def best_moves(self, variables: np.ndarray, prices: np.ndarray, count: int, most: int, samples: float) -> list[Move]:
+    def best_moves(
+        self, variables: np.ndarray, prices: np.ndarray, count: int, most: int, samples: float
+    ) -> list[Move]:
         """The best moves of one or two of these variables, of which at `most` may be used.
 
         The noise is estimated anew from so many `samples`, so to explain all that is left gains without end.
@@ -61,7 +63,9 @@ class Linearised:
             alone = np.outer(w**2, d)
             gains = (alone + alone.T - 2 * np.outer(w, w) * matrix) / (np.outer(d, d) - matrix**2)
             np.fill_diagonal(gains, w**2 / d)
-            change = paid[:, None] + paid - np.diag(paid) + samples * np.log1p(-np.minimum(gains / samples, 0.999))
+            change = (
+                paid[:, None] + paid - np.diag(paid) + samples * np.log1p(-np.minimum(gains / samples, 0.999))
+            )
         first, second = np.triu_indices(len(variables))
         fits = grows[first] + grows[second] * (first != second) <= max(most - (grows < 0).sum(), 0)
         change = np.where(fits & np.isfinite(change[first, second]), change[first, second], np.inf)

@@ -29,6 +29,8 @@ DISCOUNT = 0.6
 MOST_SURCHARGE = 3.0
 #: A target needs this many samples for its rates and its decay order, and as many for each other order.
 SAMPLES_PER_ORDER = 3
+#: A fit of every order at once takes cubic time, so it is tried up to this many.
+MOST_RELAXED = 240
 #: The kernel's steps are halved until its error is this share of the noise, up to so many an interval.
 ACCURACY = 0.1
 MOST_STEPS = 64
@@ -82,7 +84,9 @@ class _Selection:
                 best, linear = other, its_linear
         fitting = self.landscape.at(best.position)
         evidence = np.zeros(len(fitting.space.free))
-        evidence[fitting.space.free] = linear.evidence / best.noise.redundancy(best.residuals)[self.landscape.owner]
+        evidence[fitting.space.free] = (
+            linear.evidence / best.noise.redundancy(best.residuals)[self.landscape.owner]
+        )
         return Chosen(fitting, evidence, best.noise.scale, self.landscape.evaluations)
 
     def searched(self, best: Estimate) -> tuple[Estimate, Linearised]:
@@ -96,7 +100,7 @@ class _Selection:
     def starts(self) -> list[Callable[[], Estimate]]:
         """The likelier first. Fitting every order at once takes enough samples."""
         fitting, orders = self.landscape.fitting, np.bincount(self.landscape.owner, self.prices > 0)
-        if (sample_counts(fitting) < SAMPLES_PER_ORDER * orders).any():
+        if orders.sum() > MOST_RELAXED or (sample_counts(fitting) < SAMPLES_PER_ORDER * orders).any():
             return [self.present]
         return [self.relaxed, self.present] if fitting.form == "integral" else [self.present, self.relaxed]
 
