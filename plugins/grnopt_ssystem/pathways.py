@@ -43,7 +43,7 @@ def _draw_gene(axes: "Axes", gene: str, orders: pd.DataFrame) -> None:
     axes.text(0, 0, gene, ha="center", va="center", weight="bold", size=9, bbox=box, parse_math=False)
     for parameter, process, (left, right) in (("g", "synthesis", (-1, -0.2)), ("h", "degradation", (0.2, 1))):
         acting = orders[orders.parameter == parameter]
-        more = f", and {len(acting) - MOST_REGULATORS} smaller orders" * (len(acting) > MOST_REGULATORS)
+        more = f", and {len(acting) - MOST_REGULATORS} weaker" * (len(acting) > MOST_REGULATORS)
         acting = acting.head(MOST_REGULATORS)
         axes.annotate(
             "", (right, 0), (left, 0), arrowprops={"arrowstyle": "-|>", "lw": 2, "color": "#555555"}

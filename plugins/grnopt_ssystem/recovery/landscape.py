@@ -41,6 +41,9 @@ class Landscape:
         self.centre, self.precision, self.owner = centre[free], precision[free], layout.owner[free]
         self.lower = np.where(is_rate[free], -np.inf, self.problem.lower)
         self.upper = np.where(is_rate[free], np.inf, self.problem.upper)
+        on_own_synthesis = np.zeros(len(free), dtype=bool)
+        on_own_synthesis[layout.span("g")] = layout.is_self_edge
+        self.on_own_synthesis = on_own_synthesis[free]
 
         # A start or a stimulus acts on one course alone, so one probe serves it in all courses.
         course, probe = np.full(len(free), -1), slots.copy()

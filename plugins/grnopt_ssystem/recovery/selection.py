@@ -12,7 +12,7 @@ import numpy as np
 from grnopt import Fitting
 from grnopt_ssystem.recovery.descent import Estimate, best_of, descend, normal_equations
 from grnopt_ssystem.recovery.landscape import WILD, Landscape
-from grnopt_ssystem.recovery.moves import Linearised
+from grnopt_ssystem.recovery.moves import Linearised, Move
 from grnopt_ssystem.recovery.noise import Noise, sample_counts
 
 #: Each target proposes this many moves in a round, and so many failures in a row end the search.
@@ -75,7 +75,8 @@ class _Selection:
         first, *others = self.starts()
         best, linear = self.searched(first())
         for start in others:
-            if (best.noise.scale <= self.rules.least_noise).all() or self.spent():
+            exact = (best.residuals**2).mean(axis=0) <= self.rules.least_noise**2
+            if exact.all() or self.spent():
                 break
             other, its_linear = self.searched(start())
             best = best_of(self.landscape, best.position[None], best.used, best.noise)
@@ -165,6 +166,10 @@ class _Selection:
             optional = np.flatnonzero((self.landscape.owner == target) & (self.prices > 0))
             now = target, at.used[optional].tobytes()
             moves = linear.best_moves(optional, prices, TRIES, most, at.noise.samples[target])
+            if self.last:
+                # Self-activation can mimic another decay order, along a valley too curved for the linear model.
+                mimics = optional[(at.used & self.landscape.on_own_synthesis)[optional]]
+                moves += [Move(0.0, (int(variable),)) for variable in mimics]
             moves = [move for move in moves if move.change < HOPE and (now, move.variables) not in tried]
             leading += [move for move in moves[:1] if move.change < 0]
             single += [(move, now) for move in moves]
