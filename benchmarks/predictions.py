@@ -1,4 +1,4 @@
-"""How well the default method predicts: `python benchmarks/predictions.py doubles|suggest|bands|validation`."""
+"""How well the default method predicts. Name a study: doubles, suggest, bands or validation."""
 
 import sys
 from collections.abc import Sequence

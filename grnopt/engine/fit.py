@@ -56,16 +56,22 @@ class Fit:
         fitting, true = self.fitting, self.losses[~self.failed].sum()
         while fitting.steps >= 2 * STEPS:
             coarser = replace(fitting, steps=fitting.steps // 2)
-            if abs(coarser.losses(coarser.trial())[0, ~self.failed].sum() - true) > AGREEMENT * true:
+            if abs(_kernel_losses(coarser)[~self.failed].sum() - true) > AGREEMENT * true:
                 break
             fitting = coarser
         return fitting
 
     def misjudged(self) -> np.ndarray:
         """For each target, whether the kernel's steps are too long to give its loss."""
-        fast = self.fitting.losses(self.fitting.trial())[0]
+        fast = _kernel_losses(self.fitting)
         gap = np.abs(fast - self.losses) > AGREEMENT * np.minimum(fast, self.losses) + 1e-8 * len(self.curves)
         return (gap & (fast < DIVERGED)).any(axis=1)
+
+
+def _kernel_losses(fitting: Fitting) -> np.ndarray:
+    """`losses[target, goal]`. A kernel's inputs are large, so it takes a few hundred targets at a time."""
+    parts = [fitting] if fitting.form == "coupled" else fitting.split(200)
+    return np.vstack([part.losses(part.trial())[0] for part in parts])
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,8 @@ LEAST_FREEDOM = 3
 BACKGROUND = 0.1
 #: A mutant at rest shows causes, and not only company, so it counts as this many samples.
 MUTANT_WORTH = 4.0
+#: The square of three standard deviations, over the median square.
+OUTLYING = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +42,19 @@ class Noise:
         left_over = np.maximum(count - np.bincount(misfit.owner, minlength=len(top))[:, None], 0)
         freedom = np.maximum(left_over, LEAST_FREEDOM)
         squares = (errors**2 * count + (freedom - left_over) * (ASSUMED_NOISE * top) ** 2) / freedom * counted
-        resting, overall = misfit.row_course >= experiment.series, squares.sum(axis=1) / count[:, 0]
-        moving, rested = (
-            (squares[:, kind].sum(axis=1) + overall) / (counted[:, kind].sum(axis=1) + 1)
-            for kind in (~resting, resting)
-        )
+        resting = misfit.row_course >= experiment.series
+        in_series = counted[:, ~resting].sum(axis=1)
+        moving = squares[:, ~resting].sum(axis=1) / np.maximum(in_series, 1)
+        # A mutant's effect that the model misses is no noise, so it counts as three deviations at most.
+        mutant = resting & (experiment.shares != 1).any(axis=1)[misfit.row_course]
+        median = np.ma.median(np.ma.array(squares, mask=~counted), axis=1).filled(0)[:, None]
+        capped = np.where(mutant, np.minimum(squares, OUTLYING * median), squares)
+        rested = (capped[:, resting].sum(axis=1) + moving) / (counted[:, resting].sum(axis=1) + 1)
         usual = np.where(resting, rested[:, None], moving[:, None]) + (LEAST_NOISE * top) ** 2
 
         follows = np.diff(misfit.row_course) == 0
         kept = (errors[:, 1:] * errors[:, :-1]) @ follows / (errors**2 @ ~resting + 1e-300)
         kept = np.clip(kept, 0, 0.9)[:, None] * ~resting
         shape *= (1 + kept) / (1 - kept)
-        worth = np.where(resting & (experiment.shares != 1).any(axis=1)[misfit.row_course], MUTANT_WORTH, 1)
+        worth = np.where(mutant, MUTANT_WORTH, 1)
         return cls(np.sqrt(worth / (usual * shape)), np.sqrt((usual + squares) / 2 * shape), freedom[:, 0])

@@ -35,29 +35,34 @@ class _Shrunk:
 
 def refined(fitting: Fitting, context: Context, *, add_edges: bool) -> Fitting:
     """Shrink the parameters and, if asked, add the edges that mutants call for."""
-    fitting, shrunk = _shrunk(rewired(fitting, active_edges(fitting)), context)
+    fitting = rewired(fitting, active_edges(fitting))
     tried, allowed = fitting.layout.edges, pd.Index(fitting.layout.genes).isin(fitting.knowledge.regulators)
     mutated = np.flatnonzero((fitting.experiment.shares != 1).any(axis=0) & allowed)
     evidence = max(EVIDENCE, 2 * np.log(1 + len(mutated) * len(fitting.targets)))
-    for _ in range(ROUNDS if add_edges else 0):
-        new = _candidates(fitting, mutated, shrunk.unexplained / evidence**0.5, tried)
+    for _ in range(ROUNDS if add_edges and len(mutated) else 0):
+        # Edges are proposed before the parameters can bend to make up for their lack.
+        _, now = _shrunk(fitting, context, steps=0)
+        new = _candidates(fitting, mutated, now.unexplained / evidence**0.5, tried)
         if new.empty or context.out_of_time():
             break
         edges, tried = fitting.layout.edges, pd.concat([tried, new])
-        start = rewired(fitting, pd.concat([edges, new]))
-        wider, trial = _shrunk(start, context, shrunk.weight)
-        better = (shrunk.loss - trial.loss > evidence) & np.isin(fitting.targets, new.target)
-        wider = wider.with_values(np.where(better[wider.layout.owner], trial.values, start.space.values))
+        wider, trial = _shrunk(rewired(fitting, pd.concat([edges, new])), context, now.weight)
+        narrow, rival = _shrunk(fitting, context, now.weight)
+        better = (rival.loss - trial.loss > evidence) & np.isin(fitting.targets, new.target)
+        values = rewired(narrow, wider.layout.edges).space.values
+        wider = wider.with_values(np.where(better[wider.layout.owner], trial.values, values))
         kept = new[better[pd.Index(fitting.targets).get_indexer(new.target)]]
-        fitting, shrunk = _shrunk(rewired(wider, pd.concat([edges, kept])), context)
-    return fitting
+        fitting = rewired(wider, pd.concat([edges, kept]))
+    return _shrunk(fitting, context)[0]
 
 
-def _shrunk(fitting: Fitting, context: Context, weight: np.ndarray | None = None) -> tuple[Fitting, _Shrunk]:
+def _shrunk(
+    fitting: Fitting, context: Context, weight: np.ndarray | None = None, steps: int = STEPS
+) -> tuple[Fitting, _Shrunk]:
     """Without a `weight`, the noise is judged from the present errors."""
     parts = fitting.split(BLOCK)
     tasks = [
-        (part, None if weight is None else weight[k * BLOCK : (k + 1) * BLOCK], STEPS)
+        (part, None if weight is None else weight[k * BLOCK : (k + 1) * BLOCK], steps)
         for k, part in enumerate(parts)
     ]
     found = context.map(_shrink, tasks, "Refining", threads=True, hurried=_stay)

@@ -86,6 +86,7 @@ def both_needed():
     courses = [1 + np.outer(np.exp(-times / 2), rng.uniform(-0.3, 0.3, 3)) for _ in range(3)]
     series = tuple(grnopt.Series(str(k), times, measured(course)[None]) for k, course in enumerate(courses))
     steady = (
+        grnopt.SteadyState("wild type", measured([1, 1, 1])),
         grnopt.SteadyState("no A", measured([0, 1, 0.01]), {"A": 0.0}),
         grnopt.SteadyState("no B", measured([1, 0, 0.01]), {"B": 0.0}),
     )
