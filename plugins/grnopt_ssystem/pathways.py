@@ -1,6 +1,6 @@
 """Pathway diagrams: each gene between its synthesis and its degradation, with what acts on each."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -57,5 +57,5 @@ def _draw_gene(axes: "Axes", gene: str, orders: pd.DataFrame) -> None:
                 "color": SPEEDS if value > 0 else SLOWS,
                 "lw": 0.6 + 0.6 * abs(value),
             }
-            label = {"ha": "center", "va": "bottom", "size": 7, "parse_math": False}
+            label: dict[str, Any] = {"ha": "center", "va": "bottom", "size": 7, "parse_math": False}
             axes.annotate(f"{regulator}\n{value:.2g}", (place, 0.06), (place, 0.6), arrowprops=arrow, **label)

@@ -47,7 +47,7 @@ def agreed_network(runs: Sequence[Run]) -> Network:
 def _support(part: Fitting) -> pd.DataFrame:
     """One target's edges. Each is switched off in an individual of its own, and the last keeps them all."""
     edges = part.trial().edges
-    trial = part.trial(np.tile(part.problem.guess, (len(edges) + 1, 1)))
+    trial = part.trial(np.tile(part.space.encode(part.space.values), (len(edges) + 1, 1)))
     off = np.eye(len(edges) + 1, len(edges))
     changed = {"on": trial["on"] * (1 - off)}
     if isinstance(part.model, SSystem):

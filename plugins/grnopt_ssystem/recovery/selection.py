@@ -167,7 +167,7 @@ class _Selection:
             now = target, at.used[optional].tobytes()
             moves = linear.best_moves(optional, prices, TRIES, most, at.noise.samples[target])
             if self.last:
-                # Self-activation can mimic another decay order, along a valley too curved for the linear model.
+                # Self-activation can mimic another decay order, which the linear model does not see.
                 mimics = optional[(at.used & self.landscape.on_own_synthesis)[optional]]
                 moves += [Move(0.0, (int(variable),)) for variable in mimics]
             moves = [move for move in moves if move.change < HOPE and (now, move.variables) not in tried]
