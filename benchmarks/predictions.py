@@ -76,7 +76,7 @@ def suggest() -> None:
         wild = tuple(state for state in dream.data.steady if not state.perturbation)
 
         def screened(genes: Sequence[str], dream=dream, wild=wild) -> grnopt.Result:
-            steady = (*wild, *(knockout(dream.data, gene) for gene in genes))
+            steady = (*wild, *(knockout(dream.data, gene) for gene in sorted(genes)))
             return infer(replace(dream.data, steady=steady), stimulus=dream.stimulus, fit=False)
 
         first, rng = screened([]), np.random.default_rng(number)

@@ -134,7 +134,7 @@ class Result:
                 "Doubt is measured from edge probabilities, and this result has only ranks. "
                 "Run again with the default method, and without --network."
             )
-        return suggest(self.network, self.genes, self.run.get("knocked_out", ()), count)
+        return suggest(self.network, self.run.get("knocked_out", ()), count)
 
     def score(self, gold: str | PathLike[str] | pd.DataFrame, *, within_gold: bool = False) -> dict[str, Any]:
         """AUPR, AUROC and sign accuracy against a gold standard.

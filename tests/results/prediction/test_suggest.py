@@ -22,9 +22,8 @@ def test_doubt_comes_before_connections_and_is_counted_in_bits():
     assert table.edges[0] == DOUBTFUL[:2]
 
 
-def test_a_knockout_also_tests_the_edges_of_the_genes_that_it_moves():
-    table = result(("d", "b", 1.0), *DOUBTFUL, knocked_out=["b"]).suggest()
-    assert dict(zip(table.gene, table.edges, strict=True))["d"] == DOUBTFUL[:2]
+def test_a_settled_network_needs_no_experiment():
+    assert result(*SURE_HUB).suggest().empty
 
 
 def test_a_knockout_in_the_data_is_not_offered_again():
