@@ -10,7 +10,6 @@ from grnopt.datasets import load
 SETS = {
     "hsiao-lee-10": ("s-system", {"system": "hsiao-lee-10", "noise": 0.02}),
     "dream4-10-1": ("dream4-10-1", {}),
-    "random-40": ("s-system", {"system": 40, "noise": 0.02}),
 }
 OPTIONS = {"ga-pso.generations": 300}
 

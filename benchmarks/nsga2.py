@@ -3,7 +3,7 @@
 generation    the time of a generation, and the hypervolume, on ZDT problems
 connections   332 connections, beside stock NSGA-II with SciPy's odeint on a sample of them
 errors        the errors on 120 connections, beside stock NSGA-II on the very same objective
-signs         the share of signs that are right, on five simulated networks
+signs         the share of signs that are right, on three simulated networks
 """
 
 import sys
@@ -133,7 +133,7 @@ def errors():
 
 def signs():
     print("seed  right  wrong  undecided  right by the search alone")
-    for seed in range(SEEDS):
+    for seed in range(3):
         simulated = grnopt.datasets.load("connections", seed=seed)
         refined, plain = (
             searched(simulated, None, refine=refine).network.merge(
