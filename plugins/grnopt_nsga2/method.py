@@ -68,7 +68,7 @@ class HillNSGA2(Method):
                 "With no screen, hill-nsga2 can only fit a --network as it is. "
                 "Give one, and leave out --no-fit and hill-nsga2.further."
             )
-        if not context.wants_fit:
+        if screen and not context.wants_fit:
             return context.result(context.screen(screen))
 
         model = context.part("model", "hill", **self._stretch(context))

@@ -123,7 +123,7 @@ class Refinement:
 
     def signed(self, fit: GeneFit) -> tuple[GeneFit, dict[int, GeneFit]]:
         """The fit with its best signs, and for each edge the best fit with that edge turned."""
-        rivals, edges = {}, np.flatnonzero(fit.on)
+        rivals, edges = {}, np.flatnonzero(fit.on).tolist()
         for _ in range(PASSES if len(edges) > 1 else 1):
             before = fit
             for edge in edges:
@@ -157,7 +157,7 @@ class Refinement:
         return GeneFit(fitting.with_values(fitting.space.decode(outcome.best[None])[:, 0]))
 
 
-def _with_edge(fitting: Fitting, edge: int, activates: float) -> Fitting:
+def _with_edge(fitting: Fitting, edge: int | np.integer, activates: float) -> Fitting:
     """This edge on, with this sign, and its other parameters free."""
     values, free = fitting.space.values.copy(), fitting.space.free.copy()
     values[fitting.layout.span("on")][edge], values[fitting.layout.span(SIGN)][edge] = 1, activates

@@ -40,5 +40,5 @@ class Parts:
     def all(self, marks: np.ndarray) -> np.ndarray:
         """`[individual, part]`: whether `marks[individual, variable]` holds for all of a part's variables."""
         if self.count == 1:
-            return marks.all(axis=1, keepdims=True)
+            return np.asarray(marks.all(axis=1, keepdims=True))
         return (~marks).astype(float) @ np.eye(self.count)[self.owner] == 0

@@ -1,6 +1,7 @@
 """The network: an arrow activates, and a bar represses."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -40,7 +41,7 @@ def draw_network(edges: Network, genes: Sequence[str], rule: str) -> Figure:
         boxes[gene] = label.get_bbox_patch()
     for edge in drawn.itertuples():
         bend = 0.15 if graph.has_edge(edge.target, edge.regulator) else 0.06
-        arrow = {
+        arrow: dict[str, Any] = {
             "arrowstyle": "-" if edge.undirected else HEADS[edge.sign],
             "connectionstyle": f"arc3,rad={bend}",
         }
@@ -55,10 +56,10 @@ def draw_network(edges: Network, genes: Sequence[str], rule: str) -> Figure:
     return figure
 
 
-def _layout(graph: nx.DiGraph) -> dict[str, np.ndarray]:
+def _layout(graph: nx.DiGraph) -> dict[str, tuple[float, float]]:
     steps = dict(nx.shortest_path_length(graph.to_undirected(as_view=True)))
     apart = {
         gene: {other: min(steps[gene].get(other, FARTHEST), FARTHEST) ** 0.6 for other in graph}
         for gene in graph
     }
-    return dict(nx.kamada_kawai_layout(graph, apart))
+    return {gene: (x, y) for gene, (x, y) in nx.kamada_kawai_layout(graph, apart).items()}

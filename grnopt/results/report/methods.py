@@ -47,7 +47,8 @@ def methods_paragraph(result: "Result") -> tuple[str, list[str]]:
         if model.system.lag > 0:
             sentences.append(f"Regulators acted through a first-order lag of {model.system.lag:.3g}{unit}.")
         if model.stimulus:
-            sentences.append("A stimulus acted from time {:g} to {:g}{}.".format(*model.stimulus, unit))
+            begin, end = model.stimulus
+            sentences.append(f"A stimulus acted from time {begin:g} to {end:g}{unit}.")
         libraries = f"{cited('NumPy', CITATIONS['numpy'])} and {cited('SciPy', CITATIONS['scipy'])}"
         sentences.append(f"Curves and errors were computed with {libraries}, by the LSODA solver.")
     if result.validation is not None:
