@@ -27,7 +27,7 @@ def judged(benchmark: Benchmark, **how: object) -> pd.DataFrame:
 def calibration() -> None:
     """On 40-gene networks from the simulator that the model does not match, half with a stimulus."""
     pairs = pd.concat(
-        judged(load("stochastic", genes=40, stimulus=seed % 2 == 1, seed=seed)) for seed in range(100, 124)
+        judged(load("stochastic", genes=40, stimulus=seed % 2 == 1, seed=seed)) for seed in range(200, 224)
     )
     bins = pairs.groupby(pd.cut(pairs.score, BINS, include_lowest=True), observed=True)
     print(bins.agg(edges=("true", "size"), mean_score=("score", "mean"), true=("true", "mean")).round(3))
@@ -44,9 +44,9 @@ def dream() -> None:
     print(f"edges above 0.8 that are true  {len(hits) / sure.sum():.1%}")
     print(f"their signs that are right     {(hits.sign == hits.true_sign).mean():.1%}")
     print(f"Brier score below base rate's  {brier:.1%}")
-    print(
-        f"above 0.8 with both seeds      {(sure & also).sum() / (sure | also).sum():.1%} of those with either"
-    )
+    both = (sure & also).sum()
+    print(f"above 0.8 with another seed    {2 * both / (sure.sum() + also.sum()):.1%}")
+    print(f"both seeds, of those in either {both / (sure | also).sum():.1%}")
 
 
 def noise() -> None:

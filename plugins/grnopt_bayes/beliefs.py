@@ -63,10 +63,10 @@ class Beliefs:
         """`shares` are the priors of these edges, had the user said nothing."""
         shares = np.full(len(regulators), self.usual_share) if shares is None else shares
         if target not in self.given:
-            return Candidates(regulators, logit(shares), np.full(len(regulators), 0.5))
+            return Candidates(regulators, logit(shares), np.zeros(len(regulators)))
         probability, sign, rule = self.stated(target, regulators)
         log_odds = np.where(rule > 0, REQUIRED_ODDS, logit(_blend(probability, shares, self.trust)))
-        return Candidates(regulators, log_odds, 0.5 + 0.5 * sign * np.where(rule > 0, TRUST[-1], self.trust))
+        return Candidates(regulators, log_odds, sign * np.where(rule > 0, TRUST[-1], self.trust))
 
     def updated(
         self, priors: list[Candidates], probabilities: list[np.ndarray], weight: float

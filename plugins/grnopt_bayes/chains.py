@@ -8,8 +8,8 @@ from scipy.special import logit, xlogy
 
 from .design import DECAYS, FIXED, Design
 from .noise import DECAY, Target, residuals
-from .sampler import Chain, Dice, Menu, sample
-from .tableau import BARRED
+from .sampler import Chain, Dice, sample
+from .tableau import BARRED, Menu
 
 #: For each trait: the prior's mean and standard deviation, and its lowest and highest value.
 TRAIT_PRIOR = np.array(
@@ -33,12 +33,11 @@ WIDENING = 0.8
 
 
 class Candidates(NamedTuple):
-    """One target's possible `regulators`, in order, with the prior `log_odds` of each and its chance to
-    be an activator."""
+    """One target's possible `regulators`, in order, with the prior `log_odds` and expected sign of each."""
 
     regulators: np.ndarray
     log_odds: np.ndarray
-    activates: np.ndarray
+    leaning: np.ndarray
 
     def likeliest(self, probability: np.ndarray, count: int) -> np.ndarray:
         """The places of the `count` most probable, and of those that the prior favours."""
@@ -51,14 +50,16 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A chain after burn-in, and its averages: `edges[sign, candidate]` and `stimuli[series, window]`.
+    """A chain after burn-in, and its averages: each candidate's `probability`, that times its expected
+    sign (`signed`), and the probabilities of `stimuli[series, window]`.
 
     `evidence` estimates the log marginal likelihood. `innovations[sample]` are the standardised residuals,
     and `errors[sample]` the expected measurement errors.
     """
 
     chain: Chain
-    edges: np.ndarray
+    probability: np.ndarray
+    signed: np.ndarray
     stimuli: np.ndarray
     evidence: float
     innovations: np.ndarray
@@ -87,14 +88,16 @@ class Sampler:
         chain = Chain(*(part[1 + burn :] for part in chain))
 
         stimuli = FIXED + len(candidates.regulators) * len(self.design.shapes)
-        late = range(len(chain.fit) - 1, -1, -max(len(chain.fit) // 3, 1))
+        late = range(len(chain.fit) - 1, -1, -max(len(chain.fit) // 5, 1))
         left = [residuals(columns, target, chain.traits[k], chain.slots[k], chain.weights[k]) for k in late]
         innovations, errors = np.mean(left, axis=0)
+        probability, signed = included[:, FIXED:stimuli].reshape(2, len(self.design.shapes), -1).sum(axis=1)
         return Run(
             chain,
-            included[:, FIXED:stimuli].reshape(2, len(self.design.shapes), -1).sum(axis=1),
-            included[:, stimuli : len(menu.columns)].sum(axis=0).reshape(self.design.series, -1),
-            float(chain.fit.mean() - _divergence(included, menu)),
+            probability,
+            signed,
+            included[0, stimuli : len(menu.columns)].reshape(self.design.series, -1),
+            float(chain.fit.mean() - _divergence(included[0], menu)),
             innovations,
             errors,
         )
@@ -117,11 +120,11 @@ class Sampler:
             design.reach(columns[FIXED:]) / max(EFFECT_SD, WIDENING * effects)
         ) ** 2
 
-        signs = np.array([candidates.activates, 1 - candidates.activates])
-        log_odds = np.full((2, width), BARRED)
-        log_odds[:, edges] = np.tile(candidates.log_odds + np.log(2 * signs / len(shapes)), len(shapes))
-        log_odds[:, stimuli] = logit(self.stimulus_share) - np.log(windows)
-        return Menu(columns, FIXED, group, ridge, log_odds)
+        log_odds, leaning = np.full(width, BARRED), np.zeros(width, np.float32)
+        log_odds[edges] = np.tile(candidates.log_odds - np.log(len(shapes)), len(shapes))
+        leaning[edges] = np.tile(candidates.leaning, len(shapes))
+        log_odds[stimuli] = logit(self.stimulus_share) - np.log(windows)
+        return Menu(columns, FIXED, group, ridge, log_odds, leaning)
 
     def _blank(
         self, target: Target, menu: Menu, candidates: Candidates, start: Chain | None, rows: int
@@ -154,10 +157,9 @@ def _dice(chain: Chain, error: float, rng: np.random.Generator) -> Dice:
     return Dice(picks, moves, -rng.standard_exponential((rows, traits + 1)))
 
 
-def _divergence(included: np.ndarray, menu: Menu) -> float:
+def _divergence(chance: np.ndarray, menu: Menu) -> float:
     """How far the posterior has moved from the prior, in nats, were the groups independent."""
-    chance = included.sum(axis=0)
     unused = np.maximum(1 - np.bincount(menu.group, chance), 0)
-    odds = np.bincount(menu.group, np.exp(menu.log_odds).mean(axis=0))
-    used = xlogy(chance, chance).sum() - (included * menu.log_odds).sum()
+    odds = np.bincount(menu.group, np.exp(menu.log_odds))
+    used = xlogy(chance, chance).sum() - chance @ menu.log_odds
     return float(used + (xlogy(unused, unused) + np.log1p(odds)).sum())

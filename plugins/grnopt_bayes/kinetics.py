@@ -39,10 +39,12 @@ def hill_starts(
     stimuli = stimulus_responses(samples, drive.stimulus or (0, 0))
     edges, values = [], []
     for gene, (name, verdict) in enumerate(zip(genes, verdicts, strict=True)):
-        chosen, rises = _typical_set(verdict.run.chain, count)
+        chosen = _typical_set(verdict.run.chain, count)
         is_edge, curves, sources = decode(chosen, count)
         inputs = chosen[~is_edge] - first_stimulus(count)
-        curves, sources, rises = curves[is_edge], sources[is_edge], rises[is_edge]
+        curves, sources = curves[is_edge], sources[is_edge]
+        places = np.searchsorted(verdict.prior.regulators, sources)
+        chances, rises = verdict.probability[places], verdict.sign[places] > 0
         rate = int(np.median(verdict.run.chain.traits[:, DECAY]))
         bound = hill[rate][:, curves * count + sources]
         responses = np.where(rises, bound, 1 - bound)
@@ -51,7 +53,6 @@ def hill_starts(
         values += [
             (name, "", series[k].name, "stimulus", push) for k, push in zip(inputs, pushes, strict=True)
         ]
-        chances = verdict.probability[np.searchsorted(verdict.prior.regulators, sources)]
         for source, curve, up, weight, chance in zip(sources, curves, rises, weights, chances, strict=True):
             regulator = genes[regulators[source]]
             edges.append((regulator, name, chance, 1 if up else -1))
@@ -66,8 +67,8 @@ def _edge_values(weight: float, curve: int, activates: bool) -> Iterator[tuple[s
     yield "activates", float(activates)
 
 
-def _typical_set(chain: Chain, regulators: int) -> tuple[np.ndarray, np.ndarray]:
-    """The columns of the draw that is most like the others, less its rare ones, and whether each activates.
+def _typical_set(chain: Chain, regulators: int) -> np.ndarray:
+    """The columns of the draw that is most like the others, less its rare ones.
 
     Unlike a cut on probability, one real draw keeps one of two regulators that share the evidence.
     """
@@ -76,8 +77,7 @@ def _typical_set(chain: Chain, regulators: int) -> tuple[np.ndarray, np.ndarray]
     _, group, count = np.unique(np.where(is_edge, regulator, slots), return_inverse=True, return_counts=True)
     share = np.where(slots >= 0, count[group] / len(slots), 0)
     row = np.argmax(np.where(slots >= 0, np.maximum(share - WORTHWHILE, -0.02), 0).sum(axis=1))
-    kept = share[row] > WORTHWHILE
-    return slots[row, kept], chain.weights[row, FIXED:][kept] > 0
+    return slots[row, share[row] > WORTHWHILE]
 
 
 def _rates(

@@ -21,7 +21,7 @@ GENES, SHORTLIST, ROWS = 32, 30, 10
 WINDOW_SERIES, WINDOW_EDGES = 8, 25
 #: The nats by which a setting must beat the one before, and more for each series of each gene, since
 #: so many add up the model's small faults too.
-MARGIN, MARGIN_EACH = 5.0, 0.025
+MARGIN, MARGIN_EACH = 5.0, 0.05
 #: A brief stimulus can stand in for whatever is unknown of each series' start, so it needs this many margins.
 STIMULUS_MARGINS = 2
 NOBODY = Candidates(np.zeros(0, int), np.zeros(0), np.zeros(0))
@@ -106,9 +106,7 @@ class Pilot:
 
     def shortlisted(self, runs: list[Run]) -> "Pilot":
         pairs = zip(self.candidates, runs, strict=True)
-        return replace(
-            self, candidates=[c.at(c.likeliest(run.edges.sum(axis=0), SHORTLIST)) for c, run in pairs]
-        )
+        return replace(self, candidates=[c.at(c.likeliest(run.probability, SHORTLIST)) for c, run in pairs])
 
     def window(self, setting: Setting) -> Window:
         """The window that best explains the genes with no regulators: one end is found, then the other."""

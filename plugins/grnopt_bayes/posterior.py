@@ -14,14 +14,19 @@ from .sampler import Chain
 from .samples import Samples
 from .setting import LEAST_TEMPERATURE, Setting
 
-#: The rounds between the survey and the last, and the rows of a chain in each, at 100 genes.
-LEARNING_ROUNDS, ROWS = 2, 14
-#: After a survey of every regulator, a target keeps this many, and each round samples the likeliest of them.
-SHORTLIST, FOCUS = 100, 30
-#: Two chains go on, at most this many times, while they differ by more than this on any edge.
-EXTENSIONS, DISAGREEMENT = 3, 0.25
+#: The rows of a chain in one round, at 100 genes.
+ROWS = 14
+#: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
+SHORTLIST, FOCUS = 100, (60, 30, 20)
+#: The last round adds pairs of chains, at most this many, while their means differ by more than this on any edge.
+EXTENSIONS, DISAGREEMENT = 5, 0.15
 #: However many targets there are, they count as at most this many witnesses of a hub.
 WITNESSES = 200
+#: Each learning round keeps this share of the one before, which averages out the chance of short chains.
+MEMORY = 0.5
+#: Edges of the `stochastic` simulator, which the model does not match, come true as often as their odds
+#: say once those are multiplied by DOUBT * (1 - probability) ** DOUBT_POWER.
+DOUBT, DOUBT_POWER = 0.85, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,32 +55,40 @@ def explore(
     def survey(gene: int, rows: int = rows) -> Verdict:
         everyone = beliefs.candidates(gene, beliefs.allowed(gene))
         run = sampler.run(observed[gene], everyone, None, rows, context.rng("survey", names[gene]))
-        kept = everyone.likeliest(run.edges.sum(axis=0), SHORTLIST)
-        up, down = edges = run.edges[:, kept]
-        return Verdict(everyone.at(kept), up + down, np.sign(up - down), replace(run, edges=edges))
+        kept = everyone.likeliest(run.probability, SHORTLIST)
+        run = replace(run, probability=run.probability[kept], signed=run.signed[kept])
+        return Verdict(everyone.at(kept), run.probability, np.sign(run.signed), run)
 
     def again(stage: int, gene: int) -> Verdict:
         rng, old = context.rng("round", stage, names[gene]), verdicts[gene]
-        focus = old.prior.likeliest(old.probability, FOCUS)
+        focus = old.prior.likeliest(old.probability, FOCUS[stage])
         go = partial(sampler.run, observed[gene], old.prior.at(focus), rng=rng)
-        if stage < LEARNING_ROUNDS:
-            run, settled = go(old.run.chain, rows), True
+        if stage < len(FOCUS) - 1:
+            # A chain can keep to one explanation for long, so the first round does not go on from the survey.
+            run, settled = go(old.run.chain if stage else None, rows), True
+            errors = MEMORY * old.run.errors + (1 - MEMORY) * run.errors
+            chances = MEMORY * old.probability[focus] + (1 - MEMORY) * run.probability
+            run = replace(run, errors=errors, probability=chances)
         else:
             run, settled = _until_agreed(go, old.run.chain, rows * 3 // 2)
         probability, sign = old.probability.copy(), old.sign.copy()
-        probability[focus], sign[focus] = run.edges.sum(axis=0), np.sign(run.edges[0] - run.edges[1])
+        probability[focus], sign[focus] = run.probability, np.sign(run.signed)
         return Verdict(old.prior, probability, sign, run, settled)
 
     each = partial(context.map, items=range(len(names)), threads=True)
     verdicts = each(survey, label="Shortlisting regulators", hurried=partial(survey, rows=LEAST_ROWS))
-    for stage in range(LEARNING_ROUNDS + 1):
+    for stage in range(len(FOCUS)):
         if context.out_of_time():
             break
         beliefs, verdicts = _pooled(beliefs, verdicts, setting)
         sampler = _taught(sampler, [verdict.run for verdict in verdicts], samples, setting)
         verdicts = each(partial(again, stage), label="Sampling regulators", hurried=verdicts.__getitem__)
     beliefs, verdicts = _pooled(beliefs, verdicts, setting)
-    return verdicts, beliefs
+    return [replace(verdict, probability=_doubted(verdict.probability)) for verdict in verdicts], beliefs
+
+
+def _doubted(chance: np.ndarray) -> np.ndarray:
+    return DOUBT * chance / (DOUBT * chance + (1 - chance) ** (1 - DOUBT_POWER))
 
 
 def _pooled(beliefs: Beliefs, verdicts: list[Verdict], setting: Setting) -> tuple[Beliefs, list[Verdict]]:
@@ -105,13 +118,14 @@ def _taught(sampler: Sampler, runs: list[Run], samples: Samples, setting: Settin
 
 
 def _until_agreed(go: Callable[[Chain | None, int], Run], start: Chain, rows: int) -> tuple[Run, bool]:
-    """One chain goes on and one starts afresh. Gives them as one run, and whether they came to agree."""
+    """In each pair, one chain goes on and one starts afresh. Gives all as one run, and whether they agree."""
     pairs = [[go(start, rows), go(None, rows)]]
     while True:
-        one, other = np.mean([[run.edges for run in pair] for pair in pairs], axis=0)
-        agreed = np.abs(one - other).sum(axis=0).max(initial=0) < DISAGREEMENT
+        one, other = np.mean([[(run.probability, run.signed) for run in pair] for pair in pairs], axis=0)
+        agreed = np.abs(one - other)[0].max(initial=0) < DISAGREEMENT
         if agreed or len(pairs) > EXTENSIONS:
             chains = [run.chain for pair in pairs for run in pair]
             chain = Chain(*map(np.concatenate, zip(*chains, strict=True)))
-            return replace(pairs[-1][0], chain=chain, edges=(one + other) / 2), bool(agreed)
-        pairs.append([go(run.chain, rows) for run in pairs[-1]])
+            probability, signed = (one + other) / 2
+            return replace(pairs[-1][0], chain=chain, probability=probability, signed=signed), bool(agreed)
+        pairs.append([go(pairs[-1][1].chain, rows), go(None, rows)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .noise import DECAY, Columns, Target, filter_gains, gather, inner, kernel, log_fit, whiten
-from .tableau import Tableau, add, cleared, offers, remove
+from .tableau import Menu, Tableau, add, cleared, offers, remove
 
 
 class Chain(NamedTuple):
@@ -29,21 +29,6 @@ class Dice(NamedTuple):
     bars: np.ndarray
 
 
-class Menu(NamedTuple):
-    """The `columns` that a target may use, of which the first `fixed` are always in.
-
-    It takes at most one of each `group[column]`. `ridge[column]` is the prior precision of the weight, and
-    `log_odds[sign, column]` the prior of its use, were it to activate and were it to repress. Past
-    the columns, these three run on to the width that `gather` pads to.
-    """
-
-    columns: np.ndarray
-    fixed: int
-    group: np.ndarray
-    ridge: np.ndarray
-    log_odds: np.ndarray
-
-
 @kernel
 def sample(
     columns: Columns,
@@ -55,7 +40,8 @@ def sample(
     chain: Chain,
     burn: int,
 ) -> np.ndarray:
-    """Fill the chain, whose slots index the menu. Returns `probability[sign, column]` after `burn` rows.
+    """Fill the chain, whose slots index the menu. Returns the averages past `burn` rows: each column's
+    probability, and that times its expected sign.
 
     `trait_prior[trait]` holds a normal prior's mean and standard deviation, then the two bounds.
     """
@@ -89,13 +75,17 @@ def _move_slots(
     share: float,
 ) -> None:
     """Redraw each slot given the others, adding the chances themselves to `included`, not the picks."""
-    slots, odds = table.slots, np.zeros(len(table.spread), np.float32)
+    slots, odds, signs = (
+        table.slots,
+        np.zeros(len(menu.ridge), np.float32),
+        np.zeros(len(menu.ridge), np.float32),
+    )
     total, shift, vacancy = 0.0, 0.0, False
     for sweep in range(len(picks)):
         for slot in range(menu.fixed, len(slots)):
             # Empty slots all have the same offers.
             if slots[slot] >= 0 or not vacancy:
-                total, shift = offers(table, slot, menu.ridge, menu.group, menu.log_odds, odds)
+                total, shift = offers(table, slot, menu, odds, signs)
             # A set can lie in the slots in many ways; weighing emptiness so gives each set its own prior.
             empty = 1
             for other in range(len(slots)):
@@ -103,18 +93,18 @@ def _move_slots(
             nothing = empty * np.exp(-min(shift, 600.0))
             scale = np.float32(share / (total + nothing))
             for j in range(len(odds)):
-                included[0, j] += max(odds[j], np.float32(0)) * scale
-                included[1, j] -= min(odds[j], np.float32(0)) * scale
+                included[0, j] += odds[j] * scale
+                included[1, j] += odds[j] * scale * signs[j]
             left, pick = picks[sweep, slot] * (total + nothing) - nothing, -1
             if left >= 0 and slots[slot] >= 0:
                 # Most slots keep their column, so trying it first saves the search.
                 pick = slots[slot]
-                left -= abs(odds[pick])
+                left -= odds[pick]
             for j in range(len(odds)):
                 if left < 0:
                     break
                 if j != slots[slot] and odds[j] != 0:
-                    left, pick = left - abs(odds[j]), j
+                    left, pick = left - odds[j], j
             if pick != slots[slot]:
                 if slots[slot] >= 0:
                     remove(table, slot, menu.group)

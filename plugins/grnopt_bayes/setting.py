@@ -14,7 +14,7 @@ from .targets import Power, targets
 
 #: The log likelihood is divided by at least this, since no model of a cell is right.
 LEAST_TEMPERATURE = 1.3
-#: Past the first overlap, the temperature rises with this power of it. Past the second, hidden causes dominate.
+#: Past the first overlap, the temperature rises with this power of it. The second is confounding.
 USUAL_OVERLAP, HEATING, CONFOUNDED = 1.3, 1.15, 2.5
 DAMPING = 0.2
 

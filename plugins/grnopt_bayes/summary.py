@@ -42,7 +42,7 @@ def summarised(
         )
     if unsettled := sum(not verdict.settled for verdict in verdicts):
         notes.append(
-            f"For {unsettled:,} of the {len(verdicts):,} genes, two chains still disagreed on an edge. "
+            f"For {unsettled:,} of the {len(verdicts):,} genes, chains still disagreed on some edge. "
             "--set bayes.effort=4 samples longer."
         )
     return Findings(tuple(notes), _identification(verdicts)) + _prior(known, beliefs)

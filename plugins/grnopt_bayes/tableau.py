@@ -11,6 +11,22 @@ ONE = np.float32(1)
 BARRED = np.float32(-1e6)
 
 
+class Menu(NamedTuple):
+    """The `columns` that a target may use, of which the first `fixed` are always in.
+
+    It takes at most one of each `group[column]`. A priori, `ridge[column]` is the precision of the weight,
+    `log_odds[column]` are those of its use, and `leaning[column]` is its expected sign. Past the columns,
+    these four run on to the width that `gather` pads to.
+    """
+
+    columns: np.ndarray
+    fixed: int
+    group: np.ndarray
+    ridge: np.ndarray
+    log_odds: np.ndarray
+    leaning: np.ndarray
+
+
 class Tableau(NamedTuple):
     """The regression of every column, and of the target, on the columns in `slots` (-1 is empty).
 
@@ -107,35 +123,40 @@ def _subtract(row: np.ndarray, factor: np.float32, other: np.ndarray) -> None:
 
 
 @inner
-def offers(
-    table: Tableau, slot: int, ridge: np.ndarray, group: np.ndarray, log_odds: np.ndarray, out: np.ndarray
-) -> tuple[float, float]:
-    """Each column's posterior odds of filling `slot` against leaving it empty, signed as its weight is.
+def offers(table: Tableau, slot: int, menu: Menu, odds: np.ndarray, signs: np.ndarray) -> tuple[float, float]:
+    """Each column's posterior `odds` of filling `slot` against leaving it empty, and its expected sign.
 
-    `log_odds[sign, column]` is the prior, for activating and then for repressing. The odds go into `out`,
-    divided by exp(shift). Returns the sum of their sizes, and the shift.
+    The odds are divided by exp(shift). Returns their sum, and the shift.
     """
     slots, slopes, inverse, weights, spread, cross, taken = table
+    _, _, group, ridge, log_odds, leaning = menu
     used = slots[slot] >= 0
     pivot = ONE / inverse[slot, slot] if used else np.float32(0)
     old, weight, member = slopes[slot], weights[slot], group[slots[slot]] if used else np.int32(-1)
-    score, shift = np.empty(len(out), np.float32), np.int32(0)
-    activating, repressing = log_odds[0], log_odds[1]
-    for j in range(len(out)):
-        variance = ONE / max(spread[j] + pivot * old[j] * old[j], ridge[j])
-        product = cross[j] + pivot * old[j] * weight
-        up, down = activating[j], repressing[j]
-        gain = np.float32(0.5) * product * product * variance + (up if product > 0 else down)
-        score[j] = BARRED if (taken[j] > 0) & (group[j] != member) | (up <= BARRED) else min(gain, -BARRED)
-        occam = np.sqrt(ridge[j] * variance)
-        out[j] = occam if product > 0 else -occam
-    for j in range(len(out)):
+    score, shift = np.empty(len(odds), np.float32), np.int32(0)
+    for j in range(len(odds)):
+        error = ONE / np.sqrt(max(spread[j] + pivot * old[j] * old[j], ridge[j]))
+        z = (cross[j] + pivot * old[j] * weight) * error
+        gain = min(np.float32(0.5) * z * z + log_odds[j], -BARRED)
+        score[j] = BARRED if (taken[j] > 0) & (group[j] != member) | (log_odds[j] <= BARRED) else gain
+        odds[j], signs[j] = error * np.sqrt(ridge[j]), z
+    for j in range(len(odds)):
         shift = max(shift, np.int32(score[j]))
     total, top = np.float32(0), np.float32(shift)
-    for j in range(len(out)):
-        out[j] *= _exp(score[j] - top)
-        total += abs(out[j])
+    for j in range(len(odds)):
+        sign = _expected_sign(signs[j])
+        agreement = ONE + leaning[j] * sign
+        odds[j] *= agreement * _exp(score[j] - top)
+        signs[j] = (leaning[j] + sign) / agreement
+        total += odds[j]
     return total, shift
+
+
+@inner
+def _expected_sign(z: np.float32) -> np.float32:
+    """Of a normal variable that lies `z` standard deviations above 0, to within 0.02."""
+    steep = z * (np.float32(0.8) + np.float32(0.18) * min(z * z, np.float32(1e4)))
+    return steep / np.sqrt(ONE + steep * steep)
 
 
 @inner
