@@ -42,9 +42,8 @@ class PublicSet:
             raise InputError("Only the DREAM4 sets have knockouts and knockdowns. Leave out `perturbations`.")
         files = self.beside | (self.perturbed if perturbations else {})
         options: dict[str, Any] = {"genes": genes, "series": series, "scale": self.scale, "times": self.times}
-        data = read(
-            *map(locate, self.courses), **options, **{role: locate(file) for role, file in files.items()}
-        )
+        options |= {role: locate(file) for role, file in files.items()}
+        data = read(*map(locate, self.courses), **options)
         regulators = read_names(locate(self.regulators)) if self.regulators else None
         return Benchmark(
             replace(data, time_unit=self.time_unit),

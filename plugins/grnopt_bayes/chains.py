@@ -81,7 +81,7 @@ class Sampler:
         """Go on from the last row of `start`, or else begin with no regulators."""
         menu, burn = self._menu(candidates, start), rows // 3 if start is None else min(rows // 5, 3)
         chain = self._blank(target, menu, candidates, start, rows)
-        dice = _dice(chain, np.sqrt(self.temperature / max(np.count_nonzero(target.precision), 1)), rng)
+        dice = _dice(chain, np.sqrt(self.temperature / max((target.precision > 0).sum(), 1)), rng)
         columns = self.design.columns
         included = sample(columns, target, menu, self.trait_prior, self.temperature, dice, chain, burn)
         chain = chain._replace(slots=np.where(chain.slots < 0, -1, menu.columns[chain.slots]))
@@ -129,7 +129,7 @@ class Sampler:
     def _blank(
         self, target: Target, menu: Menu, candidates: Candidates, start: Chain | None, rows: int
     ) -> Chain:
-        likely = np.count_nonzero(candidates.log_odds > 0)
+        likely = int((candidates.log_odds > 0).sum())
         room = min(SLOTS + likely, len(candidates.regulators)) + min(SLOTS, self.design.series) * bool(
             self.design.windows
         )

@@ -141,12 +141,12 @@ def _relax(drive: np.ndarray, start: np.ndarray, steps: np.ndarray) -> np.ndarra
     out = np.empty(drive.shape, np.float32)
     for k in range(len(steps)):
         if steps[k] == 0:
-            for j in range(out.shape[1]):
+            for j in range(drive.shape[1]):
                 out[k, j] = start[k, j]
             continue
         kept = np.exp(-steps[k])
         ramp = 1 + np.expm1(-steps[k]) / steps[k]
         old, before, now = np.float32(kept), np.float32(1 - kept - ramp), np.float32(ramp)
-        for j in range(out.shape[1]):
+        for j in range(drive.shape[1]):
             out[k, j] = old * out[k - 1, j] + before * drive[k - 1, j] + now * drive[k, j]
     return out

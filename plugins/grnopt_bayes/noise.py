@@ -4,14 +4,15 @@ What the regulators leave unexplained is measurement noise plus a disturbance th
 does. A scalar Kalman filter whitens both, in time linear in the samples, whatever is missing.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+kernel = njit(**_OPTIONS, cache=True)
 # Only kernels call these, and leaving out their wrappers shortens compilation.
-inner = njit(nogil=True, fastmath=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner = njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)  # type: ignore[call-overload]
 
 #: A target's traits: an index into the decay rates, then four logarithms of standard deviations.
 DECAY, MEASUREMENT, INTRINSIC, START, STEADY = range(5)
@@ -86,10 +87,14 @@ def whiten(raw: np.ndarray, gains: np.ndarray, white: np.ndarray) -> None:
 def gather(columns: Columns, target: Target, decay: int, chosen: np.ndarray) -> np.ndarray:
     """The chosen columns and then the target, padded to whole vector registers."""
     raw = np.zeros((len(target.values), (len(chosen) + 8) // 8 * 8), np.float32)
-    for a in range(len(chosen)):
-        response = columns.responses[decay, chosen[a]]
+    responses = columns.responses[decay]
+    # Sixteen columns fill a cache line, so each is written once.
+    for first in range(0, len(chosen), 16):
+        block = chosen[first : first + 16]
         for n in range(len(raw)):
-            raw[n, a] = response[n]
+            line = raw[n, first:]
+            for a in range(len(block)):
+                line[a] = responses[np.uint64(block[a]), np.uint64(n)]
     for n in range(len(raw)):
         raw[n, len(chosen)] = target.values[n]
     return raw

@@ -18,8 +18,8 @@ from .setting import LEAST_TEMPERATURE, Setting
 ROWS = 14
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
 SHORTLIST, FOCUS = 100, (60, 30, 20)
-#: The last round adds pairs of chains, at most this many, while their means differ by more than this on any edge.
-EXTENSIONS, DISAGREEMENT = 5, 0.15
+#: The last round adds at most this many pairs of chains, while their means differ by this on an edge.
+EXTENSIONS, DISAGREEMENT = 4, 0.2
 #: However many targets there are, they count as at most this many witnesses of a hub.
 WITNESSES = 200
 #: Each learning round keeps this share of the one before, which averages out the chance of short chains.

@@ -1,4 +1,7 @@
-"""A collapsed Gibbs sampler over one target's regulator sets, with Metropolis steps for its traits."""
+"""A collapsed Gibbs sampler over one target's regulator sets, with Metropolis steps for its traits.
+
+numba renews its cache of `sample` only when this file changes: delete it after editing what `sample` calls.
+"""
 
 from typing import NamedTuple
 

@@ -149,7 +149,7 @@ def offers(table: Tableau, slot: int, menu: Menu, odds: np.ndarray, signs: np.nd
         odds[j] *= agreement * _exp(score[j] - top)
         signs[j] = (leaning[j] + sign) / agreement
         total += odds[j]
-    return total, shift
+    return np.float64(total), np.float64(shift)
 
 
 @inner

@@ -44,8 +44,8 @@ POWERS = Power("square-root", 0.5, 0.015), Power("linear", 1.0, 0.015), Power("l
 
 def targets(samples: Samples, power: Power) -> list[Target]:
     data, counts = samples.data.with_values(power.of), samples.counts
-    squares = [np.nansum((part.replicates - part.levels) ** 2, axis=0) for part in data.series]
-    squares = np.vstack([*squares, np.zeros((len(data.steady), len(data.genes)))]) * (counts > 0)
+    scatter = [np.nansum((part.replicates - part.levels) ** 2, axis=0) for part in data.series]
+    squares = np.vstack([*scatter, np.zeros((len(data.steady), len(data.genes)))]) * (counts > 0)
     values = np.where(counts > 0, data.samples - power.of(samples.levels).mean(axis=0), 0).T.copy()
     freedom = np.maximum(counts - 1, 0).sum(axis=0).astype(float)
     return list(map(Target, values, counts.T.astype(float, order="C"), squares.sum(axis=0), freedom))
