@@ -115,8 +115,8 @@ def _ends(system: System, names: np.ndarray) -> dict[str, np.ndarray]:
     return {"regulator": names[system.edge_regulator], "target": names[system.targets[system.edge_target]]}
 
 
-def _positions(edges: pd.DataFrame, names: pd.Index, targets: np.ndarray) -> list[np.ndarray]:
-    ends = [names.get_indexer(edges["regulator"]), names[targets].get_indexer(edges["target"])]
+def _positions(edges: pd.DataFrame, names: pd.Index, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ends = names.get_indexer(edges["regulator"]), names[targets].get_indexer(edges["target"])
     if np.any(np.array(ends) < 0):
         raise ValueError("an edge names a gene that the model lacks")
     return ends
