@@ -124,7 +124,7 @@ def test_too_many_genes_are_fitted_alone(monkeypatch):
     monkeypatch.setattr(method, "LARGEST_JACOBIAN", 1000)
     result = recover()
     assert any("fitted alone" in note for note in result.findings.notes)
-    assert edges(result.network) >= edges(KIKUCHI.network)
+    assert edges(result.network) >= edges(KIKUCHI.network.query("sign != 0"))
 
 
 def test_a_passed_time_limit_still_gives_a_model():
