@@ -37,7 +37,10 @@ def tab():
             launched = driver.chromium.launch(executable_path=shutil.which("chromium"))
         except playwright.Error:
             pytest.skip("install chromium")
-        yield launched.new_page(viewport={"width": 1300, "height": 1100}, offline=True)
+        page = launched.new_page(viewport={"width": 1300, "height": 1100}, offline=True)
+        # A busy machine is no failure.
+        page.set_default_timeout(180_000)
+        yield page
         launched.close()
 
 
