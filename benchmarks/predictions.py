@@ -1,4 +1,4 @@
-"""How well the default method predicts. Name a study: doubles, suggest, bands or validation."""
+"""How well the default method predicts. Name a study: doubles, suggest or bands."""
 
 import sys
 from collections.abc import Sequence
@@ -132,19 +132,5 @@ def covered(result: grnopt.Result, genes: Sequence[str], series: grnopt.Series) 
     return float(((lower <= series.levels) & (series.levels <= upper)).to_numpy()[1:].mean())
 
 
-def validation() -> None:
-    """What `--validate` reports, on public data."""
-    groups = {f"dream4-10-{number}": "dream4-10" for number in NETWORKS[10]}
-    groups |= {
-        name: name for name in ("dream3-10-ecoli1", "dream3-10-yeast1", "sos", "irma-on", "irma-off", "tcell")
-    }
-    rows = []
-    for name, group in groups.items():
-        public = grnopt.datasets.load(name)
-        losses = infer(public.data, stimulus=public.stimulus, validate=True).run["losses"]
-        rows.append((group, losses["held_out_error"], losses["held_out_flat_error"]))
-    print(pd.DataFrame(rows, columns=["data", "model", "flat"]).groupby("data", sort=False).mean().round(3))
-
-
 if __name__ == "__main__":
-    {study.__name__: study for study in (doubles, suggest, bands, validation)}[sys.argv[1]]()
+    {study.__name__: study for study in (doubles, suggest, bands)}[sys.argv[1]]()
