@@ -20,7 +20,7 @@ def show_summary(result: "Result", folder: Path) -> None:
     show(f"\nThe best {len(top)} of {len(result.network):,} scored edges:", "bold")
     show_table(
         ["regulator", "", "target", "probability" if result.run["probabilities"] else "score"],
-        [(edge.regulator, SIGNS[edge.sign], edge.target, f"{edge.score:.2f}") for edge in top.itertuples()],
+        [(edge.regulator, SIGNS[edge.sign], edge.target, f"{edge.score:.3f}") for edge in top.itertuples()],
     )
     if errors := {name: _share(value) for name, value in result.run["losses"].items()}:
         show("\nMean error, as a share of each gene's highest level:", "bold")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
@@ -101,9 +102,9 @@ class Dataset:
             base = LOG_BASES[self.scale]
             return replace(self.with_values(lambda values: base**values), scale="linear")
         if doubt := self.scale_doubt():
-            raise InputError(
-                f"{next(iter(self.sources), 'The data')} does not look like linear levels. {doubt}"
-            )
+            # A sample sheet is opened before the tables that it describes.
+            files = list(self.sources)[isinstance(self.read_with.get("samples"), str | PathLike) :]
+            raise InputError(f"{next(iter(files), 'The data')} does not look like linear levels. {doubt}")
         return replace(self, scale="linear")
 
     def scale_doubt(self) -> str:

@@ -43,4 +43,6 @@ def sensitivity(acceptable: np.ndarray) -> np.ndarray:
     curves = np.pad(np.cumsum([acceptable, ~acceptable], axis=2, dtype=float), [(0, 0), (0, 0), (1, 0)])
     good, bad = curves - curves.mean(axis=2, keepdims=True)
     spread = np.sqrt((good**2).sum(axis=1) * (bad**2).sum(axis=1))
-    return np.divide((good * bad).sum(axis=1), spread, out=acceptable.all(axis=1) * 1.0, where=spread > 0)
+    return np.divide(
+        (good * bad).sum(axis=1), spread, out=np.where(acceptable.all(axis=1), 1.0, 0.0), where=spread > 0
+    )

@@ -75,3 +75,10 @@ def test_pcr_cycles_fall_as_expression_rises(saved):
         read(path).linear()
     levels = read(path, scale="log2").linear().samples[:, 0]
     assert (levels / levels[0]).tolist() == [1, 2, 8]
+
+
+def test_the_doubt_names_the_data_and_not_its_sample_sheet(saved):
+    course = saved("gene,A,B,C\nlexA,-1.5,-2,3\nrecA,-2,-1,2\n")
+    data = read(course, samples=saved("sample,time\nA,0\nB,5\nC,9\n", "sheet.csv"))
+    with pytest.raises(InputError, match=r"^course\.csv does not look like linear"):
+        data.linear()
