@@ -49,8 +49,8 @@ def findings_of(fit: Fit, analyse: Analyser) -> Findings:
         tables[PROGRESS] = pd.concat(steered, names=["target"]).reset_index(0).reset_index(drop=True)
     note = (
         f"{table.critical.sum()} of {len(table)} parameters are critical, by the share of other values that "
-        f"the fit rejects. Random changes of up to {CHANGE:.0%} take the loss from {robustness.loss.sum():.3g} "
-        f"to {robustness.perturbed_loss.sum():.3g}."
+        f"the fit rejects. Random changes of up to {CHANGE:.0%} take the loss from "
+        f"{robustness.loss.sum():.3g} to {robustness.perturbed_loss.sum():.3g}."
     )
     return Findings((note,), tables=tables, figures={"sensitivity": partial(_bars, table.head(SHOWN))})
 
