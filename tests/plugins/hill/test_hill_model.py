@@ -20,8 +20,12 @@ def test_keeps_the_contract(check):
 def test_a_steady_regulator_gives_the_closed_form(level, threshold, n, decay, activates):
     levels = np.column_stack([np.full(6, level), np.linspace(1, 2, 6)])
     data = grnopt.Dataset(("R", "T"), (grnopt.Series("a", TIMES, levels[None]),))
-    fitting = grnopt.pose(data, Hill(), grnopt.part("objective", "sse"), edges=EDGE, targets=["T"], scaling="none")
-    fitting = fitting.fixing(basal=0.1, weight=0.7, threshold=threshold, n=n, decay=decay, activates=activates)
+    fitting = grnopt.pose(
+        data, Hill(), grnopt.part("objective", "sse"), edges=EDGE, targets=["T"], scaling="none"
+    )
+    fitting = fitting.fixing(
+        basal=0.1, weight=0.7, threshold=threshold, n=n, decay=decay, activates=activates
+    )
     rest = (0.1 + 0.7 * (level if activates else threshold) ** n / (threshold**n + level**n)) / decay
     expected = rest + (1 - rest) * np.exp(-decay * TIMES)
     assert fitting.trial().predict()[0, :, 0] == pytest.approx(expected, rel=1e-4)
