@@ -49,6 +49,16 @@ def dream() -> None:
     print(f"both seeds, of those in either {both / (sure | also).sum():.1%}")
 
 
+def stimulus() -> None:
+    """Mean AUPR on DREAM4, given the window of its stimulus."""
+    for size, count in ((10, 5), (100, 3)):
+        networks = [load(f"dream4-{size}-{number + 1}") for number in range(count)]
+        scores = [
+            grnopt.score(screened(n.data, stimulus=n.stimulus), n.network, n.data.genes) for n in networks
+        ]
+        print(f"{size:3} genes: {np.mean([score['aupr'] for score in scores]):.2f}")
+
+
 def noise() -> None:
     """Edges above 0.5 among independent genes."""
     rng = np.random.default_rng(0)
@@ -80,7 +90,7 @@ def priors() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (calibration, dream, noise, priors)}
+    parts = {part.__name__: part for part in (calibration, dream, stimulus, noise, priors)}
     for name in sys.argv[1:] or parts:
         print(f"\n{parts[name].__doc__}")
         parts[name]()
