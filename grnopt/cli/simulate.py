@@ -36,13 +36,14 @@ def simulate(
     steady: Annotated[bool, Option("--steady", help="Give the levels at rest.")] = False,
     bands: Annotated[bool, Option("--bands", help="Add where 90% of measurements should fall.")] = False,
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write to a file.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace that file.")] = False,
 ) -> None:
     """Predict levels with the fitted model, as CSV: series,time,gene,value."""
     from grnopt.data.spreadsheet import write_table
     from grnopt.results.prediction.scenario import KNOCKDOWN, OVEREXPRESSION
 
     if output:
-        _require_place(output)
+        _require_place(output, force)
     result = grnopt.load(folder)
 
     def numbers(option: str, texts: list[str] | None, usual: float | None = None) -> dict[str, float]:
@@ -69,15 +70,12 @@ def simulate(
         console(stderr=True).print(printable(note), style="yellow", soft_wrap=True)
 
 
-def _require_place(output: Path) -> None:
-    """Only an earlier table of our own form is replaced, and so never a result's files."""
+def _require_place(output: Path, force: bool) -> None:
+    """Measured data may look just like a simulation, so no file is replaced unasked."""
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"Cannot write to {output}. Give the name of a file in a folder that exists.")
-    if output.is_file():
-        with output.open("rb") as file:
-            header = file.readline(100).strip().replace(b"\t", b",")
-        if header and not header.startswith(b"series,time,gene,value"):
-            raise InputError(f"{output} is there already, and is no simulation. Choose another name.")
+    if output.is_file() and output.stat().st_size and not force:
+        raise InputError(f"{output} is there already. Choose another name, or pass --force.")
 
 
 def _named_number(option: str, text: str, usual: float | None, genes: tuple[str, ...]) -> tuple[str, float]:

@@ -27,7 +27,7 @@ def suggest(
         show("No knockout is left that would settle any doubt.")
     else:
         rows = [
-            (rank, row.gene, f"{row.bits:.1f}", _listed(row.edges))
+            (rank, row.gene, f"{row.bits:.2f}", _listed(row.edges))
             for rank, row in enumerate(table.itertuples(), 1)
         ]
         show_table(["", "knock out", "bits of doubt", "edges it would decide (probability now)"], rows)
@@ -36,6 +36,6 @@ def suggest(
 
 def _listed(edges: list[tuple[str, str, float]]) -> str:
     shown = [
-        f"{regulator}->{target} ({probability:.2f})" for regulator, target, probability in edges[:SHOWN_EDGES]
+        f"{regulator}->{target} ({probability:.2g})" for regulator, target, probability in edges[:SHOWN_EDGES]
     ]
     return ", ".join(shown) + (f" and {len(edges) - SHOWN_EDGES:,} more" if len(edges) > SHOWN_EDGES else "")

@@ -57,6 +57,10 @@ def assess(fit: Fit, data: Dataset) -> Assessment:
     table = table.assign(error=error(fitted), free_running_error=error(free.levels), flat_error=error(mean))
 
     warnings = [f"Running free, {str(failure).removeprefix('The ')}" for failure in free.failures[:1]]
+    if table.free_running_error.mean() > table.flat_error.mean() and not warnings:
+        warnings.append(
+            "Running free, the model is further from the data than a flat line. Do not predict with it."
+        )
     if fit.failed.any():
         names = ", ".join(table.gene[fit.failed])
         warnings.append(f"No finite fit was found for {names}. In simulations each keeps its starting level.")

@@ -49,6 +49,13 @@ class FittedModel:
         return cls(system, conditions, tuple(times), drive.stimulus, shared)
 
     @property
+    def window(self) -> tuple[float, float] | None:
+        """The stimulus in a prediction. One that was still on at the last sample stays on."""
+        if self.stimulus and self.stimulus[1] == max(times[-1] for times in self.times):
+            return self.stimulus[0], np.inf
+        return self.stimulus
+
+    @property
     def parameters(self) -> pd.DataFrame:
         """target, regulator (empty for a gene's own parameter), parameter, value."""
         return parameter_table(self.system)

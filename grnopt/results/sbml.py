@@ -135,7 +135,7 @@ class _Writer:
         weights = self.fitted.conditions.stimulus[:, gene]
         if not (self.fitted.stimulus and weights.any()):
             return []
-        begin, end = np.clip(np.array(self.fitted.stimulus) - self.fitted.times[0][0], -1e300, 1e300)
+        begin, end = np.clip(np.array(self.fitted.window) - self.fitted.times[0][0], -1e300, 1e300)
         during = apply("and", apply("geq", TIME, number(begin)), apply("lt", TIME, number(end)))
         weight = self.parameter(f"stimulus {self.system.genes[gene]}", weights[0])
         return [f"<piecewise><piece>{weight}{during}</piece><otherwise>{number(0)}</otherwise></piecewise>"]

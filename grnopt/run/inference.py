@@ -98,7 +98,7 @@ def infer(
         with threadpool_limits(1), keeping(stages.keeper):
             result = _described(_run(kept, knowledge, settings, stages), data, constant)
             if validate:
-                result = validated(result, data, partial(_rerun, settings, stages))
+                result = validated(result, data, partial(_rerun, settings, stages, knowledge.stimulus))
         costs = {"resumed": stages.resumed, "timings": stages.timings | {"total": time.time() - began}}
         result = replace(result, run={**origin, **result.run, **costs})
         if folder:
@@ -133,13 +133,13 @@ def _run(
     return replace(result, findings=Findings(warnings=tuple(warnings)) + result.findings, run=run)
 
 
-def _rerun(settings: Settings, stages: Stages, training: Dataset) -> Result:
+def _rerun(settings: Settings, stages: Stages, stimulus: Window | None, training: Dataset) -> Result:
     """Validation gets the time that the run itself left. A fold cut short would misjudge the method."""
     if not stages.out_of_time():
+        if isinstance(stimulus, tuple) and stimulus[0] >= max(part.times[-1] for part in training.series):
+            raise InputError("the stimulus begins in the held-out times.")
         kept = varying(training)[0]
-        known = gather(
-            training, kept.genes, settings.regulators, settings.network, settings.prior, settings.stimulus
-        )
+        known = gather(training, kept.genes, settings.regulators, settings.network, settings.prior, stimulus)
         result = _run(kept, known, settings, stages, doubt=False)
         if not stages.cut:
             return result

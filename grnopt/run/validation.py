@@ -57,6 +57,9 @@ def _errors(whole: FittedModel, data: Dataset, rerun: Callable[[Dataset], Result
     for training, held_out in _folds(data):
         model = rerun(training).model
         assert model is not None
+        # A stimulus may have ended just where the training data does.
+        if whole.window != model.stimulus:
+            model = replace(model, stimulus=model.window)
         genes = model.system.genes
         seen = training.linear().select(genes)
         usual = np.nanmean(seen.samples, axis=0)

@@ -54,12 +54,9 @@ def test_a_knockout_that_can_change_nothing_is_pointed_out(tmp_path, capsys):
     assert capsys.readouterr().err.startswith('"G2" regulates no gene')
 
 
-def test_only_an_earlier_simulation_is_overwritten(run):
-    assert [run("simulate", "out", "-o", name)[0] for name in ("a.csv", "a.csv", "out/network.tsv")] == [
-        0,
-        0,
-        2,
-    ]
+def test_a_file_is_replaced_only_with_force(run):
+    statuses = [run("simulate", "out", "-o", "a.csv", *more)[0] for more in ([], [], ["--force"])]
+    assert statuses == [0, 2, 0]
     assert len(pd.read_csv("a.csv")) == 3 * 21 * 5
 
 

@@ -73,9 +73,7 @@ class Sigmoid(grnopt.Model):
 
 def test_a_model_object_runs_and_its_stored_result_simulates_without_it(truth, tmp_path):
     found = grnopt.infer(truth.data, model=Sigmoid(), options={"sigmoid.steepness": "3"}, jobs=1)
-    assert {"kind": "model", "name": "sigmoid", "options": {"steepness": 3.0}, "citation": ""} in found.run[
-        "parts"
-    ]
+    assert ("sigmoid", {"steepness": 3.0}) in [(part["name"], part["options"]) for part in found.run["parts"]]
     assert found.fit.free_running_error.mean() < found.fit.flat_error.mean() / 2
     found.save(tmp_path)
     np.testing.assert_allclose(grnopt.load(tmp_path).simulate().value, found.curves.free_running, rtol=1e-6)

@@ -38,7 +38,7 @@ class Scenario:
 
     def staged(self, model: FittedModel) -> tuple[FittedModel, list[np.ndarray]]:
         """The model under these conditions, and which of its times are wanted in each series."""
-        model = self._series(model)
+        model = self._series(replace(model, stimulus=model.window))
         conditions = self._mutated(model, self._started(model))
         if self.stimulate is not None:
             weights = np.zeros_like(conditions.stimulus)

@@ -22,7 +22,10 @@ FADED = 1e-9
 
 def simulate(model: FittedModel, scenario: Scenario, *, bands: bool) -> pd.DataFrame:
     if bands and not model.ensemble:
-        raise InputError("This result has no ensemble for bands, as its time limit passed first. Run again.")
+        raise InputError(
+            "This result has no ensemble for bands: its time limit passed, or a gene has too many "
+            "parameters. Run again with more time, or with a --screen."
+        )
     model, wanted = scenario.staged(model)
     if scenario.steady:
         model, levels = _settled(model)

@@ -43,6 +43,11 @@ class Misfit:
         guess = Space.of(fitting.model, fitting.objective, experiment, layout, fit_starts=False).values
         bounded = space.encode(np.array([space.lower, space.upper, space.values, guess]))
         self.scale = np.maximum(bounded[1] - bounded[0], 1e-12) / PRIOR_SPAN
+        # Guessed rates suit the usual interval. Far longer ones were sampled for far slower changes.
+        timeline = experiment.timeline
+        within = (np.diff(timeline.sample_course) == 0) & (timeline.sample_course[1:] < experiment.series)
+        intervals = np.diff(timeline.times)[within]
+        self.scale[space.log[free]] *= 1 + np.log(intervals.max() / np.median(intervals)) / 2
         self.lower, self.upper, self.position, self.guess = bounded / self.scale
 
         #: Each variable's target, its column among that target's, and its series or -1.

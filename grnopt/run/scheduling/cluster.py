@@ -68,7 +68,7 @@ class ClusterScheduler:
         # its worker if it were scattered.
         name, needs = uuid4().hex, (version("grnopt"), dict(packages or {}))
         shared = self.client.submit(_Parcel, _packed(task), *needs, key=f"grnopt-task-{name}")
-        futures = self.client.map(
+        futures: list[Any] = self.client.map(
             _answer,
             [_packed(item) for item in items],
             [shared] * len(items),
