@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -21,6 +21,9 @@ from grnopt.results.result import Result
 from grnopt.run.context import Context
 from grnopt.run.posterior.misfit import is_sparse
 from grnopt.run.posterior.refinement import refined
+
+#: A model that runs astray is fitted again as one simulation, if it has at most this many parameters.
+MOST_COUPLED = 500
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,12 @@ class Recipe(Method):
                 notes.append(
                     f"Edges added to the model, beyond the screen's, to follow the mutants: {added:,}."
                 )
+            if _runs_astray(fit):
+                whole = replace(fit.fitting, form="coupled")
+                fit = context.fit(whole, context.named("strategy", Recipe.strategy, generations=30), hooks)
+                notes.append(
+                    "Fitted gene by gene, the model ran astray, so all genes were then fitted as one."
+                )
         findings = sum((part.findings(fit) for part in parts), Findings(tuple(notes)))
         return context.result(screening, fit, findings=findings)
 
@@ -121,3 +130,12 @@ class Recipe(Method):
         """Another objective, strategy or form, or a budget, asks for that search's own answer."""
         usual = fitting.objective.name == Recipe.objective and strategy.name == Recipe.strategy
         return usual and fitting.form == "decoupled" and np.isinf(context.evaluations) and is_sparse(fitting)
+
+
+def _runs_astray(fit: Fit) -> bool:
+    """Whether a small model's own errors feed back, and leave it further from the data than flat lines."""
+    if fit.fitting.space.free.sum() > MOST_COUPLED or fit.failed.any():
+        return False
+    observed, weights = fit.fitting.experiment.observed, fit.fitting.experiment.weights
+    flat = (weights * (observed - np.average(observed, axis=0, weights=weights + 1e-12)) ** 2).sum()
+    return Fit.of(replace(fit.fitting, form="coupled")).loss > max(flat, 2 * fit.loss)

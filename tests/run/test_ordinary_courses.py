@@ -46,3 +46,8 @@ def test_a_simulation_does_not_replace_the_data(tmp_path):
     with pytest.raises(SystemExit, match="2"):
         main(["simulate", str(tmp_path / "out"), "-o", str(tidy)])
     assert tidy.read_bytes() == measured
+
+
+def test_a_model_whose_errors_feed_back_is_fitted_as_one(public_data):
+    result = grnopt.infer(grnopt.read(*sorted(public_data.glob("sos/Exp*.txt"))), jobs=1)
+    assert result.run["losses"]["free_running_error"] < 0.7 * result.run["losses"]["flat_error"]
