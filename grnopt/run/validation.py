@@ -34,8 +34,8 @@ def validated(result: Result, data: Dataset, rerun: Callable[[Dataset], Result])
         if result.model is None:
             raise InputError("only a fitted model predicts levels.")
         table = pd.concat(_errors(result.model, data, rerun), ignore_index=True)
-    except InputError as error:
-        return replace(result, findings=result.findings + Findings(warnings=(f"Not validated: {error}",)))
+    except InputError as why:
+        return replace(result, findings=result.findings + Findings(warnings=(f"Not validated: {why}",)))
 
     error, flat = table.error.mean(skipna=False), table.flat_error.mean()
     losses = {
