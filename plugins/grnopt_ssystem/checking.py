@@ -12,8 +12,8 @@ import numpy as np
 
 from grnopt import DIVERGED, Fitting, Problem
 
-#: Leaders are simulated again with this many times the steps, this many at once to begin with.
-FINER = 3
+#: Leaders are simulated again with this many times the steps, until two losses agree, this many at once.
+FINER = (3, 12)
 TOGETHER = 16
 #: A loss stands unless that changes it by this share.
 AGREEMENT = 0.005
@@ -34,17 +34,19 @@ class Checked(Fitting):
         return super().answer(positions[[self._checked_losses(positions).argmin()]])
 
     @cached_property
-    def _finer(self) -> Self:
-        return replace(self, steps=FINER * self.steps)
+    def _finer(self) -> list[Self]:
+        return [replace(self, steps=factor * self.steps) for factor in FINER]
 
     def _checked_losses(self, positions: np.ndarray) -> np.ndarray:
-        losses, finer = self.losses(self.trial(positions)).sum(axis=1), self._finer
+        losses = self.losses(self.trial(positions)).sum(axis=1)
         order, done = np.argsort(losses[:, 0], kind="stable"), 0
         while done < len(order) and losses[order[done]] < losses[order[:done]].min(initial=DIVERGED):
             leaders = order[done : 2 * done + TOGETHER]
-            again = finer.losses(finer.trial(positions[leaders])).sum(axis=1)
-            losses[leaders] = np.where(
-                np.isclose(again, losses[leaders], AGREEMENT, 1e-7), losses[leaders], again
-            )
             done += len(leaders)
+            for finer in self._finer:
+                if len(leaders):
+                    again = finer.losses(finer.trial(positions[leaders])).sum(axis=1)
+                    differs = ~np.isclose(again, losses[leaders], AGREEMENT, 1e-7)[:, 0]
+                    losses[leaders[differs]] = again[differs]
+                    leaders = leaders[differs & (again[:, 0] < DIVERGED)]
         return losses

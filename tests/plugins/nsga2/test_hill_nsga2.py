@@ -96,12 +96,13 @@ def test_a_sign_that_the_data_cannot_tell_is_0(circuit):
 def test_each_of_a_genes_regulators_gets_its_own_sign(circuit):
     result = inferred(circuit, edges("AY", "BY"))
     assert signs(result.network) == {("A", "Y"): 1, ("B", "Y"): -1}
-    assert not result.findings.warnings
+    # Nothing in this network drives A and B, so it cannot run free. There is no other warning.
+    assert [warning[:12] for warning in result.findings.warnings] == ["Running free"]
 
 
 def test_only_a_gene_that_fits_badly_gains_a_regulator_and_only_on_request(circuit):
     plain = inferred(circuit, edges("AX", "AY"))
-    assert len(plain.network) == 2 and "less: Y." in plain.findings.warnings[0]
+    assert len(plain.network) == 2 and "less: Y." in " ".join(plain.findings.warnings)
     network = inferred(circuit, edges("AX", "AY"), further=2).network
     assert signs(network[network.added]) == {("B", "Y"): -1}
 
