@@ -52,7 +52,7 @@ FEATURES = {
     "micorps": inference(100, "micorps"),
     "forest": inference(32, "forest", options={"forest.trees": 50}),
     "hill-nsga2": inference(100, "hill-nsga2"),
-    "pio": inference(100, "pio", options={"ga-pso.generations": 50}),
+    "pio": inference(1000, "pio", options={"ga-pso.generations": 30, "m-mpsa.draws": 10}),
     "s-system": inference(100, "s-system"),
     "load": Feature("score out truth.tsv", lambda: grnopt.load("out").score("truth.tsv"), 100),
     "simulate": Feature("simulate out", lambda: grnopt.load("out").simulate(), 10),

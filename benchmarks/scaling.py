@@ -19,7 +19,7 @@ from grnopt.run.scheduling import scheduled
 KILLS, RUNS, TASKS = 20, 1000, 5000
 
 
-def long_job(folder: Path, name: str, jobs: int, runs: int) -> list[object]:
+def long_job(folder: Path, name: str, jobs: int, generations: int) -> list[object]:
     course = folder / "course.csv"
     if not course.exists():
         data = grnopt.datasets.simulate_s_system("hsiao-lee-10", series=10).data
@@ -35,7 +35,7 @@ def long_job(folder: Path, name: str, jobs: int, runs: int) -> list[object]:
         "--jobs",
         jobs,
         "--set",
-        f"pio.runs={runs}",
+        f"ga-pso.generations={generations}",
     ]
 
 
@@ -44,7 +44,7 @@ def tables(folder: Path) -> dict[str, bytes]:
 
 
 def cores(folder: Path) -> None:
-    one, two = (command(*long_job(folder, f"on-{jobs}", jobs, runs=4))[0] for jobs in (1, 2))
+    one, two = (command(*long_job(folder, f"on-{jobs}", jobs, generations=3000))[0] for jobs in (1, 2))
     same = tables(folder / "on-1") == tables(folder / "on-2")
     print(f"one core {one:.1f} s, two {two:.1f} s: {one / two:.2f} times; identical tables: {same}")
 
@@ -76,11 +76,17 @@ def tasks(_: Path) -> None:
 
 
 def kills(folder: Path) -> None:
-    whole = command(*long_job(folder, "whole", 2, runs=2))[0]
+    whole = command(*long_job(folder, "whole", 2, generations=600))[0]
     rng, killed, finished, ended = random.Random(0), 0, [], False
     while killed < KILLS or not ended:
         name = f"killed-{len(finished)}"
-        line = [sys.executable, "-m", "grnopt", *map(str, long_job(folder, name, 2, runs=2)), "--force"]
+        line = [
+            sys.executable,
+            "-m",
+            "grnopt",
+            *map(str, long_job(folder, name, 2, generations=600)),
+            "--force",
+        ]
         try:
             patience = rng.uniform(0, whole / 2) if killed < KILLS else None
             subprocess.run(line, stdout=subprocess.DEVNULL, check=True, timeout=patience)

@@ -143,7 +143,10 @@ class _Solver:
             if wide and step == PATIENCE:
                 links = kron(eye_array(len(courses)), self.links())
                 solver = BDF(slope, reached, state.ravel(), 1.0, jac_sparsity=links, **limits)
-            solver.step()
+            try:
+                solver.step()
+            except RuntimeError:  # BDF cannot factorise a Jacobian that has overflowed.
+                break
             wild = ~(np.abs(solver.y.reshape(alive.shape)) < self.bound)
             if solver.status == "failed" or wild.any():
                 break

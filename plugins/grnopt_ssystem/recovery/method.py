@@ -24,8 +24,8 @@ from grnopt_ssystem.recovery.selection import Chosen, Rules, select
 
 #: A descent needs no narrow bounds, and orders on scaled levels can move a rate constant by decades.
 BOUNDS = {"max_rate": 1e10, "decades": 24.0, "max_order": 4.0}
-#: The coupled stage is left out if its Jacobian would hold more numbers than this.
-LARGEST_JACOBIAN = 3e7
+#: The coupled stage is left out past this many genes, or if its Jacobian would hold this many numbers.
+MOST_COUPLED, LARGEST_JACOBIAN = 50, 3e7
 #: While regulators are read from the data, errors below this are put down to the curves drawn through it.
 INTERPOLATION_ERROR = 0.01
 #: The polish has no prior, so it is kept from sliding along what the data leaves open: it may change a
@@ -69,7 +69,8 @@ class Recovery(Method):
         whole = pose(edges=screening.supported if screening and given is None else given)
         _require_residuals(whole)
 
-        coupled = self.form == "coupled" and self._jacobian_size(whole) <= LARGEST_JACOBIAN
+        small = len(whole.targets) <= MOST_COUPLED and self._jacobian_size(whole) <= LARGEST_JACOBIAN
+        coupled = self.form == "coupled" and small
         chosen = self._choose_alone(context, whole, last=not coupled)
         if coupled and not context.out_of_time():
             chosen = [self._choose_together(context, pose, _table(chosen))]

@@ -137,3 +137,13 @@ def test_a_crowd_of_genes_follows_the_matrix_exponential(linear):
     rest = np.linalg.solve(np.eye(600) - weights, np.ones(600))
     expected = rest - expm(2 * (weights - np.eye(600))) @ rest
     np.testing.assert_allclose(linear(weights).simulate(times=[2]).value, expected, atol=1e-5)
+
+
+def test_a_jacobian_that_cannot_be_factorised_is_a_divergence(linear, monkeypatch):
+    def singular(_):
+        raise RuntimeError("Factor is exactly singular")
+
+    monkeypatch.setattr("grnopt.engine.reference.PATIENCE", 1)
+    monkeypatch.setattr("grnopt.engine.reference.BDF._step_impl", singular)
+    with pytest.raises(grnopt.DivergenceError):
+        linear(np.eye(80, k=-1)).simulate()
