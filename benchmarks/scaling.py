@@ -44,7 +44,8 @@ def tables(folder: Path) -> dict[str, bytes]:
 
 
 def cores(folder: Path) -> None:
-    one, two = (command(*long_job(folder, f"on-{jobs}", jobs, generations=3000))[0] for jobs in (1, 2))
+    lines = (long_job(folder, f"on-{jobs}", jobs, generations=2000) for jobs in (1, 2))
+    one, two = (command(*line, "--set", "pio.runs=4")[0] for line in lines)
     same = tables(folder / "on-1") == tables(folder / "on-2")
     print(f"one core {one:.1f} s, two {two:.1f} s: {one / two:.2f} times; identical tables: {same}")
 
