@@ -149,6 +149,22 @@ def test_a_diverged_individual_gets_a_large_finite_loss_and_spares_the_rest():
         assert (losses[1:] < 100).all()
 
 
+@pytest.mark.parametrize("form", ["decoupled", "coupled"])
+def test_the_reference_accepts_a_decay_a_little_past_the_fastest_that_a_search_does(form):
+    data = grnopt.read(pd.DataFrame({"time": range(9), "a": 0.5 ** np.arange(9)}))
+    fitting = grnopt.pose(data, SSystem(), grnopt.part("objective", "sse"), form=form)
+
+    def accepts(rate, reference):
+        values = {"alpha": 1e-3, "beta": rate + 1e-3, "g": 1, "h": 1}
+        table = {"target": "a", "regulator": ["", "", "a", "a"], "parameter": [*values]}
+        decay = fitting.fixing(pd.DataFrame(table).assign(value=[*values.values()]))
+        return decay.losses(decay.trial(reference=reference)).max() < grnopt.DIVERGED
+
+    fastest = max(rate for rate in np.arange(1, 5, 0.05) if accepts(rate, reference=False))
+    assert accepts(1.05 * fastest, reference=True)
+    assert not accepts(2 * fastest, reference=True)
+
+
 def test_an_edge_that_is_switched_off_is_as_good_as_absent():
     fitting = posed(Hill(), "coupled")
     off = fitting.fixing(EDGES[:1].assign(parameter="on", value=0.0))

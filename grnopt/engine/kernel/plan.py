@@ -17,6 +17,8 @@ from grnopt.engine.system import RUNAWAY, Form
 GRADING = 3
 #: A gap of more sampling intervals than this gets longer steps, so that its cost stays bounded.
 LONGEST_GAP = 1000
+#: A search can settle right on its bound, as where a gene reads 0, so it lies well inside the reference's.
+LIMIT = RUNAWAY / 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,7 @@ class Plan:
             self.arguments += (np.exp(own) if law.positive else own, own)
             return
         top = experiment.top[targets]
-        bound = np.log(RUNAWAY) + np.abs(np.log(top)).max() if law.positive else RUNAWAY * top.max()
+        bound = np.log(LIMIT) + np.abs(np.log(top)).max() if law.positive else LIMIT * top.max()
         self.arguments += (inner_first, _mutation(shares, top, law.positive), float(bound))
         if form == "coupled":
             proteins = np.maximum(experiment.protein_start, experiment.floor if law.positive else -np.inf)
