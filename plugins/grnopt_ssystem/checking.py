@@ -43,10 +43,17 @@ class Checked(Fitting):
         while done < len(order) and losses[order[done]] < losses[order[:done]].min(initial=DIVERGED):
             leaders = order[done : 2 * done + TOGETHER]
             done += len(leaders)
-            for finer in self._finer:
-                if len(leaders):
-                    again = finer.losses(finer.trial(positions[leaders])).sum(axis=1)
-                    differs = ~np.isclose(again, losses[leaders], AGREEMENT, 1e-7)[:, 0]
-                    losses[leaders[differs]] = again[differs]
-                    leaders = leaders[differs & (again[:, 0] < DIVERGED)]
+            losses[leaders] = self._borne_out(positions[leaders], losses[leaders])
+        return losses
+
+    def _borne_out(self, positions: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        """Each loss gives way to that of shorter steps, until two agree or one diverges."""
+        losses, doubted = losses.copy(), np.arange(len(losses))
+        for finer in self._finer:
+            again = finer.losses(finer.trial(positions[doubted])).sum(axis=1)
+            differs = ~np.isclose(again, losses[doubted], AGREEMENT, 1e-7)[:, 0]
+            losses[doubted[differs]] = again[differs]
+            doubted = doubted[differs & (again[:, 0] < DIVERGED)]
+            if not len(doubted):
+                break
         return losses
