@@ -19,24 +19,14 @@ from grnopt.run.scheduling import scheduled
 KILLS, RUNS, TASKS = 20, 1000, 5000
 
 
-def long_job(folder: Path, name: str, jobs: int, generations: int) -> list[object]:
+def long_job(folder: Path, name: str, jobs: int, generations: int, runs: int = 1) -> list[object]:
     course = folder / "course.csv"
     if not course.exists():
         data = grnopt.datasets.simulate_s_system("hsiao-lee-10", series=10).data
         data.tidy().to_csv(course, index=False)
         command("infer", course, "-o", folder / "warm", "--method", "pio", "--evaluations", 5000)
-    return [
-        "infer",
-        course,
-        "-o",
-        folder / name,
-        "--method",
-        "pio",
-        "--jobs",
-        jobs,
-        "--set",
-        f"ga-pso.generations={generations}",
-    ]
+    sizes = "--set", f"ga-pso.generations={generations}", "--set", f"pio.runs={runs}"
+    return ["infer", course, "-o", folder / name, "--method", "pio", "--jobs", jobs, *sizes]
 
 
 def tables(folder: Path) -> dict[str, bytes]:
@@ -44,8 +34,8 @@ def tables(folder: Path) -> dict[str, bytes]:
 
 
 def cores(folder: Path) -> None:
-    lines = (long_job(folder, f"on-{jobs}", jobs, generations=2000) for jobs in (1, 2))
-    one, two = (command(*line, "--set", "pio.runs=4")[0] for line in lines)
+    lines = (long_job(folder, f"on-{jobs}", jobs, generations=2000, runs=4) for jobs in (1, 2))
+    one, two = (command(*line)[0] for line in lines)
     same = tables(folder / "on-1") == tables(folder / "on-2")
     print(f"one core {one:.1f} s, two {two:.1f} s: {one / two:.2f} times; identical tables: {same}")
 
