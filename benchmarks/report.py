@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from timing import best_seconds
 
 import grnopt
-from grnopt.results.report import write_report
+from grnopt.output.report import write_report
 
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 

@@ -1,10 +1,9 @@
 from . import datasets as datasets
 from . import testing as testing
+from .comparison import compare as compare
 from .data.dataset import Dataset as Dataset
 from .data.dataset import Series as Series
 from .data.dataset import SteadyState as SteadyState
-from .data.edges import read_edges as read_edges
-from .data.reading import read as read
 from .data.units import Scaling as Scaling
 from .data.units import Units as Units
 from .data.units import filled as filled
@@ -42,11 +41,12 @@ from .interfaces.strategy import DIVERGED as DIVERGED
 from .interfaces.strategy import Population as Population
 from .interfaces.strategy import Problem as Problem
 from .interfaces.strategy import Strategy as Strategy
+from .output.folder import load as load
+from .readers.edges import read_edges as read_edges
+from .readers.reading import read as read
 from .results.assessment import network_of as network_of
-from .results.folder import load as load
 from .results.result import Result as Result
 from .results.scoring import score as score
-from .run.comparison import compare as compare
 from .run.context import Context as Context
 from .run.inference import infer as infer
 from .run.method import Method as Method

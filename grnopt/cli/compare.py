@@ -11,7 +11,7 @@ from grnopt.cli.interruption import carrying_on
 from grnopt.errors import GrnoptError
 
 if TYPE_CHECKING:
-    from grnopt.run.comparison import Comparison
+    from grnopt.comparison import Comparison
 
 #: A terminal has room for a few measures. These come first, and the page has all.
 HEADLINES = ("aupr", "f1", "error", "held_out_error", "seconds")

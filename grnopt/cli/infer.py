@@ -70,7 +70,7 @@ def infer(
     given = {
         name: value for name, value in locals().items() if name not in ("data", "output", "config", "force")
     }
-    from grnopt.results.folder import require_room
+    from grnopt.output.folder import require_room
 
     settings = merged(given, config)
     require_room(output, force=force)

@@ -1,1 +1,1 @@
-"""Data sets, and the reading of the files that hold them."""
+"""Data sets, their inputs and their units. Nothing here parses a file."""

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from grnopt.data.edges import read_edges
-from grnopt.data.names import read_names
-from grnopt.data.reading import read
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.datasets.files import locate
 from grnopt.errors import InputError
+from grnopt.readers.edges import read_edges
+from grnopt.readers.names import read_names
+from grnopt.readers.reading import read
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What a run gives back, and the files that hold it."""
+"""What a run gives back, how it scores, and what it predicts."""

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from grnopt.data.edges import read_edges
 from grnopt.data.names import require_known
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network
+from grnopt.readers.edges import read_edges
 from grnopt.results.model import FittedModel
 from grnopt.results.prediction.scenario import ByGene, Genes, Scenario
 from grnopt.results.prediction.simulation import simulate
@@ -24,7 +24,7 @@ from grnopt.results.scoring import score
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-    from grnopt.results.plots import Plots
+    from grnopt.output.plots import Plots
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,14 +55,14 @@ class Result:
         return f"<Result: {len(self.genes)} genes, {len(self.network)} scored edges, {model}>"
 
     def _repr_html_(self) -> str:
-        from grnopt.results.report import notebook_html
+        from grnopt.output.report import notebook_html
 
         return notebook_html(self)
 
     @property
     def plot(self) -> "Plots":
         """The report's figures, as Matplotlib objects."""
-        from grnopt.results.plots import Plots
+        from grnopt.output.plots import Plots
 
         return Plots(self)
 
@@ -81,7 +81,7 @@ class Result:
 
     def to_networkx(self) -> "DiGraph":
         """Every gene and scored edge, as a networkx graph."""
-        from grnopt.results.exports import to_networkx
+        from grnopt.output.exports import to_networkx
 
         return to_networkx(self)
 
@@ -149,6 +149,6 @@ class Result:
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
         """Write the result folder. An earlier result there is replaced only with `force`."""
-        from grnopt.results.folder import save
+        from grnopt.output.folder import save
 
         save(self, folder, force=force)

@@ -18,7 +18,7 @@ from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Knowledge
-from grnopt.results.folder import install
+from grnopt.output.folder import install
 from grnopt.results.result import Result
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import Dataset
-from grnopt.data.edges import read_edges
-from grnopt.data.names import read_names, require_known
+from grnopt.data.names import require_known
 from grnopt.errors import InputError
 from grnopt.interfaces.screen import Knowledge
+from grnopt.readers.edges import read_edges
+from grnopt.readers.names import read_names
 
 Edges: TypeAlias = str | PathLike[str] | pd.DataFrame
 Names: TypeAlias = str | PathLike[str] | Sequence[str]

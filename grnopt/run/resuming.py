@@ -11,7 +11,7 @@ from typing import Any
 
 from grnopt.engine.cache import cache_folder
 from grnopt.errors import InputError
-from grnopt.results.folder import PENDING, UNFINISHED, holds_result, locked, mark_unfinished, require_room
+from grnopt.output.folder import PENDING, UNFINISHED, holds_result, locked, mark_unfinished, require_room
 from grnopt.run.fingerprint import digest
 
 #: The checkpoints of a run that nobody takes up again are deleted after this long.

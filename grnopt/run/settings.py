@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import LOG_BASES, Dataset
-from grnopt.data.perturbations import mutant_entries
 from grnopt.errors import InputError
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Knowledge
+from grnopt.readers.perturbations import mutant_entries
 from grnopt.run.choices import Choices
 from grnopt.run.fingerprint import digest
 from grnopt.run.knowledge import Edges, Names, Window

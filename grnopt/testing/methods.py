@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from grnopt.results.folder import load
+from grnopt.output.folder import load
 from grnopt.results.result import Result
 from grnopt.run.inference import infer
 from grnopt.run.method import Method

@@ -72,7 +72,7 @@ def converts_to_the_users_units(model: Model) -> None:
 
 
 def exports_to_sbml(model: Model) -> None:
-    from grnopt.results.sbml import problems, read_law, write_sbml
+    from grnopt.output.sbml import problems, read_law, write_sbml
 
     fitted = _fitted(Fit.of(_posed(model, "decoupled")))
     with TemporaryDirectory() as folder:

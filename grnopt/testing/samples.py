@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import Dataset
-from grnopt.data.edges import read_edges
 from grnopt.datasets.hill import simulate_hill
 from grnopt.datasets.simulated import Simulated
 from grnopt.interfaces.strategy import Problem
+from grnopt.readers.edges import read_edges
 from grnopt.testing.demands import require
 
 #: The second variable is held, and the last is a switch.

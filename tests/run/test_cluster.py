@@ -88,7 +88,7 @@ def tables(folder):
 
 
 def test_the_command_gives_the_same_tables_on_a_cluster(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("grnopt.results.report.write_report", lambda *_: None)
+    monkeypatch.setattr("grnopt.output.report.write_report", lambda *_: None)
     DATA.tidy().assign(series=lambda table: "s" + table.series).to_csv(tmp_path / "course.csv", index=False)
     with distributed.get_task_stream(client) as stream:
         for name, where in {
@@ -183,5 +183,5 @@ grnopt.infer(grnopt.datasets.example().data, method="correlation"), grnopt.compa
 print(json.dumps(list(sys.modules)))
 """
     modules = json.loads(subprocess.check_output([sys.executable, "-c", program]))
-    assert "grnopt.run.comparison" in modules
+    assert "grnopt.comparison" in modules
     assert not {"dask", "distributed"} & set(modules)

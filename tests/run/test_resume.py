@@ -15,7 +15,7 @@ import pytest
 import grnopt
 from grnopt import Hook, InputError, Population, Screen, Screening, Strategy, hookimpl
 from grnopt.cli import main
-from grnopt.results import folder as result_folder
+from grnopt.output import folder as result_folder
 from grnopt.run import checkpoints
 
 STEPS = []
@@ -72,7 +72,7 @@ def stored(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "LEAST_SECONDS", 0)
     monkeypatch.setattr(checkpoints, "BYTES_PER_SECOND", np.inf)
     # The page is slow to draw, and plays no part here.
-    monkeypatch.setattr("grnopt.results.report.write_report", lambda *_: None)
+    monkeypatch.setattr("grnopt.output.report.write_report", lambda *_: None)
     return tmp_path / "cache" / "checkpoints"
 
 

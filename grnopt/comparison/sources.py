@@ -1,0 +1,80 @@
+"""A study's data sets: public ones, simulations, and the user's own files."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+
+from grnopt import datasets
+from grnopt.comparison.entries import DATA
+from grnopt.data.dataset import Dataset
+from grnopt.data.names import require_known
+from grnopt.datasets.benchmark import Benchmark
+from grnopt.errors import InputError
+from grnopt.interfaces.network import ranked
+from grnopt.readers.edges import read_edges
+from grnopt.readers.names import read_names
+from grnopt.readers.reading import read
+from grnopt.results.scoring import score
+from grnopt.run.registry import unknown
+
+
+def benchmark(name: str, settings: Mapping[str, Any], options: Mapping[str, Any]) -> Benchmark:
+    """`options` go to `grnopt.read` or to `grnopt.datasets.load`."""
+    if len(settings.keys() & {"load", "files", "data"}) > 1:
+        raise InputError("give either `load` or `files`, and not both.")
+    if "files" in settings or "data" in settings:
+        found = Benchmark(_own_data(settings, options))
+    else:
+        found = datasets.load(settings.get("load", name), **options)
+    data, gold = found.data, found.network
+    within_gold = settings.get("within_gold", found.within_gold)
+    if "gold" in settings:
+        gold = read_edges(settings["gold"])
+        gold = gold.loc[gold.probability != 0, ["regulator", "target", "sign"]]
+        narrowed = "files" in settings and "genes" in options
+        if not (within_gold or narrowed):
+            require_known([*gold.regulator, *gold.target], data.genes, "gold (within_gold leaves them out)")
+    if "subset" in settings:
+        require_known(names := read_names(settings["subset"]), data.genes, "subset")
+        data = data.select(names)
+    if "until" in settings:
+        data = _until(data, settings["until"])
+    if "most_variable" in settings:
+        spread = np.ma.masked_invalid(data.samples).var(axis=0).filled(0)
+        order = np.lexsort((data.genes, -spread))[: settings["most_variable"]]
+        data = data.select([data.genes[column] for column in order])
+    if gold is not None:
+        gold = gold[gold.regulator.isin(data.genes) & gold.target.isin(data.genes)].reset_index(drop=True)
+        # A gold standard that cannot be scored is refused now, and not in every run.
+        score(ranked(gold[["regulator", "target"]]), gold, data.genes, within_gold=within_gold)
+    return Benchmark(
+        data,
+        gold,
+        credit=found.credit,
+        regulators=found.regulators and tuple(gene for gene in found.regulators if gene in data.index),
+        stimulus=found.stimulus,
+        within_gold=within_gold,
+    )
+
+
+def _until(data: Dataset, last: float) -> Dataset:
+    series = []
+    for part in data.series:
+        if (early := part.times <= last).sum() < 3:
+            raise InputError(f'until = {last:g} leaves series "{part.name}" fewer than three times.')
+        series.append(replace(part, times=part.times[early], replicates=part.replicates[:, early]))
+    return replace(data, series=tuple(series))
+
+
+def _own_data(settings: Mapping[str, Any], options: Mapping[str, Any]) -> Dataset:
+    keywords = [p.name for p in signature(read).parameters.values() if p.kind is Parameter.KEYWORD_ONLY]
+    known = keywords if "files" in settings else []
+    for key in sorted(options.keys() - set(known)):
+        raise InputError(unknown("setting", key, [*DATA, *known]))
+    if "data" in settings:
+        return settings["data"]
+    files = settings["files"]
+    return read(*(files if isinstance(files, list) else [files]), **options)

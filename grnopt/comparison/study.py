@@ -1,0 +1,174 @@
+"""A study: every run that it asks for, checked before any is started."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from grnopt.comparison import entries
+from grnopt.comparison.entries import checked, variants, within
+from grnopt.comparison.sources import benchmark
+from grnopt.datasets.benchmark import Benchmark
+from grnopt.errors import InputError
+from grnopt.readers.edges import read_edges
+from grnopt.readers.names import read_names
+from grnopt.run.choices import Choices
+from grnopt.run.fingerprint import digest
+from grnopt.run.knowledge import gather, varying
+from grnopt.run.settings import located
+
+MEASURES = (
+    "aupr", "auroc", "sign_accuracy", "f1", "loss", "error", "free_running_error", "held_out_error",
+    "seconds", "memory_mb",
+)  # fmt: skip
+DEFAULT_SEEDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """One method on one data set. `parts` and `settings` are arguments of `infer`."""
+
+    benchmark: Benchmark
+    parts: dict[str, Any]
+    settings: dict[str, Any]
+    validate: bool
+    threshold: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One seed of a `setup`. Its `key` covers all that decides its outcome, and none of its `labels`."""
+
+    setup: int
+    seed: int
+    key: str
+    labels: dict[str, Any]
+    plugins: tuple[str, ...]
+
+
+@dataclass
+class Study:
+    title: str
+    measures: list[str] | None
+    setups: list[Setup] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    #: The package and version of each plugin that the study names.
+    packages: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, source: str | PathLike[str] | Mapping[str, Any]) -> "Study":
+        path = Path("Comparison" if isinstance(source, Mapping) else source)
+        with within("The study" if isinstance(source, Mapping) else str(path)):
+            given = source if isinstance(source, Mapping) else entries.read_study(path)
+            for section in ("methods", "data"):
+                if not (isinstance(given.get(section), Mapping) and given[section]):
+                    example = "methods.bayes" if section == "methods" else "data.example"
+                    raise InputError(f"it needs a table for each of its {section}, as in [{example}].")
+            top = located(checked(given, entries.STUDY), path.parent)
+            study = cls(top.pop("title", path.stem), top.pop("measures", None))
+            for name in (name for name, count in Counter(study.measures).items() if count > 1):
+                raise InputError(f"measures names {name} twice. Remove one.")
+            methods = list(_methods(top.pop("methods"), path.parent))
+            for labels, found, settings in _data_sets(top.pop("data"), path.parent):
+                study._add(labels, found, top | settings, methods)
+            counts = Counter((run.labels["data"], run.labels["method"], run.seed) for run in study.runs)
+            for data, method, seed in (labels for labels, count in counts.items() if count > 1):
+                raise InputError(f'"{method}" on "{data}" with seed {seed} is asked for twice. Remove one.')
+        return study
+
+    def measures_in(self, runs: pd.DataFrame) -> list[str]:
+        """The measures to summarise: those asked for that some run has."""
+        numbers = runs.select_dtypes("number")
+        return [name for name in self.measures or MEASURES if name in numbers and numbers[name].notna().any()]
+
+    def _add(
+        self,
+        labels: dict[str, str],
+        found: Benchmark,
+        shared: dict[str, Any],
+        methods: list[tuple[str, dict[str, Any], dict[str, Any], dict[str, tuple[str, str]]]],
+    ) -> None:
+        seeds = shared.get("seeds", DEFAULT_SEEDS)
+        budget = {"evaluations": shared.get("evaluations"), "time_limit": shared.get("seconds")}
+        data_key = digest(version("grnopt"), found.data, found.network, found.within_gold)
+        for name, parts, own, packages in methods:
+            settings = shared | own
+            with within(f'"{name}" on "{labels["data"]}"'):
+                known = _knowledge(settings, found)
+            setup = Setup(
+                found, parts, known | budget, settings.get("validate", True), settings.get("threshold")
+            )
+            key = digest(data_key, parts, setup.settings, setup.validate, setup.threshold)
+            self.runs += [
+                Run(
+                    len(self.setups),
+                    seed,
+                    digest(key, seed),
+                    labels | {"method": name, "seed": seed},
+                    (*packages,),
+                )
+                for seed in (range(seeds) if isinstance(seeds, int) else seeds)
+            ]
+            self.setups.append(setup)
+            self.packages |= packages
+
+
+def _methods(
+    tables: Mapping[str, Any], folder: Path
+) -> Iterator[tuple[str, dict[str, Any], dict[str, Any], dict[str, tuple[str, str]]]]:
+    """Each method's label, its parts and their options, its other settings, and its plugins."""
+    for name, entry in tables.items():
+        with within(f"[methods.{name}]"):
+            for label, flat in variants(name, entry):
+                for key in sorted(flat.keys() & entries.BUDGET.keys()):
+                    raise InputError(f"all methods get the same {key}. Set it for the study or a data set.")
+                options = {key: flat.pop(key) for key in list(flat) if "." in key}
+                settings = located(checked(flat, entries.METHOD), folder)
+                own = {key: settings.pop(key) for key in entries.SHARED if key in settings}
+                parts: dict[str, Any] = {"method": name, "options": options} | settings
+                choices = Choices.of(**{key: value for key, value in parts.items() if key != "fit"})
+                for kind in choices.chosen:
+                    choices.parts(kind, [])
+                yield label, parts, own, choices.plugins()
+
+
+def _data_sets(
+    tables: Mapping[str, Any], folder: Path
+) -> Iterator[tuple[dict[str, str], Benchmark, dict[str, Any]]]:
+    for name, entry in tables.items():
+        with within(f"[data.{name}]"):
+            for label, flat in variants(name, entry):
+                options = located(
+                    {key: flat.pop(key) for key in list(flat) if key not in entries.DATA}, folder
+                )
+                settings = located(checked(flat, entries.DATA), folder)
+                labels = {"group": settings.get("group", name), "data": label}
+                yield labels, benchmark(name, settings, options), settings
+
+
+def _knowledge(settings: Mapping[str, Any], found: Benchmark) -> dict[str, Any]:
+    """`true` takes what the data set knows, and `false` withholds it. Workers get tables, not paths."""
+    truth = {
+        "regulators": found.regulators,
+        "stimulus": found.stimulus,
+        "network": found.network,
+        "prior": found.network,
+    }
+    known: dict[str, Any] = {}
+    for key, true in truth.items():
+        value = settings.get(key, key in ("regulators", "stimulus"))
+        if value is True and true is None and key in ("network", "prior"):
+            raise InputError(f"{key} = true needs a true network, and this data has none. Give it a `gold`.")
+        if isinstance(value, bool):
+            known[key] = true if value else None
+        else:
+            known[key] = {"regulators": read_names, "stimulus": lambda window: window}.get(key, read_edges)(
+                value
+            )
+    gather(found.data, varying(found.data)[0].genes, **known)
+    return known

@@ -1,0 +1,1 @@
+"""The result folder, exports, plots and the report."""

@@ -1,0 +1,24 @@
+"""The network in the forms that other tools read."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grnopt.data.spreadsheet import protected
+from grnopt.output.exports.graphs import to_networkx, write_graphml
+
+if TYPE_CHECKING:
+    from grnopt.results.result import Result
+
+__all__ = ["to_networkx", "write_exports"]
+
+#: The files hold the best this many edges. `network.tsv` has them all.
+MOST_EDGES = 100_000
+
+
+def write_exports(result: "Result", folder: Path) -> None:
+    """GraphML for Cytoscape, and DREAM's list: regulator, target and score, with no header."""
+    best = result.network.head(MOST_EDGES)
+    write_graphml(result.genes, best, folder / "network.graphml")
+    listed = best[best.regulator != best.target]
+    listed = listed[["regulator", "target"]].map(protected).assign(score=listed.score)
+    listed.to_csv(folder / "dream.tsv", sep="\t", header=False, index=False, lineterminator="\n")

@@ -1,0 +1,1 @@
+"""From files, layouts, labels and sheets to a Dataset."""

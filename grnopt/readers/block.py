@@ -1,0 +1,191 @@
+"""Where the table lies in a grid: its header, its body, and which of its columns hold numbers."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from grnopt.data.wording import counted, quoted
+from grnopt.errors import InputError
+from grnopt.readers.grid import ABSENT, EMPTY, GAP, NUMBER, TEXT, Grid
+from grnopt.readers.headings import SUMMARY, Role, role
+
+LAYOUTS = """These layouts are read:
+  genes in rows      genes in columns    tidy
+  gene  0h   2h      time  lexA  recA    gene  time  value
+  lexA  1.0  2.5     0     1.0   0.4     lexA  0     1.0
+  recA  0.4  0.9     2     2.5   0.9     lexA  2     2.5"""
+_TOP = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A table's `headings` by grid column, the header rows `above` them, and the rows of its `body`.
+
+    `head` is the row of the headings, or None if the table has none.
+    """
+
+    grid: Grid
+    head: int | None
+    headings: dict[int, str]
+    above: list[int]
+    body: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def roles(self) -> dict[int, Role | None]:
+        return {column: role(heading) for column, heading in self.headings.items()}
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        """The columns of numbers, counting those with stray text and those with nothing but gaps."""
+        kinds = self.grid.kinds[self.body]
+        numbers, texts = (kinds == NUMBER).sum(axis=0), (kinds == TEXT).sum(axis=0)
+        mostly = numbers >= texts
+        # Among columns of numbers, a single fraction shows that the text is the fault.
+        among = np.maximum.accumulate(mostly & (numbers > 0) & ~self.whole)
+        return [
+            column for column in self.headings if mostly[column] or (among[column] and not self.whole[column])
+        ]
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        """Whether each column of the grid is free of fractions."""
+        values = self.grid.values[self.body]
+        return ~(np.floor(values) < values).any(axis=0)
+
+    @cached_property
+    def textual(self) -> list[int]:
+        return sorted(self.headings.keys() - set(self.numeric))
+
+    def words(self, column: int) -> list[str]:
+        return self.grid.words(self.body, column)
+
+    def having(self, *roles: Role) -> list[int]:
+        return [column for column, kind in self.roles.items() if kind in roles]
+
+    def title(self, column: int) -> str:
+        return self.headings[column] or f"column {column + 1}"
+
+    def counts_rows(self, column: int) -> bool:
+        values = self.grid.values[self.body, column]
+        return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+    def is_measured(self, column: int) -> bool:
+        """Whether the column varies as a gene does, so that its heading, such as rep or run, names one."""
+        values = self.grid.values[self.body, column]
+        values = values[np.isfinite(values)]
+        small = self.whole[column] and (values <= len(values)).all()
+        return bool(2 * len(np.unique(values)) > len(self.body) and not small)
+
+    def without(self, rows: np.ndarray, why: str) -> "Block":
+        """Leave out the rows of the body that the mask marks, and say which."""
+        if not rows.any():
+            return self
+        if rows.all():
+            raise InputError(f"{self.grid.name} has a header but no rows of values. {LAYOUTS}")
+        starts = [
+            next(filter(None, self.grid.words(row, list(self.headings))), "") for row in self.body[rows]
+        ]
+        note = f"left out {counted(len(starts), 'row')} of {why}: {quoted(starts, 3)}"
+        return replace(self, body=self.body[~rows], notes=(*self.notes, note))
+
+
+def locate(grid: Grid) -> Block:
+    numbers, texts = (grid.kinds == NUMBER).sum(axis=0), (grid.kinds == TEXT).sum(axis=0)
+    numeric = np.flatnonzero((numbers > 0) & (numbers >= np.minimum(texts, len(grid.kinds) / 2) - 1))
+    if not len(numeric):
+        raise InputError(f"{grid.name} holds no column of numbers. {LAYOUTS}")
+    head, above = _header(grid, numeric)
+    body = np.arange(head + 1, len(grid.kinds))
+    if not len(body):
+        raise InputError(f"{grid.name} has a header but no rows of values. {LAYOUTS}")
+    headings = _headings(grid, head, body)
+    used = grid.kinds[body].max(axis=0) > EMPTY
+    columns = {column: heading for column, heading in enumerate(headings) if heading or used[column]}
+    titles = min([head, *above])
+    block = Block(
+        grid,
+        head,
+        columns,
+        above,
+        body,
+        (f"skipped {counted(titles, 'row')} above the header",) * (titles > 0),
+    )
+    return _without_asides(block)
+
+
+def _header(grid: Grid, numeric: np.ndarray) -> tuple[int, list[int]]:
+    """The row of headings, and the header rows just above it."""
+    top = grid.kinds[:_TOP]
+    filled, numbers = (top[:, numeric] > EMPTY).sum(axis=1), (top[:, numeric] == NUMBER).sum(axis=1)
+    corner = int(np.argmax((grid.kinds[len(grid.kinds) // 2 :] > EMPTY).any(axis=0)))
+    enough = min(2, len(numeric))
+
+    def could_head(row: int) -> bool:
+        spans = top[row, numeric[-1]] > EMPTY or top[row, numeric[-1] - 1] > EMPTY
+        wide = spans and 2 * filled[row] >= len(numeric)
+        return filled[row] >= enough and (
+            wide or top[row, corner] <= EMPTY or role(str(grid.text[row, corner])) is not None
+        )
+
+    def names_an_axis(row: int) -> bool:
+        return any(role(cell) in (Role.GENE, Role.TIME) for cell in grid.text[row, :30].tolist())
+
+    first = next((row for row in range(len(top)) if numbers[row] >= enough and could_head(row)), len(top) - 1)
+    rows = [row for row in range(first + 1) if could_head(row)] or [0]
+    head = next(filter(names_an_axis, rows), None)
+    if head is None:
+        head = rows[-1] if len(rows) == 1 or top[first, corner] <= EMPTY else rows[-2]
+    above: list[int] = []
+    while (row := head - len(above) - 1) in rows and grid.lines[row] == grid.lines[row + 1] - 1:
+        above.insert(0, row)
+    return head, above
+
+
+def _headings(grid: Grid, head: int, body: np.ndarray) -> list[str]:
+    headings = grid.words(head, np.arange(grid.text.shape[1]))
+    headings = ["" if re.fullmatch(r"Unnamed: \d+", heading) else heading for heading in headings]
+    length = (grid.kinds[head] != ABSENT).sum()
+    if not (grid.kinds[body, length:] > EMPTY).any():
+        return headings
+    # R writes no heading above its row names.
+    lengths = (grid.kinds[body] != ABSENT).sum(axis=1)
+    names = grid.text[body, 0].tolist()
+    if np.mean(lengths == length + 1) > 0.9 and lengths.max() == length + 1 and len(set(names)) == len(names):
+        shifted = (
+            grid.kinds[body, 1] == NUMBER if role(headings[0]) is Role.GENE else grid.kinds[body, 0] == NUMBER
+        )
+        values = grid.values[body, int(role(headings[0]) is Role.GENE)][shifted]
+        if (values % 1 == 0).all() and (role(headings[0]) is not Role.TIME or 0 not in values):
+            return ["", *headings[:-1]]
+    row = body[(grid.kinds[body, length:] > EMPTY).any(axis=1).argmax()]
+    raise InputError(
+        f"{grid.place(row)} has more fields than the header in row {grid.lines[head]}. Give every column a "
+        "heading, and put quotation marks round any name or number that holds the separator."
+    )
+
+
+def _without_asides(block: Block) -> Block:
+    """Leave out repeated headers, footnotes and totals."""
+    grid, body, columns = block.grid, block.body, list(block.headings)
+    kinds = grid.kinds[body]
+    firsts = grid.text[body, columns[0]]
+    again = firsts == grid.text[block.head, columns[0]]
+    again[again] = (grid.text[body[again]] == grid.text[block.head]).all(axis=1)
+    lone = ((kinds >= GAP).sum(axis=1) == 1) & (kinds[:, columns[0]] == TEXT)
+    for at in np.flatnonzero(lone):
+        lone[at] = (kinds[at, columns[0] + 1 :] == ABSENT).all() or bool(
+            re.search(r"^[#*]|:| .* ", firsts[at])
+        )
+    # Where values have no unit, a row of units holds dashes.
+    lone[0] |= (kinds[0] <= GAP).all() and "-" in grid.text[body[0]]
+    block = block.without(again | lone, "headings or remarks")
+    ends = np.zeros(len(block.body), bool)
+    for last in range(len(ends) - 1, 0, -1):
+        name = next(filter(None, grid.words(block.body[last], columns[:3])), "")
+        if not SUMMARY.fullmatch(name):
+            break
+        ends[last] = True
+    return block.without(ends, "totals")

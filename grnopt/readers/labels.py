@@ -1,0 +1,232 @@
+"""Sample labels, such as WT_2h_rep1: the time, series and replicate of each.
+
+Labels are read together, because one alone is often ambiguous: CT2.1 is a replicate beside CT2.2 and
+CT4.1, and S3 is no time at all beside S1 and S2.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import numpy as np
+
+from grnopt.data.wording import quoted
+from grnopt.errors import InputError
+from grnopt.readers.times import (
+    NUMBER,
+    SIGN,
+    Moment,
+    clock_moments,
+    is_count,
+    marked_moments,
+    moment_of,
+    number,
+    on_one_axis,
+)
+
+REPLICATE = re.compile(
+    r"(?:(?<![a-z])|(?-i:(?=R[a-z])))"
+    r"(?:(?:bio(?:logical|l)?|tech(?:nical)?|[bt])[ _.-]?)?"
+    r"(?:(?:replicate|replica|repeat|repl|rep)[ _.#-]{0,2}(?:\d+|[a-h](?![a-z])|i{1,3}(?![a-z]))"
+    r"|r\d{1,2}(?!\d))",
+    re.I,
+)
+_SERIES_WORD = re.compile(
+    r"series|exp|experiment|cond|condition|strain|group|line|clone|dose|treatment", re.I
+)
+_NUMBERING = re.compile(
+    r"(sample|array|chip|lib|library|gene|probe|col|column|var|well|lane|gsm|[sed]rr)", re.I
+)
+# What a pipeline adds to a sample's name: its lane, and its file's endings.
+_FILE_PARTS = re.compile(
+    r"_L00\d(_R[12]_001)?|[._]?(Aligned|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
+    r"|\.([bs]am|cel|fastq|fq|counts?|txt|tsv|sf)(\.gz)?$",
+    re.I,
+)
+_LONGEST = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """What each label says. A time is NaN if its sample belongs to no course.
+
+    If `counted`, the times are only a numbering, as in T1, T2, T3.
+    """
+
+    times: np.ndarray
+    unit: str | None
+    series: list[str]
+    replicates: list[str]
+    counted: bool = False
+
+
+def parse_labels(labels: Sequence[str]) -> Labels:
+    """Raises an InputError that gives the cause if the labels do not state their times."""
+    if clock := clock_moments(labels):
+        return _assembled(labels, [""] * len(labels), clock, [""] * len(labels))
+    shared = commonprefix(list(labels))  # noqa: RUF071
+    folder = shared[: shared.rfind("/") + 1] if shared.startswith(("/", ".", "~")) else ""
+    texts = [_FILE_PARTS.sub("", label.removeprefix(folder)[:_LONGEST]).replace("−", "-") for label in labels]
+    # R puts an X before a heading that starts with a digit.
+    counted = all(re.fullmatch(r"X\d+", text) for text in texts) and is_count([int(t[1:13]) for t in texts])
+    texts = [re.sub(r"^X(?=\d)", "", text) for text in texts]
+    texts, dotted = _without_dotted_replicates(texts)
+    replicates = [" ".join([*REPLICATE.findall(text), dot]) for text, dot in zip(texts, dotted, strict=True)]
+    texts = [REPLICATE.sub(" ", text).strip(" _") for text in texts]
+
+    found = _without_constants([marked_moments(text) for text in texts])
+    if 2 * sum(map(bool, found)) > len(texts):
+        moments = [_marked(*entry) for entry in zip(labels, texts, found, strict=True)]
+        if untimed := [label for label, moment in zip(labels, moments, strict=True) if moment is None]:
+            raise InputError(f"some sample labels state no time: {quoted(untimed)}")
+        return _assembled(labels, texts, list(filter(None, moments)), replicates)
+    plain = list(filter(None, map(moment_of, texts)))
+    if len(plain) == len(texts):
+        values = [moment.value for moment in plain]
+        serial = min(values) > 99 and (is_count(values) or values != sorted(values))
+        return _assembled(labels, texts, plain, replicates, counted or serial)
+    for position in (-1, -2, 0):
+        if parsed := _unmarked(labels, texts, replicates, position):
+            return parsed
+    odd = [label for label, text in zip(labels, texts, strict=True) if not moment_of(text)]
+    if 2 * len(odd) < len(labels):
+        raise InputError(f"some sample labels state no time: {quoted(odd)}")
+    raise InputError(f"the sample labels ({quoted(labels)}) do not state times on one axis")
+
+
+def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:
+    """Split 2.1, 2.2, 4.1, 4.2 into times and replicates, and leave 0, 0.1, 0.5, 1 alone."""
+    parts = [re.fullmatch(r"(.*\d)\.(\d{1,2})", text) for text in texts]
+    stems = [part[1] if part else text for part, text in zip(parts, texts, strict=True)]
+    suffixes = {part[2] for part in parts if part}
+    numbered = suffixes == {str(count + 1) for count in range(len(suffixes))}
+    shared = sum(
+        count > 1 for count in Counter(stem for stem, _ in set(zip(stems, texts, strict=True))).values()
+    )
+    # All nine suffixes are a course in steps of 0.1.
+    if not suffixes or not numbered or len(suffixes) == 9 or shared < 2:
+        return texts, [""] * len(texts)
+    if 2 * shared <= len(set(stems)):
+        example = next(part[0] for part in parts if part)
+        raise InputError(f'"{example}" could be a time, or a time and a replicate')
+    return stems, [part[2] if part else "" for part in parts]
+
+
+def _without_constants(found: list[list[Moment]]) -> list[list[Moment]]:
+    """Drop what every label says, such as the age in "7d seedlings, 2h"."""
+    constant = set.intersection(*({(moment.value, moment.unit) for moment in moments} for moments in found))
+    return [
+        [moment for moment in moments if (moment.value, moment.unit) not in constant] or moments[:1]
+        for moments in found
+    ]
+
+
+def _marked(label: str, text: str, moments: list[Moment]) -> Moment | None:
+    if len({(moment.value, moment.unit) for moment in moments}) > 1:
+        # In D1_T30, D1 is a donor.
+        moments = [moment for moment in moments if moment.sure or moment.unit is None]
+        if len(moments) != 1:
+            raise InputError(f'the sample label "{label}" holds more than one time')
+    if moments:
+        return moments[0]
+    zero = re.search(r"(?<![\d.])0+(\.0+)?(?![\d.])", text)
+    return Moment(0.0, span=zero.span()) if zero else None
+
+
+def _unmarked(labels: Sequence[str], texts: list[str], replicates: list[str], position: int) -> Labels | None:
+    """Take each label's number at `position` as its time, if the result starts at 0 as only a course does."""
+    try:
+        found = [list(re.finditer(SIGN + NUMBER, text))[position] for text in texts]
+    except IndexError:
+        return None
+    # A number on a single letter is a stage, a plate or a sample: E11, P0, S4.
+    if any(re.search(r"(?<![^\W\d_])[^\W\d_]$", match.string[: match.start()]) for match in found):
+        return None
+    parsed = _assembled(labels, texts, [Moment(number(m[0]), span=m.span()) for m in found], replicates)
+    courses = defaultdict(set)
+    for series, time in zip(parsed.series, parsed.times, strict=True):
+        courses[series].add(time)
+    stray = np.array([len(courses[series]) < 3 for series in parsed.series])
+    kept = [list(times) for times in courses.values() if len(times) >= 3]
+    if (
+        stray.mean() > 0.1
+        or any(not series[:1].isalpha() for series in np.array(parsed.series)[stray])
+        or any(map(is_count, kept))
+        or any(map(_NUMBERING.fullmatch, courses))
+        or not any(0 in times for times in kept)
+    ):
+        return None
+    return Labels(np.where(stray, np.nan, parsed.times), None, parsed.series, parsed.replicates)
+
+
+def _assembled(
+    labels: Sequence[str],
+    texts: list[str],
+    moments: list[Moment],
+    replicates: list[str],
+    counted: bool = False,
+) -> Labels:
+    axis = on_one_axis(moments)
+    if axis is None:
+        bare = [
+            label for label, moment in zip(labels, moments, strict=True) if moment.value and not moment.unit
+        ]
+        raise InputError(f"some sample labels have a unit of time, but not {quoted(bare)}")
+    times, unit = axis
+    before = [_words(text[: moment.span[0]]) for text, moment in zip(texts, moments, strict=True)]
+    after = [
+        _words(text[moment.span[1] :].removeprefix("-")) for text, moment in zip(texts, moments, strict=True)
+    ]
+    own = _sample_names([left + right for left, right in zip(before, after, strict=True)])
+    before, after = (
+        [[word for word in words if word not in own] for words in side] for side in (before, after)
+    )
+    marks = _pop_bare_replicates(after, 1, everywhere=False) or _pop_bare_replicates(
+        before, 2, everywhere=True
+    )
+    if marks:
+        replicates = [f"{replicate} {mark}" for replicate, mark in zip(replicates, marks, strict=True)]
+    names = ["_".join(left + right) for left, right in zip(before, after, strict=True)]
+    spellings: dict[str, str] = {}
+    series = [spellings.setdefault(name.casefold(), name) for name in names]
+    counted = counted or (not any(moment.sure for moment in moments) and is_count(times))
+    return Labels(times, unit, series, [mark.strip().casefold() for mark in replicates], counted)
+
+
+def _words(text: str) -> list[str]:
+    # The signs of "+Dox" and "p53-/-" tell series apart, but a hyphen between words does not.
+    words = re.findall(
+        r"(?:\d\.\d|[^\s_.,;:()\[\]|])+", re.sub(r"(?<=[^\W_])-(?=\w|$)|^-(?=\w)(?!\D{2})", " ", text)
+    )
+    return [word for word in words if word != "-"]
+
+
+def _pop_bare_replicates(words: list[list[str]], fewest: int, everywhere: bool) -> list[str] | None:
+    """Remove and return each label's last word, if those words only count: 1, 2, 3 or A, B, C."""
+    marks = [
+        last[-1].casefold()
+        if len(last) >= fewest
+        and re.fullmatch(r"#?[0-9]{1,2}|[a-hA-H]", last[-1])
+        and not (len(last) > 1 and _SERIES_WORD.fullmatch(last[-2]))
+        else ""
+        for last in words
+    ]
+    counts = [ord(mark) - ord("a") + 1 if mark.isalpha() else int(mark.lstrip("#")) for mark in marks if mark]
+    if not counts or min(counts) > 2 or not is_count(counts) or (everywhere and not all(marks)):
+        return None
+    for last, mark in zip(words, marks, strict=True):
+        if mark:
+            last.pop()
+    return marks
+
+
+def _sample_names(words: list[list[str]]) -> set[str]:
+    """The words that are each sample's own, such as an accession or the S12 of a sequencing run."""
+    uses = Counter(word for label in words for word in set(label))
+    own = [[word for word in label if uses[word] == 1 and re.search(r"\d", word)] for label in words]
+    names = {word for label in own for word in label}
+    # Bare numbers must count the samples, or they may be the start of a window, as in 2-4h.
+    bare = [float(word) for word in names if word.isdecimal()]
+    return names if all(own) and (not bare or is_count(bare)) else set()

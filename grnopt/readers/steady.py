@@ -1,0 +1,113 @@
+"""Tables of steady states: the wild type, knockouts and knockdowns."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnopt.data.names import require_known
+from grnopt.data.wording import counted, quoted
+from grnopt.errors import InputError
+from grnopt.readers.block import Block, locate
+from grnopt.readers.grid import NUMBER, Grid
+from grnopt.readers.headings import Role, role
+from grnopt.readers.perturbations import perturbed_genes
+from grnopt.readers.table import Duplicates, Table
+from grnopt.readers.wide import genes_in_columns, genes_in_rows
+
+# The share of its normal expression that a perturbed gene keeps.
+SHARES = {"knockouts": 0.0, "knockdowns": 0.5, "steady": None}
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    """A table of steady states, with each one's name and perturbation."""
+
+    table: Table
+    names: list[str]
+    perturbations: list[dict[str, float]]
+
+
+def read_rest(
+    grid: Grid,
+    option: str,
+    course: Table,
+    genes: Sequence[str],
+    duplicates: Duplicates | None,
+    wanted: Collection[str] | None,
+) -> Rest:
+    share, known = SHARES[option], set(genes)
+    table = _steady_table(grid, course, known, share is not None)
+    changes = [{} for _ in table.labels] if share is None else _steady_perturbations(table, known, share)
+    table = table.with_distinct_genes(duplicates, known.intersection(wanted or known))
+    notes = [f"{counted(len(changes), 'steady state')} for --{option}"]
+    if share is not None and not any(table.labels):
+        notes.append("row k perturbs the gene of column k")
+    if extra := [gene for gene in table.genes if gene not in known]:
+        notes.append(f"ignored {counted(len(extra), 'gene')} that the time course lacks: {quoted(extra)}")
+    if missing := sorted(known.difference(table.genes)):
+        notes.append(f"no values for {counted(len(missing), 'gene')}: {quoted(missing)}")
+    names = [
+        f"{option.removesuffix('s')} {label or '+'.join(change) or count}"
+        for count, (label, change) in enumerate(zip(table.labels, changes, strict=True), 1)
+    ]
+    return Rest(table.noted(*notes), names, changes)
+
+
+def _steady_table(grid: Grid, course: Table, genes: Collection[str], perturbed: bool) -> Table:
+    """A table of steady states, turned whichever way matches the time course's `genes`."""
+    numbers = (grid.kinds == NUMBER).all() and grid.text.shape[1] == len(course.genes)
+    if numbers and not set(grid.text[0].tolist()).intersection(genes):
+        values = grid.numbers(np.arange(len(grid.lines)), np.arange(len(course.genes)))
+        table = Table(grid.name, "genes in columns", course.genes, values, [""] * len(values))
+        return table.noted(f"with no header, its columns were taken in the order of {course.name}")
+    block = locate(grid)
+    across = sum(block.headings[column] in genes for column in block.numeric)
+    first = next(iter(block.headings))
+    down = max(len(set(block.words(column)).intersection(genes)) for column in [first, *block.textual])
+    if not across and not down:
+        raise InputError(
+            f"{grid.name} names none of the time course's genes ({quoted(genes, 3)}), in its header or in a "
+            "column. Use the same names in both."
+        )
+    if across > down or (across == down and _rows_are_strains(block, course, perturbed)):
+        table = genes_in_columns(block)
+        named = [
+            cells
+            for kind in (Role.KNOCKOUT, Role.SERIES)
+            for title, cells in table.facts
+            if role(title) is kind
+        ]
+        return replace(table, labels=named[0]) if named and perturbed else table
+    return genes_in_rows(block, genes)
+
+
+def _rows_are_strains(block: Block, course: Table, perturbed: bool) -> bool:
+    """Which way a table lies that has the same genes on both axes."""
+    corner = next(iter(block.headings))
+    kind, in_rows = block.roles[corner], course.layout == "genes in rows"
+    if not perturbed or kind in (Role.KNOCKOUT, Role.SAMPLE, Role.SERIES):
+        return True
+    if block.headings[corner].casefold() == "measured" or (kind is Role.GENE and in_rows):
+        return False
+    if not block.headings[corner] and not in_rows:
+        return True
+    raise InputError(
+        f'{block.grid.name} has genes on both axes. Head its first column "knockout" if each row is a '
+        'strain, or "measured" if each column is.'
+    )
+
+
+def _steady_perturbations(table: Table, genes: Collection[str], share: float) -> list[dict[str, float]]:
+    """Each sample's perturbation, from its label or, in a square table with none, from its position."""
+    if not any(table.labels):
+        if len(table.labels) != len(table.genes):
+            raise InputError(
+                f"{table.name} has {len(table.labels)} rows for {len(table.genes)} genes, and does not say "
+                'which gene each row perturbs. Add a first column "knockout" that names it.'
+            )
+        return [{gene: share} for gene in table.genes]
+    known = {*genes, *table.genes}
+    names = [perturbed_genes(label, known) for label in table.labels]
+    require_known((name for group in names for name in group), known, table.name)
+    return [dict.fromkeys(group, share) for group in names]
