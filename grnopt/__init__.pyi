@@ -4,6 +4,7 @@ from .comparison import compare as compare
 from .data.dataset import Dataset as Dataset
 from .data.dataset import Series as Series
 from .data.dataset import SteadyState as SteadyState
+from .data.inputs import Profile as Profile
 from .data.units import Scaling as Scaling
 from .data.units import Units as Units
 from .data.units import filled as filled

@@ -1,7 +1,7 @@
 """Expression levels over time, as every method sees them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, Literal
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.description import describe
+from grnopt.data.inputs import Profile
 from grnopt.data.scales import doubt_about
 from grnopt.errors import InputError
 
@@ -21,32 +22,53 @@ LOG_BASES = {"log2": 2.0, "log10": 10.0, "ln": np.e}
 class Series:
     """One time course: `replicates[replicate, time, gene]` at increasing `times`, with NaN for gaps.
 
-    `perturbation` gives each mutated gene's share of its normal expression: 0 is a knockout.
+    `perturbation` gives each mutated gene's share of its normal expression: 0 is a knockout. An input
+    that `inputs` lacks is 0 in this series.
+
+    What is known of each sample is `[replicate, time]`, or None: its name among the `labels`, its name
+    among the `batches`, the size factor in `depths` that its raw counts were divided by, and the number of
+    single `cells` that it sums. `weights[replicate, time, gene]` are precisions, where 1 is the usual one.
     """
 
     name: str
     times: np.ndarray
     replicates: np.ndarray
     perturbation: Mapping[str, float] = field(default_factory=dict)
+    _: KW_ONLY
+    inputs: Mapping[str, Profile] = field(default_factory=dict)
+    labels: np.ndarray | None = None
+    batches: np.ndarray | None = None
+    depths: np.ndarray | None = None
+    cells: np.ndarray | None = None
+    weights: np.ndarray | None = None
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """How many replicates were measured: `counts[time, gene]`."""
-        return np.isfinite(self.replicates).sum(axis=0)
+        """How many replicates were measured, each counted by its weight: `counts[time, gene]`."""
+        measured = np.isfinite(self.replicates)
+        return (measured if self.weights is None else measured * self.weights).sum(axis=0)
 
     @cached_property
     def levels(self) -> np.ndarray:
         """The mean of the replicates: `levels[time, gene]`, NaN where none was measured."""
-        return np.nansum(self.replicates, axis=0) / np.where(self.counts, self.counts, np.nan)
+        weighted = self.replicates if self.weights is None else self.replicates * self.weights
+        return np.nansum(weighted, axis=0) / np.where(self.counts, self.counts, np.nan)
+
+    def at(self, times: np.ndarray | slice) -> "Series":
+        """Only the times at these positions."""
+        names = ("replicates", "labels", "batches", "depths", "cells", "weights")
+        arrays = {name: array[:, times] for name in names if (array := getattr(self, name)) is not None}
+        return replace(self, times=self.times[times], **arrays)
 
 
 @dataclass(frozen=True, eq=False)
 class SteadyState:
-    """One sample at rest: `levels[gene]`, with a perturbation as in `Series`."""
+    """One sample at rest: `levels[gene]`, with a perturbation as in `Series`, and constant `inputs`."""
 
     name: str
     levels: np.ndarray
     perturbation: Mapping[str, float] = field(default_factory=dict)
+    inputs: Mapping[str, float] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +79,7 @@ class Dataset:
     files were read, and `sources` maps each file's name to its SHA-256. `doubt` is the reader's verdict on
     the whole of the files: why they do not look like linear levels, or "" if they do. `left_out` are
     the files' genes that were not selected, and `read_with` the options that `read` was given.
+    `symbols` gives the genes that have one a name to show beside their identifier.
     """
 
     genes: tuple[str, ...]
@@ -69,6 +92,12 @@ class Dataset:
     doubt: str | None = None
     left_out: frozenset[str] = frozenset()
     read_with: Mapping[str, Any] = field(default_factory=dict)
+    symbols: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the inputs that any series or steady state has."""
+        return tuple(sorted({name for part in self.series + self.steady for name in part.inputs}))
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -92,9 +121,12 @@ class Dataset:
         """Only these genes, in this order."""
         columns = [self.index[gene] for gene in genes]
         left_out = self.left_out.union(self.genes).difference(genes)
-        return replace(
-            self.with_values(lambda values: values[..., columns]), genes=tuple(genes), left_out=left_out
+        data = self.with_values(lambda values: values[..., columns])
+        series = tuple(
+            part if part.weights is None else replace(part, weights=part.weights[..., columns])
+            for part in data.series
         )
+        return replace(data, genes=tuple(genes), series=series, left_out=left_out)
 
     def linear(self) -> "Dataset":
         """The data as linear levels, which kinetic models need."""

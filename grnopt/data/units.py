@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from grnopt.data.dataset import Dataset
+from grnopt.data.dataset import Dataset, Series
 
 Scaling = Literal["max", "area", "none"]
 # Rounding removes the last-bit differences between hours and minutes, which a search would amplify.
@@ -37,7 +37,13 @@ class Units:
         return cls(time, np.where(levels > 0, levels, 1.0))
 
     def scaled(self, data: Dataset) -> Dataset:
-        series = tuple(replace(part, times=self.scaled_time(part.times)) for part in data.series)
+        """Inputs keep their values."""
+
+        def in_scaled_time(part: Series) -> Series:
+            inputs = {name: replace(p, times=self.scaled_time(p.times)) for name, p in part.inputs.items()}
+            return replace(part, times=self.scaled_time(part.times), inputs=inputs)
+
+        series = tuple(map(in_scaled_time, data.series))
         return replace(data, series=series).with_values(lambda values: rounded(values / self.levels))
 
     def scaled_time(self, times: np.ndarray | float) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import Dataset
+from grnopt.data.inputs import Profile
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network
 from grnopt.interfaces.part import Part
@@ -53,7 +54,8 @@ class Screening:
     maps a model's name to starting values in `max`-scaled units, with columns target, regulator,
     series, parameter and value ("" where one does not apply). The `stimulus` weights that they leave
     out stay 0. `draws` holds plausible whole networks: draw, regulator, target,
-    sign.
+    sign. `inputs[series][name]` are profiles that the screen estimated, which supported edges may read, and
+    `activities` becomes the result's table of that name.
     """
 
     network: Network
@@ -62,6 +64,8 @@ class Screening:
     starts: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     draws: pd.DataFrame | None = None
     findings: Findings = field(default_factory=Findings)
+    inputs: Mapping[str, Mapping[str, Profile]] = field(default_factory=dict)
+    activities: pd.DataFrame | None = None
 
 
 class ScreenContext(Protocol):
@@ -69,6 +73,10 @@ class ScreenContext(Protocol):
 
     @property
     def knowledge(self) -> Knowledge: ...
+
+    @property
+    def genome(self) -> Dataset:
+        """The screen's data, and also the genes that were set aside because they do not respond."""
 
     def rng(self, *keys: str | int) -> np.random.Generator:
         """A generator that depends on the run's seed and these keys alone, such as a target's name."""

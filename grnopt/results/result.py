@@ -35,6 +35,10 @@ class Result:
     levels. `history` has the best loss, by the kernel, against the evaluations spent. `draws`
     holds plausible whole networks. `run` is what `run.json` holds. `intervals` has a 90% interval
     for each parameter, and `validation` the errors on held-out data.
+
+    `responses` says of every gene whether it changes, and `modules` groups those that do by shape.
+    `changes` has their log2 fold changes at each time.
+    `activities` has the regulators' estimated activities, and `symbols` the genes' other names.
     """
 
     genes: tuple[str, ...]
@@ -49,6 +53,11 @@ class Result:
     intervals: pd.DataFrame | None = None
     validation: pd.DataFrame | None = None
     stored_figures: Mapping[str, str] = field(default_factory=dict)
+    responses: pd.DataFrame | None = None
+    modules: pd.DataFrame | None = None
+    changes: pd.DataFrame | None = None
+    activities: pd.DataFrame | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         model = "a fitted model" if self.model else "no model"

@@ -35,13 +35,15 @@ SCREENED_REGULATORS = 3
 
 @dataclass
 class Context:
-    """`data` holds values as given, with genes sorted and none of them constant.
+    """`data` holds values as given, with genes sorted and none of them constant. `genome` also has
+    the genes that were set aside because they do not respond.
 
     `wants_fit` is false under `--no-fit`. `evaluations` is the run's budget, of which `spent` are gone; a
     method that calls `minimise` itself adds to that.
     """
 
     data: Dataset
+    genome: Dataset
     knowledge: Knowledge
     choices: Choices
     stages: Stages
@@ -54,7 +56,9 @@ class Context:
 
     def __getstate__(self) -> dict[str, Any]:
         # A task may refer to its context for `rng`, `data` or `knowledge`. The rest stays with the caller.
-        return {name: value for name, value in vars(self).items() if name not in ("choices", "stages")}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("genome", "choices", "stages")
+        }
 
     def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:
         """The part of this kind that the user chose, or else `default`, whose options are `defaults`."""
@@ -160,6 +164,7 @@ class Context:
         result = Result(
             self.data.genes, ranked(network), draws=screening.draws if screening else None, findings=found
         )
+        result = replace(result, activities=screening.activities) if screening else result
         if fit is None:
             return result
         judged = assess(fit, self.data)

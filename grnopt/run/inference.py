@@ -112,7 +112,7 @@ def _run(
     choices = settings.choices()
     budget = settings.evaluations or np.inf
     context = Context(
-        kept, knowledge, choices, stages, settings.seed, settings.fit, budget, wants_doubt=doubt
+        kept, kept, knowledge, choices, stages, settings.seed, settings.fit, budget, wants_doubt=doubt
     )
     result: Result = choices.part("method", None).run(context)
     warnings = [f"This method made no use of {what}." for what in choices.unused()]

@@ -84,7 +84,7 @@ def _folds(data: Dataset) -> Iterator[tuple[Dataset, Sequence[str]]]:
     if len(series.times) <= LEAST_TIMES:
         raise InputError(f"that takes a second series, or more than {LEAST_TIMES} times.")
     kept = max(int(len(series.times) * (1 - LAST_SHARE)), LEAST_TIMES)
-    early = replace(series, times=series.times[:kept], replicates=series.replicates[:, :kept])
+    early = series.at(slice(kept))
     yield replace(data, series=(early,)), [series.name]
 
 
