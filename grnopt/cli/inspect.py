@@ -24,6 +24,12 @@ def inspect(
     knockdowns: reading.Knockdowns = None,
     steady: reading.Steady = None,
     mutants: reading.Mutants = None,
+    inputs: reading.Inputs = None,
+    columns: reading.Columns = None,
+    symbols: reading.Symbols = None,
+    pseudotime: reading.Pseudotime = None,
+    observations: reading.Observations = None,
+    layer: reading.Layer = None,
 ) -> None:
     """Show how the files are read."""
     dataset = grnopt.read(*data, **reading.reading_options(locals()))

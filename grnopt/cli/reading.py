@@ -22,10 +22,26 @@ Mutants = Annotated[
     list[str] | None,
     Option("--mutant", metavar="SERIES:GENE[:SHARE]", help="A series of a mutant strain. Repeatable."),
 ]
+Inputs = Annotated[
+    str | None, Option(metavar="A,B|FILE", help="Doses or other inputs: columns, or a file of schedules.")
+]
+Columns = Annotated[
+    str | None, Option(metavar="ROLE=NAME,...", help="The roles of columns, in the data or the sample sheet.")
+]
+Symbols = Annotated[Path | None, Option(metavar="FILE", help="A table of identifiers and their symbols.")]
+Pseudotime = Annotated[
+    str | None, Option(metavar="COLUMN", help="Bin single cells by this column, or by one for each branch.")
+]
+Observations = Annotated[
+    str | None,
+    Option(metavar="cells|samples", help="Whether observations are single cells."),
+]
+Layer = Annotated[str | None, Option(metavar="NAME", help="The layer of an AnnData file, or raw.")]
 
 NAMES = (
     "genes", "series", "scale", "times", "samples", "sheet", "duplicates",
-    "knockouts", "knockdowns", "steady", "mutants",
+    "knockouts", "knockdowns", "steady", "mutants", "inputs", "columns", "symbols",
+    "pseudotime", "observations", "layer",
 )  # fmt: skip
 
 

@@ -46,18 +46,18 @@ def doubt_about(samples: np.ndarray) -> str:
 
 
 def size_factors(counts: np.ndarray) -> np.ndarray:
-    """Each sample's median ratio to the genes' geometric means (Anders and Huber 2010)."""
+    """Each sample's median ratio to the genes' geometric means (Anders and Huber 2010), or NaN."""
     if (counts < 0).any():
         raise InputError("--scale counts: some values are negative, so they are not counts. Check --scale.")
     logs = np.log(np.where(counts > 0, counts, np.nan))
     seen = np.isfinite(logs)
-    usable = seen.any(axis=0) & ~(counts == 0).any(axis=0)
+    measured = seen.any(axis=1)
+    if not measured.any():
+        raise InputError("--scale counts: all the values are zero. Export the table again.")
+    usable = seen.any(axis=0) & ~(counts[measured] == 0).any(axis=0)
     # Where every gene has a zero somewhere, the ratios come from the counts above zero.
-    measured = np.isfinite(counts).any(axis=1)
     if not seen[np.ix_(measured, usable)].any(axis=1).all():
         usable = seen.any(axis=0)
-    if not seen[measured].any(axis=1).all():
-        raise InputError("--scale counts: a sample has only zeros. Remove it, or omit it from --samples.")
-    logs, factors = logs[np.ix_(measured, usable)], np.ones(len(counts))
+    logs, factors = logs[np.ix_(measured, usable)], np.full(len(counts), np.nan)
     factors[measured] = np.exp(np.nanmedian(logs - np.nanmean(logs, axis=0), axis=1))
     return factors

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import Series
+from grnopt.data.inputs import Profile
 from grnopt.data.names import require_known
 from grnopt.data.wording import counted, listed, quoted
 from grnopt.errors import InputError
@@ -89,7 +90,11 @@ def joint_design(courses: Sequence[Course]) -> tuple[pd.DataFrame, str | None]:
 
 
 def build_series(
-    design: pd.DataFrame, values: np.ndarray, genes: list[str], shares: Mapping[str, Mapping[str, float]]
+    design: pd.DataFrame,
+    values: np.ndarray,
+    genes: list[str],
+    shares: Mapping[str, Mapping[str, float]],
+    schedules: Mapping[str, Mapping[str, Profile]],
 ) -> tuple[Series, ...]:
     """`design`'s index gives each sample's row of `values`."""
     known, series = set(genes), []
@@ -104,8 +109,22 @@ def build_series(
         knocked = [gene for label in samples["knockout"].unique() for gene in perturbed_genes(label, known)]
         if not known.issuperset(knocked):
             require_known(knocked, genes, 'The column "knockout"')
+        facts = {}
+        for field, column, gap in (
+            ("labels", "label", ""),
+            ("batches", "batch", ""),
+            ("depths", "depth", np.nan),
+        ):
+            if column in samples and samples[column].notna().any() and samples[column].any():
+                facts[field] = np.full(cube.shape[:2], gap, object if gap == "" else float)
+                facts[field][replicate, moment] = samples[column]
+        inputs = {
+            column.removeprefix("input "): Profile(times, samples.groupby("time")[column].first().to_numpy())
+            for column in samples.filter(regex="^input ")
+        }
+        change = {**dict.fromkeys(knocked, 0.0), **shares.get(str(name), {})}
         series.append(
-            Series(str(name), times, cube, {**dict.fromkeys(knocked, 0.0), **shares.get(str(name), {})})
+            Series(str(name), times, cube, change, inputs=schedules.get(str(name), inputs), **facts)
         )
     return tuple(series)
 

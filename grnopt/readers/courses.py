@@ -6,20 +6,29 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from grnopt.data.names import require_known
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.grid import folded
 from grnopt.readers.headings import Role, plain, role
+from grnopt.readers.inputs import amounts
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.table import Table
 from grnopt.readers.timeline import Timeline
 
 
-def design_of(table: Table, timeline: Timeline) -> tuple[pd.DataFrame, list[str]]:
+def design_of(table: Table, timeline: Timeline, inputs: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """A row for each sample: its time, series ("" if there is one), replicate and knockout; and notes."""
     design = pd.DataFrame({"time": timeline.times, "series": "", "replicate": "", "knockout": ""})
     facts = [(heading, cells, _role(heading, cells)) for heading, cells in table.facts]
-    for _, cells, kind in facts:
+    require_known(inputs, dict(table.facts), "--inputs", "column")
+    facts = [(heading, cells, Role.SERIES if heading in inputs else kind) for heading, cells, kind in facts]
+    design["label"] = table.labels
+    for heading, cells, kind in facts:
+        if heading in inputs:
+            design[f"input {heading}"] = amounts(cells, f'{table.name}, "{heading}"')
+        elif plain(heading).startswith("batch"):
+            design["batch"] = cells
         if kind is Role.REPLICATE:
             design["replicate"] = _joined(design["replicate"], cells)
         elif kind is Role.KNOCKOUT:

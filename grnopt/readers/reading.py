@@ -9,10 +9,12 @@ import pandas as pd
 from grnopt.data.dataset import LOG_BASES, Dataset, Scale, SteadyState
 from grnopt.data.names import require_known
 from grnopt.data.scales import CYCLES_DOUBT, doubt_about, size_factors
+from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.assembly import Course, aligned, all_genes, build_series, joint_design, require_times
 from grnopt.readers.courses import design_of
 from grnopt.readers.files import Tabular, among
+from grnopt.readers.inputs import Inputs, input_names, read_inputs, require_informative, scheduled
 from grnopt.readers.layouts import Hints
 from grnopt.readers.names import Names, read_names
 from grnopt.readers.perturbations import Mutants, mutant_shares
@@ -38,6 +40,7 @@ def read(
     knockdowns: Tabular | None = None,
     steady: Tabular | None = None,
     mutants: Mutants | None = None,
+    inputs: Inputs | None = None,
 ) -> Dataset:
     """Read time courses from paths, DataFrames, arrays or AnnData. docs/input.md gives the layouts.
 
@@ -59,12 +62,17 @@ def read(
     hints = Hints(len(given.times) if given else 0, listing.names if listing else (), kept or (), bool(merge))
 
     tables = opened.tables(sources, _several(sheet), hints, wanted)
+    dosed = input_names(inputs)
+    tables = {stem: table.describing(dosed) for stem, table in tables.items()}
     if listing:
         tables = dict(zip(tables, listing.describe(list(tables.values())), strict=True))
-    courses = [_course(stem, table, given) for stem, table in tables.items()]
+    courses = [_course(stem, table, given, dosed) for stem, table in tables.items()]
     design, unit = joint_design(courses)
     every_series = list(design["series"].unique())
     design = _chosen(design, _several(series))
+    schedules = {}
+    if inputs is not None and not dosed:
+        schedules = scheduled(read_inputs(opened.grid(cast(Tabular, inputs), "inputs"), unit), every_series)
     parts = [course.table.with_distinct_genes(merge, kept) for course in courses]
     names = all_genes(parts)
     require_known(wanted or (), names, "--genes")
@@ -76,11 +84,14 @@ def read(
 
     timed = sum(len(part.labels) for part in parts)
     parts += [rest.table for rest in rests]
-    values, doubt, notes = _on_scale(aligned(parts, names), scale, parts)
+    values = aligned(parts, names)
+    if scale == "counts":
+        design = design.assign(depth=size_factors(values)[design.index])
+    values, doubt, notes = _on_scale(values, scale, parts)
     states = [state for rest in rests for state in zip(rest.names, rest.perturbations, strict=True)]
     data = Dataset(
         tuple(names),
-        build_series(design, values, names, mutant_shares(mutants or (), every_series, names)),
+        build_series(design, values, names, mutant_shares(mutants or (), every_series, names), schedules),
         tuple(
             SteadyState(name, row, change) for (name, change), row in zip(states, values[timed:], strict=True)
         ),
@@ -91,6 +102,7 @@ def read(
         doubt,
         read_with=options,
     )
+    require_informative(data)
     return data if wanted is None else data.select(wanted)
 
 
@@ -106,9 +118,9 @@ def _several(names: str | Iterable[str] | None) -> list[str]:
     return [str(name) for name in ([names] if isinstance(names, str | int) else names)]
 
 
-def _course(stem: str, table: Table, given: Timeline | None) -> Course:
+def _course(stem: str, table: Table, given: Timeline | None, inputs: list[str]) -> Course:
     timeline = timeline_of(table, given)
-    design, notes = design_of(table, timeline)
+    design, notes = design_of(table, timeline, inputs)
     design.loc[np.isnan(table.values).all(axis=1), "time"] = np.nan
     return Course(stem, table.noted(f"times from {timeline.origin}", *notes), design, timeline.unit)
 
@@ -135,9 +147,12 @@ def _on_scale(
         return values, CYCLES_DOUBT if cycles else doubt_about(values), []
     if scale == "counts":
         sizes = size_factors(values)
-        factors = f"factors from {sizes.min():.3g} to {sizes.max():.3g}"
+        factors = f"factors from {np.nanmin(sizes):.3g} to {np.nanmax(sizes):.3g}"
         note = f"Counts were normalised by the median of ratios, with {factors}."
-        return values / sizes[:, None], "", [note]
+        labels = np.array([label for table in tables for label in table.labels], object)
+        empty = [labels[at] or f"sample {at + 1}" for at in np.flatnonzero(np.isnan(sizes))]
+        gaps = [f"Only zeros, and so gaps: {quoted(empty)}."] if empty else []
+        return values / sizes[:, None], "", [note, *gaps]
     if scale in LOG_BASES and np.nanmax(values) * np.log10(LOG_BASES[scale]) > 30:
         raise InputError(
             f"--scale {scale}: {tables[0].name} has values up to {np.nanmax(values):g}, too large for "

@@ -48,6 +48,17 @@ class Table:
     def noted(self, *notes: str) -> "Table":
         return replace(self, notes=self.notes + notes)
 
+    def describing(self, names: Collection[str]) -> "Table":
+        """With these columns as facts, and not as genes."""
+        kept = [at for at, gene in enumerate(self.genes) if gene not in names]
+        facts = [(g, list(map(str, self.values[:, at]))) for at, g in enumerate(self.genes) if g in names]
+        genes = [self.genes[at] for at in kept]
+        return (
+            replace(self, genes=genes, values=self.values[:, kept], facts=self.facts + facts)
+            if facts
+            else self
+        )
+
     def with_samples(self, samples: np.ndarray) -> "Table":
         return replace(
             self,

@@ -1,0 +1,116 @@
+"""Inputs, such as a dose: from a file of schedules, or from columns that describe the samples."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
+from os.path import isfile
+
+import numpy as np
+import pandas as pd
+
+from grnopt.data.dataset import Dataset
+from grnopt.data.inputs import Profile
+from grnopt.data.names import require_known
+from grnopt.data.wording import quoted
+from grnopt.errors import InputError
+from grnopt.readers.files import Tabular, grid_of
+from grnopt.readers.grid import EMPTY, Grid
+from grnopt.readers.headings import Role, role
+from grnopt.readers.numerals import plain_number
+from grnopt.readers.times import converted, moment_of, on_one_axis, unit_in
+
+Inputs = Tabular | Iterable[str]
+Schedules = dict[str, dict[str, Profile]]
+_SWITCHES = dict.fromkeys(["no", "false", "off", "-", "none", "dark", "untreated", "vehicle", "mock"], 0.0)
+_SWITCHES |= dict.fromkeys(["yes", "true", "on", "+", "light", "treated"], 1.0) | {"control": 0.0}
+_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3}
+
+
+def input_names(inputs: Inputs | None) -> list[str]:
+    """The columns that `inputs` names, or none if it is a table of schedules."""
+    if inputs is None or isinstance(inputs, pd.DataFrame | PathLike):
+        return []
+    if not isinstance(inputs, str):
+        return list(map(str, inputs))
+    is_file = isfile(inputs) or re.search(r"\.([ct]sv|txt|xlsx?|ods|gz)$", inputs, re.I)  # noqa: PTH113
+    return [] if is_file else [name.strip() for name in inputs.split(",")]
+
+
+def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedules:
+    """Each series' profile of each input, from the columns series, time, and one for each input.
+
+    A row's values hold until the series' next row, and an empty cell changes nothing. Times that state a
+    unit are converted to `time_unit`. With no column of series, the one schedule is under the name "".
+    """
+    grid = source if isinstance(source, Grid) else grid_of(source, "The inputs")
+    rows = np.arange(1, len(grid.lines))
+    headings = {c: h for c, h in enumerate(grid.words(0, np.arange(grid.text.shape[1]))) if h}
+    time = next((c for c, heading in headings.items() if role(heading) is Role.TIME), None)
+    groups = [c for c, heading in headings.items() if heading.casefold() == "series"] or [
+        c for c, heading in headings.items() if c < (time or 0) and role(heading) is Role.SERIES
+    ]
+    columns = [column for column in headings if column not in (time, *groups[:1])]
+    if time is None or not columns or not len(rows) or len({headings[c] for c in columns}) < len(columns):
+        raise InputError(
+            f'--inputs: {grid.name} needs the columns "series" and "time", one column for each input, and a '
+            "row for each change."
+        )
+    moments = list(filter(None, map(moment_of, grid.words(rows, time))))
+    axis = on_one_axis(moments, unit_in(headings[time])) if len(moments) == len(rows) else None
+    if axis is None:
+        raise InputError(f'{grid.name}: write a time, as 30 or 30 min, in each row of "{headings[time]}".')
+    table = pd.DataFrame({"series": grid.words(rows, groups[0]) if groups else ""}, rows)
+    table["time"] = converted(*axis, time_unit)
+    if (again := table.duplicated()).any():
+        raise InputError(f"{grid.place(again.idxmax())} repeats a series and a time. Remove one row.")
+    schedules: Schedules = {name: {} for name in table["series"]}
+    for column in columns:
+        given = table[grid.kinds[rows, column] > EMPTY]
+        values = amounts(grid.words(given.index.to_numpy(), column), f'{grid.name}, "{headings[column]}"')
+        for name, part in given.assign(value=values).sort_values("time").groupby("series"):
+            schedules[str(name)][headings[column]] = Profile(*part[["time", "value"]].to_numpy(float).T)
+    return schedules
+
+
+def amounts(cells: list[str], where: str) -> np.ndarray:
+    """An input's values, from cells such as 10, 10 nM, 1 µM or on, in the smallest of their units."""
+    values, units = np.zeros(len(cells)), np.full(len(cells), "", object)
+    for at, cell in enumerate(cells):
+        found = re.fullmatch(r"(\d[\d.]*(?:[eE][+-]?\d+)?|\.\d+) ?([^\d\s.,]\D*)?", cell)
+        values[at] = plain_number(found[1]) if found else _SWITCHES.get(cell.casefold(), np.nan)
+        units[at] = found[2] or "" if found else ""
+        if not np.isfinite(values[at]):
+            raise InputError(f'{where}: "{cell}" is no amount of an input. Write a number, from 0 up.')
+    used = set(units[values > 0])
+    if len(used) < 2:
+        return values
+    factors = {unit: _PREFIXES.get(unit[:1], 1.0) if unit[1:] else 1.0 for unit in used}
+    if len({unit[factor != 1 :] for unit, factor in factors.items()}) > 1:
+        raise InputError(f"{where} mixes the units {quoted(sorted(used))}. Write all amounts in one.")
+    return np.round(values * [factors.get(unit, 0) / min(factors.values()) for unit in units], 9)
+
+
+def scheduled(schedules: Schedules, series: Collection[str]) -> Mapping[str, Mapping[str, Profile]]:
+    """The schedules by the names of the data's `series`."""
+    if set(schedules) == {""}:
+        return dict.fromkeys(series, schedules[""])
+    require_known(schedules, series, "--inputs", "series")
+    return schedules
+
+
+def require_informative(data: Dataset) -> None:
+    """An input needs a name of its own, and two levels, or its effect is part of the basal rate."""
+    for name in data.inputs:
+        if name in data.index:
+            raise InputError(f'--inputs: "{name}" is also a gene of the data. Give the input another name.')
+        levels = {state.inputs.get(name, 0.0) for state in data.steady}
+        for part in data.series:
+            profile = part.inputs.get(name, Profile(part.times[:1], np.zeros(1)))
+            within = profile.times[(profile.times > part.times[0]) & (profile.times < part.times[-1])]
+            levels.update(profile(np.r_[part.times[0], within]))
+        if len(levels) == 1:
+            raise InputError(
+                f'--inputs: "{name}" is {levels.pop():g} at all times in all series, so its effect cannot be '
+                "measured. Check its times, or add a series with another amount. For a treatment that all "
+                "series got at their start, leave it out and pass --stimulus."
+            )
