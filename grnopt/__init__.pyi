@@ -10,6 +10,7 @@ from .data.units import Units as Units
 from .data.units import filled as filled
 from .engine.fit import Fit as Fit
 from .engine.fitting import Fitting as Fitting
+from .engine.kernel.compiling import compiled as compiled
 from .engine.posing import pose as pose
 from .engine.search import Budget as Budget
 from .engine.search import Outcome as Outcome

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from platformdirs import user_cache_path
 
 def cache_folder() -> Path:
     """`GRNOPT_CACHE` or the user's cache folder or, if that cannot be written, one for this process."""
-    folder = Path(os.environ.get("GRNOPT_CACHE") or user_cache_path("grnopt"))
-    try:
+    # For a user with no home, `expanduser` raises a RuntimeError.
+    with suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("GRNOPT_CACHE") or user_cache_path("grnopt")).expanduser()
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return Path(_temporary_folder().name)
-    return folder if os.access(folder, os.W_OK) else Path(_temporary_folder().name)
+        if os.access(folder, os.W_OK):
+            return folder
+    return Path(_temporary_folder().name)
 
 
 @lru_cache

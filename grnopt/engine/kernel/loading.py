@@ -1,18 +1,13 @@
-"""Keep each generated module in the user's cache folder, where numba stores its machine code beside it."""
+"""Turn a rate law's generated source into a module. Each form is compiled when it is first called."""
 
 import hashlib
 import sys
-import tempfile
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.resources import files
-from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
 from types import ModuleType
 
 import sympy as sp
 
-from grnopt.engine.cache import cache_folder
 from grnopt.engine.kernel.source import kernel_source
 from grnopt.engine.law import RateLaw
 
@@ -28,17 +23,10 @@ class Kernel:
 @lru_cache(maxsize=64)
 def kernel(law: RateLaw) -> Kernel:
     source = kernel_source(law)
-    # numba notices changes to a function's own file only, so the name covers the vector type too.
-    digest = hashlib.sha256(source.text.encode() + files(__package__).joinpath("lanes.py").read_bytes())
-    name = f"grnopt_kernel_{digest.hexdigest()[:20]}"
+    name = f"grnopt_kernel_{hashlib.sha256(source.text.encode()).hexdigest()[:20]}"
     if name not in sys.modules:
-        path = cache_folder() / f"{name}.py"
-        if not path.exists():
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-                draft.write(source.text)
-            Path(draft.name).replace(path)
-        spec = spec_from_file_location(name, path)
-        assert spec and spec.loader
-        sys.modules[name] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
+        module = ModuleType(name)
+        exec(compile(source.text, name, "exec"), vars(module))
+        # numba finds a kept function's module by its name.
+        sys.modules[name] = module
     return Kernel(sys.modules[name], source.features)
