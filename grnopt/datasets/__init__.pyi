@@ -4,6 +4,9 @@ from .hill import simulate_connections as simulate_connections
 from .hill import simulate_hill as simulate_hill
 from .loading import catalogue as catalogue
 from .loading import load as load
+from .rnaseq import RnaSeq as RnaSeq
+from .rnaseq import simulate_rnaseq as simulate_rnaseq
 from .s_system import simulate_s_system as simulate_s_system
 from .simulated import Simulated as Simulated
 from .stochastic import simulate_stochastic as simulate_stochastic
+from .unregulated import simulate_unregulated as simulate_unregulated

@@ -10,8 +10,10 @@ from pydantic import ValidationError, validate_call
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.datasets.hill import example, simulate_connections, simulate_hill
 from grnopt.datasets.public import PUBLIC
+from grnopt.datasets.rnaseq import simulate_rnaseq
 from grnopt.datasets.s_system import simulate_s_system
 from grnopt.datasets.stochastic import simulate_stochastic
+from grnopt.datasets.unregulated import simulate_unregulated
 from grnopt.errors import InputError, nearest
 
 SIMULATORS: dict[str, Callable[..., Benchmark]] = {
@@ -20,6 +22,8 @@ SIMULATORS: dict[str, Callable[..., Benchmark]] = {
     "connections": simulate_connections,
     "s-system": simulate_s_system,
     "stochastic": simulate_stochastic,
+    "unregulated": simulate_unregulated,
+    "rnaseq": simulate_rnaseq,
 }
 LOADERS = SIMULATORS | {name: public.load for name, public in PUBLIC.items()}
 
@@ -28,7 +32,8 @@ def load(name: str, **options: Any) -> Benchmark:
     """A public data set or a simulation, as `catalogue` lists them.
 
     A simulator takes its function's arguments. A public set takes `genes` and `series` to keep, and
-    DREAM4 takes `perturbations=True` to add its knockouts, knockdowns and wild type.
+    `gold_genes=True` for only its gold standard's genes. DREAM4 takes `perturbations=True` to add its
+    knockouts, knockdowns and wild type.
     """
     if name not in LOADERS:
         guess = nearest(name, LOADERS)
@@ -50,7 +55,8 @@ def load(name: str, **options: Any) -> Benchmark:
 def catalogue() -> pd.DataFrame:
     """What `load` offers: name, about, whether it has a gold standard, credit, and its options."""
     rows = [
-        (name, str(getdoc(run)).splitlines()[0].rstrip("."), True, "") for name, run in SIMULATORS.items()
+        (name, str(getdoc(run)).splitlines()[0].rstrip("."), name != "unregulated", "")
+        for name, run in SIMULATORS.items()
     ]
     rows += [(name, public.about, public.gold is not None, public.credit) for name, public in PUBLIC.items()]
     table = pd.DataFrame(rows, columns=["name", "about", "gold", "credit"])

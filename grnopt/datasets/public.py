@@ -1,65 +1,10 @@
 """The public data sets: their files, how to read them, and whom to credit."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import pandas as pd
 
-from grnopt.datasets.benchmark import Benchmark
-from grnopt.datasets.files import locate
-from grnopt.errors import InputError
-from grnopt.readers.edges import read_edges
-from grnopt.readers.names import read_names
-from grnopt.readers.reading import read
-
-
-@dataclass(frozen=True)
-class PublicSet:
-    """`courses` are files. `beside` and `perturbed` map arguments of `read` to further files."""
-
-    about: str
-    credit: str
-    courses: Sequence[str]
-    scale: str = "linear"
-    time_unit: str | None = None
-    times: Sequence[float] | None = None
-    beside: dict[str, str] = field(default_factory=dict)
-    perturbed: dict[str, str] = field(default_factory=dict)
-    gold: str | Callable[[], pd.DataFrame] | None = None
-    regulators: str | None = None
-    stimulus: tuple[float, float] | None = None
-    within_gold: bool = False
-
-    def load(
-        self,
-        *,
-        genes: str | list[str] | None = None,
-        series: str | list[str] | None = None,
-        perturbations: bool = False,
-    ) -> Benchmark:
-        if perturbations and not self.perturbed:
-            raise InputError("Only the DREAM4 sets have knockouts and knockdowns. Leave out `perturbations`.")
-        files = self.beside | (self.perturbed if perturbations else {})
-        options: dict[str, Any] = {"genes": genes, "series": series, "scale": self.scale, "times": self.times}
-        options |= {role: locate(file) for role, file in files.items()}
-        data = read(*map(locate, self.courses), **options)
-        regulators = read_names(locate(self.regulators)) if self.regulators else None
-        return Benchmark(
-            replace(data, time_unit=self.time_unit),
-            self._true_edges(data.genes),
-            credit=self.credit,
-            regulators=regulators and tuple(gene for gene in regulators if gene in data.index),
-            stimulus=self.stimulus,
-            within_gold=self.within_gold,
-        )
-
-    def _true_edges(self, genes: Sequence[str]) -> pd.DataFrame | None:
-        if self.gold is None:
-            return None
-        edges = read_edges(locate(self.gold) if isinstance(self.gold, str) else self.gold())
-        kept = (edges.probability != 0) & edges.regulator.isin(genes) & edges.target.isin(genes)
-        return edges.loc[kept, ["regulator", "target", "sign"]].reset_index(drop=True)
+from grnopt.datasets.public_set import PublicSet
 
 
 def _dream3(size: int, network: str) -> PublicSet:
@@ -103,6 +48,14 @@ def _sos_network() -> pd.DataFrame:
     return pd.DataFrame([*pairs, ("recA", "lexA")], columns=["regulator", "target"]).assign(sign=-1)
 
 
+_YEAST = PublicSet(
+    "6,178 yeast genes through the cell cycle: series alpha, cdc15, cdc28 and elu",
+    "Spellman et al. 1998; cdc28: Cho et al. 1998",
+    ["yeast/spellman.txt"],
+    scale="log2",
+    time_unit="min",
+)
+
 PUBLIC = {
     **{
         f"dream3-10-{name.lower()}": _dream3(10, name)
@@ -126,28 +79,86 @@ PUBLIC = {
     ),
     "bsubtilis": PublicSet(
         "4,218 B. subtilis genes, in short series and steady states",
-        "Nicolas et al. 2012; gold standard: Arrieta-Ortiz et al. 2015",
+        "Nicolas et al. 2012; gold standard: Arrieta-Ortiz et al. 2015; signs: Rychel et al. 2020",
         ["bsubtilis/timeseries.tsv"],
         scale="log2",
         time_unit="min",
         beside={"steady": "bsubtilis/steady.tsv"},
-        gold="bsubtilis/gold.tsv",
+        gold="bsubtilis/gold_signed.tsv",
         regulators="bsubtilis/regulators.txt",
         within_gold=True,
     ),
-    "yeast": PublicSet(
-        "6,178 yeast genes through the cell cycle: series alpha, cdc15, cdc28 and elu",
-        "Spellman et al. 1998; cdc28: Cho et al. 1998",
-        ["yeast/spellman.txt"],
+    "yeast": _YEAST,
+    "yeast-gold": replace(
+        _YEAST,
+        about="The yeast courses, with known regulators and their motifs",
+        credit=f"{_YEAST.credit}; gold standard: Tchourine et al. 2018; motifs: Siahpirani and Roy 2017",
+        gold="yeast/gold.tsv",
+        motifs="yeast/motifs.tsv.gz",
+        within_gold=True,
+    ),
+    "orlando": PublicSet(
+        "5,467 yeast genes through the cell cycle, in the wild type and a cyclin mutant",
+        "Orlando et al. 2008; gold standard: YEASTRACT, and motifs, as in Siahpirani and Roy 2017",
+        ["orlando/timeseries.tsv.gz"],
+        time_unit="min",
+        gold="orlando/gold.tsv",
+        motifs="orlando/motifs.tsv.gz",
+        within_gold=True,
+    ),
+    "rapamycin": PublicSet(
+        "100 genes of 97 yeast strains after rapamycin",
+        "Yeung et al. 2011; gold standard: YEASTRACT; motifs: Siahpirani and Roy 2017",
+        ["rapamycin/timeseries.tsv"],
         scale="log2",
         time_unit="min",
+        gold="rapamycin/gold.tsv",
+        motifs="rapamycin/motifs.tsv",
+        within_gold=True,
+    ),
+    "nitrate": PublicSet(
+        "1,426 Arabidopsis genes, with nitrate and in a control",
+        "Varala et al. 2018, as prepared by Cassan et al.; gold standard: TARGET assays, from ConnecTF",
+        ["nitrate/timeseries.tsv"],
+        time_unit="min",
+        gold="nitrate/gold.tsv",
+        regulators="nitrate/regulators.txt",
+        motifs="nitrate/motifs.tsv.gz",
+        within_gold=True,
+    ),
+    "cold-shock": PublicSet(
+        "16 yeast regulators after a cold shock, in the wild type and 5 deletions",
+        "The Dahlquist lab (GRNmap), whose hypothesis is the gold standard",
+        ["cold_shock/timeseries.tsv"],
+        scale="log2",
+        time_unit="min",
+        reading={"mutants": [f"d{gene.lower()}:{gene}" for gene in ("CIN5", "GLN3", "HAP4", "HMO1", "ZAP1")]},
+        gold="cold_shock/gold.tsv",
+        within_gold=True,
+    ),
+    "liver-clock": PublicSet(
+        "14 clock genes of the mouse liver, in 3 studies",
+        "Hughes et al. 2009 and 2012; Zhang et al. 2014; the network is model-labelled",
+        ["liver_clock/timeseries.tsv"],
+        scale="log2",
+        time_unit="h",
+        gold="liver_clock/gold.tsv",
+        within_gold=True,
+    ),
+    "gap-genes": PublicSet(
+        "7 proteins in 58 nuclei of the Drosophila embryo",
+        "FlyEx (Surkova et al. 2008), through FIGR; the network is model-labelled",
+        ["gap_genes/timeseries.tsv"],
+        time_unit="min",
+        gold="gap_genes/gold.tsv",
+        within_gold=True,
     ),
     "rat-cns": PublicSet(
         "112 genes of the developing rat nervous system, in days since conception",
         "Wen et al. 1998",
         ["rat_cns/ratcns.tsv"],
         time_unit="d",
-        times=(11, 13, 15, 18, 21, 22, 29, 36, 112),
+        reading={"times": (11, 13, 15, 18, 21, 22, 29, 36, 112)},
     ),
     "p53": PublicSet(
         "22,283 probes of irradiated human cells",

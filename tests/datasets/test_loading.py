@@ -79,7 +79,7 @@ def test_a_simulator_loads_by_name_with_its_options():
     assert np.array_equal(loaded.data.samples, simulate_hill(genes=4, times=[0, 1, 3], seed=2).data.samples)
 
 
-@pytest.mark.parametrize("name", catalogue().query("credit == ''").name)
+@pytest.mark.parametrize("name", catalogue().query("credit == '' and gold").name)
 def test_every_listed_simulator_gives_edges_between_its_genes(name):
     loaded = load(name, seed=1)
     assert set() < {*loaded.network.regulator, *loaded.network.target} <= set(loaded.data.genes)
@@ -109,6 +109,13 @@ def test_a_wrong_name_or_option_gets_advice(name, options, message):
         ("sos", 8, 4, 50, 8),
         ("bsubtilis", 4218, 33, 17, 3144),
         ("yeast", 6178, 4, 24, None),
+        ("yeast-gold", 6178, 4, 24, 1379),
+        ("orlando", 5467, 4, 15, 3826),
+        ("rapamycin", 100, 97, 6, 287),
+        ("nitrate", 1426, 2, 8, 8043),
+        ("cold-shock", 16, 6, 5, 36),
+        ("liver-clock", 14, 3, 48, 79),
+        ("gap-genes", 7, 58, 9, 19),
         ("rat-cns", 112, 1, 9, None),
         ("p53", 22283, 1, 7, None),
         ("streptomyces-germination", 7115, 1, 13, None),
@@ -135,3 +142,11 @@ def test_dream4_adds_its_perturbations_on_request(public_data):
 def test_choosing_genes_trims_the_gold_standard(public_data):
     loaded = load("sos", genes=["lexA", "recA", "polB"], series="Exp1")
     assert (len(loaded.data.genes), len(loaded.data.series), len(loaded.network)) == (3, 1, 3)
+
+
+def test_a_measured_set_comes_with_its_regulators_and_motifs(public_data):
+    loaded = load("orlando", gold_genes=True)
+    assert set(loaded.data.genes) == {*loaded.network.regulator, *loaded.network.target}
+    assert set(loaded.regulators) == set(loaded.network.regulator)
+    assert set() < set(loaded.prior.target) <= set(loaded.data.genes)
+    assert {part.name: part.perturbation for part in load("cold-shock").data.series}["dcin5"] == {"CIN5": 0}
