@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import grnopt
 from grnopt.cli.console import show
@@ -12,10 +12,17 @@ from grnopt.errors import InputError
 
 def example(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path("example"),
+    rnaseq: Annotated[
+        bool, Option("--rnaseq", help="Write RNA-seq counts, a sample sheet and a prior.")
+    ] = False,
 ) -> None:
     """Simulate a small network to try: its time courses, and its true edges."""
     from grnopt.data.spreadsheet import write_table
 
+    if rnaseq:
+        paths = grnopt.datasets.simulate_rnaseq().write(folder)
+        show(f"Wrote {', '.join(map(str, paths))}.")
+        return
     course, truth = folder / "course.csv", folder / "truth.tsv"
     if course.exists() or truth.exists():
         raise InputError(f"{folder} already holds {course.name} or {truth.name}. Give another folder.")
