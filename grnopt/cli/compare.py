@@ -11,10 +11,10 @@ from grnopt.cli.interruption import carrying_on
 from grnopt.errors import GrnoptError
 
 if TYPE_CHECKING:
-    from grnopt.comparison import Comparison
+    from grnopt.comparison.standings import Comparison
 
-#: A terminal has room for a few measures. These come first, and the page has all.
-HEADLINES = ("aupr", "f1", "error", "held_out_error", "seconds")
+#: A terminal has room for a few measures. The page has all.
+HEADLINES = ("aupr", "chance", "confident_false", "loss", "held_out_error", "seconds")
 
 
 def compare(
@@ -58,12 +58,18 @@ def compare(
 
 
 def _show_means(comparison: "Comparison") -> None:
-    for group, rows in comparison.summary.groupby("group", sort=False):
-        means = rows.pivot(index="method", columns="measure", values="mean")
-        measures = sorted(rows.measure.unique(), key=lambda name: name not in HEADLINES)[: len(HEADLINES)]
-        cells = (
-            means[measures].map("{:.3g}".format, na_action="ignore").astype(object).where(means.notna(), "")
-        )
+    from grnopt.comparison.measures import arrow, number
+
+    for group, verdict in comparison.verdicts.items():
+        means, best = comparison.means(group), comparison.best(group)
+        measures = [name for name in comparison.measures or HEADLINES if name in means]
         show(f"\n{group}", "bold")
-        methods = [method for method in comparison.runs.method.unique() if method in means.index]
-        show_table(["mean", *measures], [(method, *cells.loc[method]) for method in methods])
+        show_table(
+            ["mean", *(name + arrow(name) for name in measures)],
+            [
+                [method, *(number(row[name]) + "*" * ((method, name) in best) for name in measures)]
+                for method, row in means.iterrows()
+            ],
+        )
+        show(verdict)
+    show("\n↑ more is better, ↓ less is better, * the best.", "dim")

@@ -18,10 +18,15 @@ def score(
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Score a network against a gold standard: AUPR, AUROC and sign accuracy."""
+    """Score a network against a gold standard: AUPR, AUROC and sign accuracy.
+
+    Only the pairs that the run's --regulators allowed count.
+    """
     scores = grnopt.load(folder).score(gold, within_gold=within_gold)
     if as_json:
         echo(json.dumps(scores))
         return
+    chance = {"aupr": f"  (chance {scores.pop('chance'):.3g})", "auroc": "  (chance 0.5)"}
     for name, value in scores.items():
-        show(f"{name:<14}{'no signed edge in common' if value is None else f'{value:.3f}'}")
+        shown = "no signed edge in common" if value is None else f"{value:.3f}"
+        show(f"{name:<14}{shown}{chance.get(name, '')}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -11,36 +10,21 @@ from typing import Any
 import pandas as pd
 
 from grnopt.comparison.measuring import Record, failure, measure
+from grnopt.comparison.standings import Comparison
 from grnopt.comparison.statistics import paired_tests, summarised
 from grnopt.comparison.store import Store, opened
-from grnopt.comparison.study import Run, Study
+from grnopt.comparison.study import Study, StudyRun
 from grnopt.run.registry import registry
 from grnopt.run.scheduling import Progress, WorkerLost, scheduled
 from grnopt.run.settings import require_counts
 
 #: Every table of runs has these. A method's further losses come after them.
 COLUMNS = (
-    "aupr", "auroc", "sign_accuracy", "f1", "precision", "recall", "edges", "objective", "loss", "error",
+    "aupr", "chance", "prior_aupr", "auroc", "sign_accuracy", "f1", "precision", "recall", "edges",
+    "confident_edges", "confident_precision", "confident_false", "objective", "loss", "error",
     "free_running_error", "flat_error", "held_out_error", "held_out_flat_error", "evaluations", "seconds",
     "memory_mb", "time_limited", "failure",
 )  # fmt: skip
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    """A row for each of the `runs`, their `summary` with intervals, paired `tests`, and convergence `curves`.
-
-    `reused` counts the runs that the folder already held.
-    """
-
-    runs: pd.DataFrame
-    summary: pd.DataFrame
-    tests: pd.DataFrame
-    curves: pd.DataFrame
-    reused: int
-
-    def __repr__(self) -> str:
-        return f"<Comparison: {len(self.runs)} runs of {self.runs.method.nunique()} methods>"
 
 
 def compare(
@@ -83,17 +67,23 @@ def compare(
         runs, curves = _tables(plan.runs, records)
         measures = plan.measures_in(runs)
         comparison = Comparison(
-            runs, summarised(runs, measures), paired_tests(runs, measures), curves, reused
+            runs,
+            summarised(runs, measures),
+            paired_tests(runs, measures),
+            curves,
+            reused,
+            tuple(plan.measures or ()),
         )
         store.write(comparison, plan)
     return comparison
 
 
-def _tables(runs: Sequence[Run], records: Mapping[str, Record]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _tables(runs: Sequence[StudyRun], records: Mapping[str, Record]) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows = [records[run.key]["measures"] | run.labels for run in runs]
     further = sorted({name for row in rows for name in row} - {*runs[0].labels, *COLUMNS})
     table = pd.DataFrame(rows, columns=[*runs[0].labels, *COLUMNS, *further])
-    kinds = {"edges": "Int64", "evaluations": "Int64", "time_limited": "boolean"}
+    counts = ("edges", "confident_edges", "confident_false", "evaluations")
+    kinds = dict.fromkeys(counts, "Int64") | {"time_limited": "boolean"}
     numbers = dict.fromkeys({*COLUMNS, *further} - {"objective", "failure"}, float)
     table = table.astype(numbers | kinds).assign(
         objective=[row.get("objective", "") for row in rows], failure=[row.get("failure", "") for row in rows]

@@ -46,7 +46,9 @@ SOURCE = {
     "load": str,
     "files": str | Path | list[str | Path],
     "data": Dataset,
-    "gold": Edges,
+    "gold": Edges | Annotated[list[str], Field(max_length=0)],
+    "hold_out": Annotated[float, Field(gt=0, lt=1)],
+    "hold_out_groups": str | Path | dict[str, Any],
     "within_gold": bool,
     "subset": str | Path | list[str],
     "most_variable": Annotated[int, Field(ge=2)],
@@ -106,7 +108,7 @@ def _flat(table: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads `part.option = 1` as a table, and a quoted key as it is. Both mean the same."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        if isinstance(value, Mapping) and key != "mutants":
+        if isinstance(value, Mapping) and key not in ("mutants", "columns", "hold_out_groups"):
             prefix = "" if key == "options" else f"{key}."
             flat |= {prefix + inner: item for inner, item in _flat(value).items()}
         else:

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from grnopt.comparison.statistics import ACCURACIES
+from grnopt.comparison.measures import ACCURACIES
 from grnopt.interfaces.strategy import DIVERGED
 
 OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777")

@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import psutil
 
-from grnopt.comparison.study import Run, Setup
+from grnopt.comparison.accuracy import accuracy
+from grnopt.comparison.study import Setup, StudyRun
 from grnopt.errors import GrnoptError, InputError
 from grnopt.results.result import Result
-from grnopt.results.scoring import score
 from grnopt.run.fingerprint import digest, plugin_digest
 from grnopt.run.inference import infer
 from grnopt.run.knowledge import varying
@@ -34,7 +34,7 @@ _warm: set[str] = set()
 _code = cache(plugin_digest)
 
 
-def measure(setups: Sequence[Setup], origins: Origins, run: Run) -> Record:
+def measure(setups: Sequence[Setup], origins: Origins, run: StudyRun) -> Record:
     setup = setups[run.setup]
     try:
         _warm_up(setup)
@@ -47,7 +47,7 @@ def measure(setups: Sequence[Setup], origins: Origins, run: Run) -> Record:
         return failure(run, error)
 
 
-def failure(run: Run, error: BaseException) -> Record:
+def failure(run: StudyRun, error: BaseException) -> Record:
     why = str(error) if isinstance(error, GrnoptError) else f"{type(error).__name__}: {error}"
     code = {plugin: _code(plugin) for plugin in run.plugins}
     return {"measures": {"failure": " ".join(why.split()) or type(error).__name__}, "curve": [], "code": code}
@@ -85,7 +85,7 @@ def _measured(setup: Setup, seed: int) -> Record:
         _own_figures(result)
         | costs
         | losses
-        | _accuracy(result, setup)
+        | accuracy(result, setup)
         | {"time_limited": result.run["time_limited"]}
     )
     used = [(part["kind"], part["name"]) for part in result.run["parts"]]
@@ -111,28 +111,6 @@ def _own_figures(result: Result) -> dict[str, Any]:
     if table is None or len(table) != 1:
         return {}
     return {str(name): float(value) for name, value in table.select_dtypes("number").iloc[0].items()}
-
-
-def _accuracy(result: Result, setup: Setup) -> dict[str, Any]:
-    """F1 is over the edges that a method claims: those above the threshold."""
-    network, gold, within_gold = result.network, setup.benchmark.network, setup.benchmark.within_gold
-    usual = 0.5 if result.run["probabilities"] else 0.0
-    claimed = network[network.score > (usual if setup.threshold is None else setup.threshold)]
-    claimed = claimed[claimed.regulator != claimed.target]
-    if gold is None:
-        return {"edges": len(claimed)}
-    true = {pair for pair in zip(gold.regulator, gold.target, strict=True) if pair[0] != pair[1]}
-    judged = claimed
-    if within_gold:
-        regulators, targets = zip(*true, strict=True)
-        judged = claimed[claimed.regulator.isin(regulators) & claimed.target.isin(targets)]
-    hits = len(true.intersection(zip(judged.regulator, judged.target, strict=True)))
-    return score(network, gold, result.genes, within_gold=within_gold) | {
-        "f1": 2 * hits / (len(judged) + len(true)),
-        "precision": hits / len(judged) if len(judged) else None,
-        "recall": hits / len(true),
-        "edges": len(claimed),
-    }
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from grnopt import datasets
 from grnopt.comparison.entries import DATA
@@ -17,7 +18,7 @@ from grnopt.interfaces.network import ranked
 from grnopt.readers.edges import read_edges
 from grnopt.readers.names import read_names
 from grnopt.readers.reading import read
-from grnopt.results.scoring import score
+from grnopt.results.scoring import PAIR, score
 from grnopt.run.registry import unknown
 
 
@@ -32,11 +33,20 @@ def benchmark(name: str, settings: Mapping[str, Any], options: Mapping[str, Any]
     data, gold = found.data, found.network
     within_gold = settings.get("within_gold", found.within_gold)
     if "gold" in settings:
-        gold = read_edges(settings["gold"])
+        given = settings["gold"]
+        gold = read_edges(pd.DataFrame(columns=PAIR) if isinstance(given, list) else given)
         gold = gold.loc[gold.probability != 0, ["regulator", "target", "sign"]]
         narrowed = "files" in settings and "genes" in options
         if not (within_gold or narrowed):
-            require_known([*gold.regulator, *gold.target], data.genes, "gold (within_gold leaves them out)")
+            named = (
+                ()
+                if isinstance(settings.get("regulators", True), bool)
+                else read_names(settings["regulators"])
+            )
+            where = "gold (within_gold leaves them out)"
+            require_known(gold.target, data.genes, where)
+            require_known(gold.regulator, [*data.genes, *data.inputs, *named], where)
+    measured = {*data.genes, *data.left_out}
     if "subset" in settings:
         require_known(names := read_names(settings["subset"]), data.genes, "subset")
         data = data.select(names)
@@ -46,15 +56,17 @@ def benchmark(name: str, settings: Mapping[str, Any], options: Mapping[str, Any]
         spread = np.ma.masked_invalid(data.samples).var(axis=0).filled(0)
         order = np.lexsort((data.genes, -spread))[: settings["most_variable"]]
         data = data.select([data.genes[column] for column in order])
-    if gold is not None:
-        gold = gold[gold.regulator.isin(data.genes) & gold.target.isin(data.genes)].reset_index(drop=True)
+    cut = measured - set(data.genes)
+    if gold is not None and len(gold):
+        gold = gold[~gold.regulator.isin(cut) & gold.target.isin(data.genes)].reset_index(drop=True)
         # A gold standard that cannot be scored is refused now, and not in every run.
-        score(ranked(gold[["regulator", "target"]]), gold, data.genes, within_gold=within_gold)
+        regulators = [*data.genes, *gold.regulator]
+        score(ranked(gold[PAIR]), gold, data.genes, within_gold=within_gold, regulators=regulators)
     return Benchmark(
         data,
         gold,
         credit=found.credit,
-        regulators=found.regulators and tuple(gene for gene in found.regulators if gene in data.index),
+        regulators=found.regulators and tuple(name for name in found.regulators if name not in cut),
         stimulus=found.stimulus,
         within_gold=within_gold,
     )
@@ -65,7 +77,7 @@ def _until(data: Dataset, last: float) -> Dataset:
     for part in data.series:
         if (early := part.times <= last).sum() < 3:
             raise InputError(f'until = {last:g} leaves series "{part.name}" fewer than three times.')
-        series.append(replace(part, times=part.times[early], replicates=part.replicates[:, early]))
+        series.append(part.at(early))
     return replace(data, series=tuple(series))
 
 

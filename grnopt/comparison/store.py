@@ -6,17 +6,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from grnopt.comparison.measuring import Record
+from grnopt.comparison.standings import Comparison
 from grnopt.comparison.study import Study
 from grnopt.data.spreadsheet import write_table
 from grnopt.errors import InputError
 from grnopt.output.folder import is_empty, locked, require_writable
 from grnopt.run.fingerprint import plugin_digest
-
-if TYPE_CHECKING:
-    from grnopt.comparison import Comparison
 
 JOURNAL = "finished-runs.jsonl"
 TABLES = ("runs", "summary", "tests", "curves")
@@ -56,7 +53,7 @@ class Store:
             with (self.folder / JOURNAL).open("a", encoding="utf-8") as journal:
                 journal.write("\n" + json.dumps({"key": key} | record))
 
-    def write(self, comparison: "Comparison", study: Study) -> None:
+    def write(self, comparison: Comparison, study: Study) -> None:
         if self.folder:
             from grnopt.comparison.page import page  # Matplotlib is slow to import
 

@@ -1,8 +1,8 @@
 """A study: every run that it asks for, checked before any is started."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -12,36 +12,48 @@ import pandas as pd
 
 from grnopt.comparison import entries
 from grnopt.comparison.entries import checked, variants, within
+from grnopt.comparison.holding_out import held_out, read_groups
+from grnopt.comparison.measures import USUAL
 from grnopt.comparison.sources import benchmark
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.errors import InputError
 from grnopt.readers.edges import read_edges
 from grnopt.readers.names import read_names
+from grnopt.results.scoring import Pairs
 from grnopt.run.choices import Choices
 from grnopt.run.fingerprint import digest
 from grnopt.run.knowledge import gather, varying
 from grnopt.run.settings import located
 
-MEASURES = (
-    "aupr", "auroc", "sign_accuracy", "f1", "loss", "error", "free_running_error", "held_out_error",
-    "seconds", "memory_mb",
-)  # fmt: skip
 DEFAULT_SEEDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """One method on one data set. `parts` and `settings` are arguments of `infer`."""
+    """One method on one data set. `parts` and `settings` are arguments of `infer`.
+
+    If part of the gold standard is the prior, only the `held_out` targets are scored.
+    """
 
     benchmark: Benchmark
     parts: dict[str, Any]
     settings: dict[str, Any]
     validate: bool
     threshold: float | None
+    held_out: list[str] | None
+
+    def pairs(self, regulators: Iterable[str]) -> Pairs:
+        """The pairs that judge a run with these candidate `regulators`."""
+        gold, genes = self.benchmark.network, self.benchmark.data.genes
+        assert gold is not None
+        if self.held_out is None:
+            return Pairs.of(gold, genes, self.benchmark.within_gold and not gold.empty, regulators)
+        # With the prior or without, every method faces the same regulators.
+        return Pairs.of(gold, genes, True, self.settings["regulators"] or gold.regulator, self.held_out)
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class StudyRun:
     """One seed of a `setup`. Its `key` covers all that decides its outcome, and none of its `labels`."""
 
     setup: int
@@ -56,7 +68,7 @@ class Study:
     title: str
     measures: list[str] | None
     setups: list[Setup] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[StudyRun] = field(default_factory=list)
     #: The package and version of each plugin that the study names.
     packages: dict[str, tuple[str, str]] = field(default_factory=dict)
 
@@ -84,7 +96,7 @@ class Study:
     def measures_in(self, runs: pd.DataFrame) -> list[str]:
         """The measures to summarise: those asked for that some run has."""
         numbers = runs.select_dtypes("number")
-        return [name for name in self.measures or MEASURES if name in numbers and numbers[name].notna().any()]
+        return [name for name in self.measures or USUAL if name in numbers and numbers[name].notna().any()]
 
     def _add(
         self,
@@ -96,25 +108,20 @@ class Study:
         seeds = shared.get("seeds", DEFAULT_SEEDS)
         budget = {"evaluations": shared.get("evaluations"), "time_limit": shared.get("seconds")}
         data_key = digest(version("grnopt"), found.data, found.network, found.within_gold)
+        seeds = list(range(seeds) if isinstance(seeds, int) else seeds)
+        with within(f'"{labels["data"]}"'):
+            splits = list(_splits(found, shared, seeds))
         for name, parts, own, packages in methods:
             settings = shared | own
-            with within(f'"{name}" on "{labels["data"]}"'):
-                known = _knowledge(settings, found)
-            setup = Setup(
-                found, parts, known | budget, settings.get("validate", True), settings.get("threshold")
-            )
-            key = digest(data_key, parts, setup.settings, setup.validate, setup.threshold)
-            self.runs += [
-                Run(
-                    len(self.setups),
-                    seed,
-                    digest(key, seed),
-                    labels | {"method": name, "seed": seed},
-                    (*packages,),
-                )
-                for seed in (range(seeds) if isinstance(seeds, int) else seeds)
-            ]
-            self.setups.append(setup)
+            for its_seeds, targets, shown in splits:
+                with within(f'"{name}" on "{labels["data"]}"'):
+                    known = _knowledge(settings, shown) | budget
+                checks = settings.get("validate", True), settings.get("threshold"), targets
+                key = digest(data_key, parts, known, *checks)
+                for seed in its_seeds:
+                    row = labels | {"method": name, "seed": seed}
+                    self.runs.append(StudyRun(len(self.setups), seed, digest(key, seed), row, (*packages,)))
+                self.setups.append(Setup(found, parts, known, *checks))
             self.packages |= packages
 
 
@@ -151,6 +158,23 @@ def _data_sets(
                 yield labels, benchmark(name, settings, options), settings
 
 
+def _splits(
+    found: Benchmark, settings: Mapping[str, Any], seeds: list[int]
+) -> Iterator[tuple[list[int], list[str] | None, Benchmark]]:
+    """Seeds, the targets that they hold out, and the benchmark as far as a method may know it."""
+    if "hold_out" not in settings:
+        if "hold_out_groups" in settings:
+            raise InputError("hold_out_groups needs the share to hold out, as in hold_out = 0.2.")
+        yield seeds, None, found
+        return
+    if (gold := found.network) is None:
+        raise InputError("hold_out needs a true network, and this data has none. Give it a `gold`.")
+    groups = read_groups(settings.get("hold_out_groups", {}))
+    for seed in seeds:
+        targets = held_out(gold, settings["hold_out"], groups, seed)
+        yield [seed], targets, replace(found, network=gold[~gold.target.isin(targets)].reset_index(drop=True))
+
+
 def _knowledge(settings: Mapping[str, Any], found: Benchmark) -> dict[str, Any]:
     """`true` takes what the data set knows, and `false` withholds it. Workers get tables, not paths."""
     truth = {
@@ -159,9 +183,10 @@ def _knowledge(settings: Mapping[str, Any], found: Benchmark) -> dict[str, Any]:
         "network": found.network,
         "prior": found.network,
     }
+    given = ("regulators", "stimulus", *(["prior"] if "hold_out" in settings else []))
     known: dict[str, Any] = {}
     for key, true in truth.items():
-        value = settings.get(key, key in ("regulators", "stimulus"))
+        value = settings.get(key, key in given)
         if value is True and true is None and key in ("network", "prior"):
             raise InputError(f"{key} = true needs a true network, and this data has none. Give it a `gold`.")
         if isinstance(value, bool):

@@ -145,16 +145,24 @@ class Result:
             )
         return suggest(self.network, self.run.get("knocked_out", ()), count)
 
-    def score(self, gold: str | PathLike[str] | pd.DataFrame, *, within_gold: bool = False) -> dict[str, Any]:
-        """AUPR, AUROC and sign accuracy against a gold standard.
+    @property
+    def regulators(self) -> tuple[str, ...]:
+        """The candidates: the genes that were allowed to regulate, inputs, and unmeasured regulators."""
+        allowed = self.run.get("settings", {}).get("regulators") or self.genes
+        outside = {*self.network.regulator.unique(), *self.run.get("input_names", ())} - set(self.genes)
+        return tuple(sorted({*allowed, *outside}))
 
-        With `within_gold`, the gold standard may name genes that the data lacks.
+    def score(self, gold: str | PathLike[str] | pd.DataFrame, *, within_gold: bool = False) -> dict[str, Any]:
+        """AUPR and its value by chance, AUROC and sign accuracy, against a gold standard.
+
+        Only pairs that the run could choose count. With `within_gold`, the gold standard may name genes
+        that the data lacks.
         """
         edges = read_edges(gold)
         if not within_gold:
             where = "the gold standard (--within-gold leaves them out)"
-            require_known([*edges.regulator, *edges.target], self.genes, where)
-        return score(self.network, edges, self.genes, within_gold=within_gold)
+            require_known([*edges.regulator, *edges.target], [*self.genes, *self.regulators], where)
+        return score(self.network, edges, self.genes, within_gold=within_gold, regulators=self.regulators)
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
         """Write the result folder. An earlier result there is replaced only with `force`."""

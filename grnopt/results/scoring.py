@@ -1,6 +1,7 @@
 """How well a network matches a gold standard."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,38 +13,81 @@ PAIR = ["regulator", "target"]
 
 
 def score(
-    network: Network, gold: pd.DataFrame, genes: Sequence[str], *, within_gold: bool = False
+    network: Network,
+    gold: pd.DataFrame,
+    genes: Sequence[str],
+    *,
+    within_gold: bool = False,
+    regulators: Iterable[str] | None = None,
+    targets: Iterable[str] | None = None,
 ) -> dict[str, float | None]:
-    """AUPR, AUROC and sign accuracy over ordered pairs of `genes`, without self-edges.
+    """AUPR and its value by chance, AUROC and sign accuracy, over pairs of `genes` without self-edges.
 
     `gold` lists the true edges, less any rows whose `probability` is 0. An absent pair scores 0, and
-    ties are grouped. `within_gold` keeps only the gold standard's own regulators and targets. Sign
-    accuracy is over the true edges that both tables sign, and None if there are none.
+    ties are grouped. Only pairs from `regulators` to `targets` count, and both are `genes` by default. A
+    regulator that is no gene, such as an input, counts if the gold standard names it. `within_gold` keeps
+    only the gold standard's own regulators and targets. Sign accuracy is over the true edges that both
+    tables sign, and None if there are none.
     """
-    true = _between(gold[gold.probability != 0] if "probability" in gold else gold, set(genes), set(genes))
-    regulators, targets = (set(true[role]) if within_gold else set(genes) for role in PAIR)
-    pairs = len(regulators) * len(targets) - len(regulators & targets)
-    if not 0 < len(true) < pairs:
-        raise InputError(
-            f"The gold standard holds {len(true)} of the {pairs} pairs of these genes, so a ranking "
-            "cannot be scored. Check that it names the same genes as the data."
-        )
-    found = _between(network[network.score > 0], regulators, targets)[[*PAIR, "score", "sign"]]
-    found = found.merge(true[PAIR].assign(truth=true.get("sign", 0)), how="left")
-
-    # Pairs that are not listed form one last tie, so no table of all pairs is needed.
-    ties = found.groupby("score").truth.agg(["count", "size"])[::-1]
-    hits = np.r_[0, ties["count"].cumsum(), len(true)]
-    calls = np.r_[0, ties["size"].cumsum(), pairs]
-    recall = hits / len(true)
-    signed = found[(found.sign != 0) & (found.truth.fillna(0) != 0)]
-    return {
-        "aupr": float(np.diff(recall) @ (hits[1:] / calls[1:])),
-        "auroc": float(np.trapezoid(recall, (calls - hits) / (pairs - len(true)))),
-        "sign_accuracy": float((signed.sign == signed.truth).mean()) if len(signed) else None,
-    }
+    return Pairs.of(gold, genes, within_gold, regulators, targets).score(network)
 
 
-def _between(edges: pd.DataFrame, regulators: set[str], targets: set[str]) -> pd.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The pairs that are judged, and the `true` edges among them."""
+
+    regulators: frozenset[str]
+    targets: frozenset[str]
+    true: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        gold: pd.DataFrame,
+        genes: Iterable[str],
+        within_gold: bool,
+        regulators: Iterable[str] | None = None,
+        targets: Iterable[str] | None = None,
+    ) -> "Pairs":
+        genes = frozenset(genes)
+        sources = genes if regulators is None else frozenset(regulators)
+        ends = genes if targets is None else genes.intersection(targets)
+        true = _between(gold[gold.probability != 0] if "probability" in gold else gold, sources, genes)
+        if within_gold:
+            sources, ends = frozenset(true.regulator), ends.intersection(true.target)
+        else:
+            sources &= genes.union(gold.regulator)
+        return cls(sources, ends, true[true.target.isin(ends)])
+
+    def __len__(self) -> int:
+        return len(self.regulators) * len(self.targets) - len(self.regulators & self.targets)
+
+    def judged(self, network: Network) -> pd.DataFrame:
+        """The network's edges among these pairs. `truth` is the true sign, or NaN for a false edge."""
+        found = _between(network[network.score > 0], self.regulators, self.targets)[[*PAIR, "score", "sign"]]
+        return found.merge(self.true[PAIR].assign(truth=self.true.get("sign", 0)), how="left")
+
+    def score(self, network: Network) -> dict[str, float | None]:
+        true, pairs = len(self.true), len(self)
+        if not 0 < true < pairs:
+            raise InputError(
+                f"The gold standard holds {true} of the {pairs} pairs of these regulators and targets, so a "
+                "ranking cannot be scored. Check that it names the same genes as the data and --regulators."
+            )
+        found = self.judged(network)
+        # Pairs that are not listed form one last tie, so no table of all pairs is needed.
+        ties = found.groupby("score").truth.agg(["count", "size"])[::-1]
+        hits = np.r_[0, ties["count"].cumsum(), true]
+        calls = np.r_[0, ties["size"].cumsum(), pairs]
+        signed = found[(found.sign != 0) & (found.truth.fillna(0) != 0)]
+        return {
+            "aupr": float(np.diff(hits / true) @ (hits[1:] / calls[1:])),
+            "chance": true / pairs,
+            "auroc": float(np.trapezoid(hits / true, (calls - hits) / (pairs - true))),
+            "sign_accuracy": float((signed.sign == signed.truth).mean()) if len(signed) else None,
+        }
+
+
+def _between(edges: pd.DataFrame, regulators: frozenset[str], targets: frozenset[str]) -> pd.DataFrame:
     kept = edges.regulator.isin(regulators) & edges.target.isin(targets) & (edges.regulator != edges.target)
     return edges[kept].drop_duplicates(PAIR)

@@ -151,6 +151,7 @@ def _described(result: Result, data: Dataset, constant: list[str]) -> Result:
     about = {
         "data": [*data.describe(), *data.notes],
         "time_unit": data.time_unit,
+        "input_names": list(data.inputs),
         "set_aside": constant,
         "knocked_out": sorted(
             {

@@ -23,7 +23,17 @@ from grnopt.run.fingerprint import digest
 from grnopt.run.knowledge import Edges, Names, Window
 
 PARTS = ("method", "screen", "model", "objective", "strategy", "hooks")
-PATHS = ("files", "gold", "network", "prior", "samples", "knockouts", "knockdowns", "steady")
+PATHS = (
+    "files",
+    "gold",
+    "hold_out_groups",
+    "network",
+    "prior",
+    "samples",
+    "knockouts",
+    "knockdowns",
+    "steady",
+)
 PATHS_OR_NAMES = ("genes", "subset", "regulators")
 #: On the command line these are given once for each item, and other lists are joined by commas.
 REPEATED = {"hooks": "--hook", "series": "--series", "mutants": "--mutant"}

@@ -1,23 +1,17 @@
 """The loops that run once for each pair of genes."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import intrinsic
+
+import grnopt
 
 # Sums in another order differ in their last bits. Rounding makes equal values tie exactly.
 PRECISION = 1e12
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    compiled = njit(nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")(function)
-    # Where no cache folder can be written, each process compiles.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return compiled
+kernel = grnopt.compiled(fastmath={"reassoc", "contract", "nsz"})
 
 
 def _bit_count(_: Any, word: Any) -> Any:

@@ -7,6 +7,7 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score
 
 import grnopt
 from grnopt import Findings, InputError, Screen, Screening
@@ -202,3 +203,52 @@ def test_a_slip_is_named_before_anything_is_run_or_written(tmp_path, change, mes
     with pytest.raises(InputError, match=message):
         grnopt.compare({"methods": {"bayes": {}}, "data": {"d": SMALL}} | change, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_confident_edges_are_counted_also_where_no_edge_is_true(in_process):
+    data = {"real": SMALL | {"gold": GOLD}, "null": SMALL | {"gold": []}}
+    methods = {"fixed": fixed(), "correlation": {}}
+    comparison = grnopt.compare({"seeds": 1, "methods": methods, "data": data})
+    runs = comparison.runs.set_index("method")
+    confident = ["confident_edges", "confident_precision", "confident_false"]
+    assert runs.loc["fixed", confident].to_numpy().tolist() == [[1, 1, 0], [1, 0, 1]]
+    assert runs.loc["correlation", confident].isna().all(axis=None)
+    assert runs.aupr.notna().tolist() == [True, True, False, False]
+    assert (runs.failure == "").all()
+
+
+@dataclass(frozen=True)
+class Echo(Screen):
+    """Knows nothing but the sizes of the prior's regulons, and is certain of any edge that it is shown."""
+
+    def run(self, data, context):
+        prior = context.knowledge.prior
+        known = pd.crosstab(prior.regulator, prior.target).reindex(columns=data.genes, fill_value=0)
+        scores = known.to_numpy() * 100 + known.to_numpy().sum(axis=1, keepdims=True)
+        return Screening(grnopt.network_from_matrix(known.index, data.genes, scores / 1000, scores))
+
+
+def test_held_out_targets_are_hidden_from_the_prior_and_alone_are_scored(in_process):
+    data = {"load": "hill", "genes": 20, "series": 2, "times": 5, "hold_out": 0.3}
+    study = {"seeds": 3, "methods": {"echo": fixed() | {"screen": Echo()}}, "data": {"d": data}}
+    runs = grnopt.compare(study).runs
+    for setup, run in zip(Study.of(study).setups, runs.itertuples(), strict=True):
+        gold = setup.benchmark.network.query("regulator != target")
+        true = pd.crosstab(gold.target, gold.regulator)
+        sizes, true = true.drop(setup.held_out).sum(), true.loc[setup.held_out].stack()
+        true = true[[target != regulator for target, regulator in true.index]]
+        expected = average_precision_score(true, sizes[true.index.get_level_values("regulator")])
+        assert (run.aupr, run.prior_aupr, run.chance) == pytest.approx((expected, expected, true.mean()))
+    assert runs.aupr.nunique() == 3
+
+
+def test_a_group_is_held_out_whole(tmp_path):
+    (tmp_path / "operons.tsv").write_text(
+        "gene\toperon\n" + "".join(f"G{k}\t{k % 5}\n" for k in range(1, 21))
+    )
+    data = {"load": "hill", "genes": 20, "hold_out": 0.3, "hold_out_groups": tmp_path / "operons.tsv"}
+    for setup in Study.of({"methods": {"bayes": {"network": True}}, "data": {"d": data}}).setups:
+        hidden = {int(gene[1:]) % 5 for gene in setup.held_out}
+        for role in ("prior", "network"):
+            shown = {int(gene[1:]) % 5 for gene in setup.settings[role].target}
+            assert hidden and shown and not hidden & shown

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from grnopt.comparison.statistics import holm, paired_tests, summarised
+from grnopt.comparison.statistics import holm, paired_tests, pairs_needed, summarised
 
 
 def table(measure="aupr", unit="seed", **methods):
@@ -18,7 +18,9 @@ def table(measure="aupr", unit="seed", **methods):
 
 
 @given(
-    st.lists(st.integers(-4, 4), min_size=3, max_size=8).filter(lambda values: np.count_nonzero(values) > 1)
+    st.lists(st.integers(-4, 4), min_size=3, max_size=8).filter(
+        lambda values: np.count_nonzero(values) > 1 and len(set(values)) > 1
+    )
 )
 def test_p_values_match_scipys_permutations_with_ties_and_zeros(differences):
     tests = paired_tests(table(a=differences, b=[0] * len(differences)), ["aupr"])
@@ -67,3 +69,32 @@ def test_intervals_are_students_and_leave_out_failed_runs():
     row = summarised(table(a=[*values, np.nan]), ["aupr"]).iloc[0]
     assert row.n == 4
     assert (row.low, row.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
+
+
+def test_identical_seeds_are_one_observation():
+    runs = table(a=[0.5] * 20, b=[0.6] * 20)
+    assert paired_tests(runs, ["aupr"]).loc[0, ["n", "p_holm", "better"]].tolist() == [1, 1, ""]
+    summary = summarised(runs, ["aupr"])
+    assert summary.n.tolist() == [1, 1]
+    assert summary.low.isna().all()
+
+
+def test_a_method_that_varies_is_tested_against_one_that_does_not():
+    varied = 0.6 + np.arange(8) / 100
+    test = paired_tests(table(a=[0.5] * 8, b=varied), ["aupr"]).loc[0]
+    assert (test.p, test.better) == (pytest.approx(stats.wilcoxon(varied - 0.5).pvalue), "b")
+
+
+def test_equal_values_on_different_data_sets_all_count():
+    assert paired_tests(table(unit="data", a=[0.5] * 6, b=[1] * 6), ["aupr"]).better.tolist() == ["b"]
+
+
+@pytest.mark.parametrize("methods", [2, 3, 5, 8])
+def test_the_seeds_needed_are_the_fewest_that_can_pass_the_correction(methods):
+    def decided(seeds):
+        runs = table(**{f"m{k}": (k + 1) * (1 + np.arange(seeds)) / 1000 for k in range(methods)})
+        return (paired_tests(runs, ["aupr"]).better != "").any()
+
+    needed = pairs_needed(methods * (methods - 1) // 2)
+    assert decided(needed)
+    assert not decided(needed - 1)
