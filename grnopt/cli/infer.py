@@ -51,6 +51,10 @@ def infer(
     network: Annotated[Path | None, Option(metavar="FILE", help="Fit these edges, with no screen.")] = None,
     prior: Annotated[Path | None, Option(metavar="FILE", help="Edges that are known or likely.")] = None,
     stimulus: Annotated[str | None, Option(metavar="START:END|none", help="When a stimulus acted.")] = None,
+    fdr: Annotated[
+        float | None,
+        Option(metavar="RATE", help="Model all genes up to this false discovery rate; 1 is all."),
+    ] = None,
     genes: reading.Genes = None,
     series: reading.Series = None,
     scale: reading.Scale = None,

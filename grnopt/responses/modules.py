@@ -59,7 +59,9 @@ def timing(times: np.ndarray, course: np.ndarray) -> tuple[float, float]:
         return float(times[0]), float(times[0])
     share = moved / moved[peak]
     after = int((share >= 0.5).argmax())
-    return float(np.interp(0.5, share[after - 1 : after + 1], times[after - 1 : after + 1])), float(times[peak])
+    return float(np.interp(0.5, share[after - 1 : after + 1], times[after - 1 : after + 1])), float(
+        times[peak]
+    )
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

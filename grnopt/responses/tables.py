@@ -19,7 +19,17 @@ from grnopt.responses.significance import false_discovery_rates, p_values
 #: The network names a module's regulators if their edges to its genes have this mean probability.
 SHARED = 0.25
 NAMES_SHOWN = 12
-MODULE_COLUMNS = ["module", "genes", "series", "change", "onset", "peak", "candidates", "regulators", "regulons"]
+MODULE_COLUMNS = [
+    "module",
+    "genes",
+    "series",
+    "change",
+    "onset",
+    "peak",
+    "candidates",
+    "regulators",
+    "regulons",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +65,18 @@ class Responses:
         changes = np.nan_to_num(self.logs.changes)
         largest = changes[np.abs(changes).argmax(axis=0), np.arange(len(self.fdr))]
         table = pd.DataFrame({"gene": self.names, "change": largest, "fdr": self.fdr, "module": self.module})
-        flat = pd.DataFrame({"gene": np.array(constant, dtype=object), "change": 0.0, "fdr": 1.0, "module": 0})
+        flat = pd.DataFrame(
+            {"gene": np.array(constant, dtype=object), "change": 0.0, "fdr": 1.0, "module": 0}
+        )
         return pd.concat([table.iloc[self.order], flat], ignore_index=True)
 
     def changes(self) -> pd.DataFrame:
         """series, time, gene and the log2 fold `change` of each responding gene."""
         series, responders = self.logs.data.series, self.order[: self.responding]
         times = np.concatenate([part.times for part in series])
-        names = np.repeat(np.array([part.name for part in series], dtype=object), [len(p.times) for p in series])
+        names = np.repeat(
+            np.array([part.name for part in series], dtype=object), [len(p.times) for p in series]
+        )
         return pd.DataFrame(
             {
                 "series": np.tile(names, len(responders)),
@@ -84,7 +98,9 @@ class Responses:
         `regulators` whose timing fits. `regulons` has names, and a matrix `[regulator, gene]`.
         """
         data, spans = self.logs.data, self.logs.spans
-        courses = [filled(p.times, self.logs.changes[span]) for p, span in zip(data.series, spans, strict=True)]
+        courses = [
+            filled(p.times, self.logs.changes[span]) for p, span in zip(data.series, spans, strict=True)
+        ]
         changes = np.nan_to_num(np.vstack(courses))
         steps = np.concatenate([np.diff(part.times, prepend=part.times[0]) for part in data.series])
         offered = np.flatnonzero((self.module > 0) & pd.Index(self.names).isin(regulators))
@@ -97,15 +113,30 @@ class Responses:
         for number in range(1, self.module.max() + 1):
             members = self.module == number
             course = changes[:, members].mean(axis=1)
-            span, part = max(zip(spans, data.series, strict=True), key=lambda pair: np.abs(course[pair[0]]).max())
+            span, part = max(
+                zip(spans, data.series, strict=True), key=lambda pair: np.abs(course[pair[0]]).max()
+            )
             # A module of one gene says nothing of that gene as its own regulator.
             others = ~members[offered] | (members.sum() > 1)
             candidates = [] if edges is None else _shared_regulators(edges, self.names[members])
-            candidates = candidates or list(self.names[offered[others][credible_set(course, responses[..., others])]])
+            candidates = candidates or list(
+                self.names[offered[others][credible_set(course, responses[..., others])]]
+            )
             rich = [regulons[0][place] for place in enriched(members, regulons[1])] if regulons else []
             change = course[span][np.abs(course[span]).argmax()]
             when = timing(part.times, course[span])
-            rows.append((number, members.sum(), part.name, change, *when, len(candidates), shown(candidates), shown(rich)))
+            rows.append(
+                (
+                    number,
+                    members.sum(),
+                    part.name,
+                    change,
+                    *when,
+                    len(candidates),
+                    shown(candidates),
+                    shown(rich),
+                )
+            )
         return pd.DataFrame(rows, columns=MODULE_COLUMNS)
 
 

@@ -19,11 +19,14 @@ from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Knowledge
 from grnopt.output.folder import install
+from grnopt.responses.tables import Responses
 from grnopt.results.result import Result
+from grnopt.run.choices import NONE
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying
 from grnopt.run.resuming import claimed
 from grnopt.run.scheduling import Progress, scheduled
+from grnopt.run.selection import FDR, modelled, narrowed, selection_findings
 from grnopt.run.settings import Settings, require_counts
 from grnopt.run.stages import Stages, keeping
 from grnopt.run.validation import validated
@@ -47,6 +50,7 @@ def infer(
     network: Edges | None = None,
     prior: Edges | None = None,
     stimulus: Window | None = None,
+    fdr: float | None = None,
     seed: int = 0,
     evaluations: int | None = None,
     time_limit: float | None = None,
@@ -61,7 +65,8 @@ def infer(
 
     Parts are given by name or as objects, and `options` as `{"part.option": value}`. `evaluations` and
     `time_limit` (seconds) are budgets for the whole run. `plugins` loads only those named. `validate` also
-    predicts held-out data.
+    predicts held-out data. Of a genome, the method sees the genes that respond and those that were named;
+    `fdr` sets the false discovery rate up to which all are taken, so 1 takes every gene.
 
     With an `output` folder the result is saved there, and after an interruption the same call carries on.
     The run uses `jobs` cores (all by default), or a dask `scheduler` (an address or a Client), and neither
@@ -75,11 +80,11 @@ def infer(
     require_counts(jobs=(jobs, 1))
     settings = Settings(
         method, screen, model, objective, strategy, hooks, options or {}, fit, validate, regulators, network,
-        prior, stimulus, seed, evaluations, time_limit, plugins,
+        prior, stimulus, fdr, seed, evaluations, time_limit, plugins,
     )  # fmt: skip
     settings.choices()
-    kept, constant = varying(data)
-    knowledge = gather(data, kept.genes, regulators, network, prior, stimulus)
+    genome, _ = varying(data)
+    knowledge = gather(data, genome.genes, regulators, network, prior, stimulus)
     folder = None if output is None else Path(output)
     origin = {
         "command": settings.command(data, folder),
@@ -96,7 +101,7 @@ def infer(
             fingerprint = settings.fingerprint(data, knowledge)
             stages.checkpoints = stack.enter_context(claimed(folder, fingerprint, _versions(), force=force))
         with threadpool_limits(1), keeping(stages.keeper):
-            result = _described(_run(kept, knowledge, settings, stages), data, constant)
+            result = _described(_run(data, knowledge, settings, stages), data)
             if validate:
                 result = validated(result, data, partial(_rerun, settings, stages, knowledge.stimulus))
         costs = {"resumed": stages.resumed, "timings": stages.timings | {"total": time.time() - began}}
@@ -107,12 +112,28 @@ def infer(
 
 
 def _run(
-    kept: Dataset, knowledge: Knowledge, settings: Settings, stages: Stages, *, doubt: bool = True
+    data: Dataset, knowledge: Knowledge, settings: Settings, stages: Stages, *, doubt: bool = True
 ) -> Result:
     choices = settings.choices()
     budget = settings.evaluations or np.inf
+    genome, constant = varying(data)
+    threshold = settings.fdr or FDR
+    responses = Responses.of(genome, threshold)
+    # Genes that were picked from the files were all named, and no screen at all asks for all pairs.
+    kept = genome
+    if not (data.left_out or (settings.screen == NONE and settings.fdr is None)):
+        named = settings.regulators is not None
+        kept = modelled(genome, responses, knowledge, named_regulators=named, capped=settings.fdr is None)
     context = Context(
-        kept, kept, knowledge, choices, stages, settings.seed, settings.fit, budget, wants_doubt=doubt
+        kept,
+        genome,
+        narrowed(knowledge, kept),
+        choices,
+        stages,
+        settings.seed,
+        settings.fit,
+        budget,
+        wants_doubt=doubt,
     )
     result: Result = choices.part("method", None).run(context)
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
@@ -129,8 +150,24 @@ def _run(
         "losses": {} if result.fit is None else _totals(result),
         "evaluations": context.spent,
         "time_limited": stages.cut,
+        "modelled": len(kept.genes),
+        "set_aside": constant,
     }
-    return replace(result, findings=Findings(warnings=tuple(warnings)) + result.findings, run=run)
+    genes = responses.genes(constant)
+    if data.symbols:
+        genes.insert(1, "symbol", [data.symbols.get(gene, "") for gene in genes.gene])
+    findings = Findings(warnings=tuple(warnings)) + selection_findings(responses, kept, threshold)
+    return replace(
+        result,
+        findings=findings + result.findings,
+        run=run,
+        responses=genes,
+        modules=responses.modules(
+            knowledge.regulators, result.network if run["probabilities"] else None, None
+        ),
+        changes=responses.changes(),
+        symbols=data.symbols,
+    )
 
 
 def _rerun(settings: Settings, stages: Stages, stimulus: Window | None, training: Dataset) -> Result:
@@ -140,19 +177,19 @@ def _rerun(settings: Settings, stages: Stages, stimulus: Window | None, training
             raise InputError("the stimulus begins in the held-out times.")
         kept = varying(training)[0]
         known = gather(training, kept.genes, settings.regulators, settings.network, settings.prior, stimulus)
-        result = _run(kept, known, settings, stages, doubt=False)
+        result = _run(training, known, settings, stages, doubt=False)
         if not stages.cut:
             return result
     raise InputError("the time limit passed first.")
 
 
-def _described(result: Result, data: Dataset, constant: list[str]) -> Result:
+def _described(result: Result, data: Dataset) -> Result:
+    constant = result.run["set_aside"]
     notes = (f"Set aside, since they never change: {_some(constant)}.",) if constant else ()
     about = {
         "data": [*data.describe(), *data.notes],
         "time_unit": data.time_unit,
         "input_names": list(data.inputs),
-        "set_aside": constant,
         "knocked_out": sorted(
             {
                 gene

@@ -56,13 +56,18 @@ class Settings:
     network: Edges | None
     prior: Edges | None
     stimulus: Window | None
+    fdr: float | None
     seed: int
     evaluations: int | None
     time_limit: float | None
     plugins: Sequence[str] | None
 
     def __post_init__(self) -> None:
+        if self.seed is None:
+            raise InputError("seed is None, and every run is seeded. Give a whole number from 0 up.")
         require_counts(seed=(self.seed, 0), evaluations=(self.evaluations, 1))
+        if self.fdr is not None and not (isinstance(self.fdr, Real) and 0 < self.fdr <= 1):
+            raise InputError(f"--fdr is {self.fdr!r}. Give a rate above 0 and up to 1, such as 0.05.")
         if self.time_limit is not None and not (isinstance(self.time_limit, Real) and self.time_limit > 0):
             raise InputError(f"--time-limit is {self.time_limit!r}. Give a number of seconds above 0.")
         for name in ("fit", "validate"):
@@ -74,7 +79,9 @@ class Settings:
 
     def fingerprint(self, data: Dataset, knowledge: Knowledge) -> dict[str, str]:
         """A digest of each thing that a resumed run must share with the first. The time limit may change."""
-        shared = {name: getattr(self, name) for name in (*PARTS, "fit", "validate", "seed", "evaluations")}
+        shared = {
+            name: getattr(self, name) for name in (*PARTS, "fit", "validate", "fdr", "seed", "evaluations")
+        }
         named = {"data": data, "options": {key: _text(value) for key, value in self.options.items()}}
         return {name: digest(value) for name, value in (named | shared | vars(knowledge)).items()}
 
@@ -87,6 +94,7 @@ class Settings:
             "network": None if self.network is None else _file_name("network", self.network),
             "prior": None if self.prior is None else _file_name("prior", self.prior),
             "stimulus": knowledge.stimulus,
+            "fdr": self.fdr and float(self.fdr),
             "evaluations": self.evaluations and int(self.evaluations),
             "time_limit": float(self.time_limit)
             if self.time_limit and np.isfinite(self.time_limit)
