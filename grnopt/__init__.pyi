@@ -8,6 +8,7 @@ from .data.inputs import Profile as Profile
 from .data.units import Scaling as Scaling
 from .data.units import Units as Units
 from .data.units import filled as filled
+from .engine.experiment import input_sizes as input_sizes
 from .engine.fit import Fit as Fit
 from .engine.fitting import Fitting as Fitting
 from .engine.kernel.compiling import compiled as compiled

@@ -21,3 +21,30 @@ class Profile:
         if self.estimated:
             return np.interp(times, self.times, self.values)
         return np.r_[0.0, self.values][np.searchsorted(self.times, times, side="right")]
+
+    @classmethod
+    def constant(cls, value: float, since: float = 0.0) -> "Profile":
+        """A schedule with one value."""
+        return cls(np.array([since], dtype=float), np.array([value], dtype=float))
+
+    @property
+    def corners(self) -> np.ndarray:
+        """The times at which it jumps or bends."""
+        if self.estimated:
+            return self.times[np.diff(np.r_[0.0, np.diff(self.values) / np.diff(self.times), 0.0]) != 0]
+        return self.times[np.diff(self.values, prepend=0.0) != 0]
+
+    def ends(self, begin: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Its values just inside both ends of intervals that hold no corner."""
+        return self(begin), self(end if self.estimated else begin)
+
+    def mean(self, begin: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Its average over each interval, and its value where one has no width."""
+        knots = np.union1d(self.times, np.r_[begin, end])
+        areas = np.r_[0.0, np.cumsum(np.diff(knots) * np.mean(self.ends(knots[:-1], knots[1:]), axis=0))]
+        area = areas[np.searchsorted(knots, end)] - areas[np.searchsorted(knots, begin)]
+        return np.divide(area, end - begin, out=self(begin), where=end > begin)
+
+
+#: The profile of an input in a series that lacks it.
+ABSENT = Profile.constant(0.0)

@@ -1,13 +1,15 @@
 """A data set laid out for fitting, in scaled units."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from grnopt.data.dataset import Dataset, Series, SteadyState
-from grnopt.data.units import Scaling, Units, filled
-from grnopt.engine.profiles import Interpolation, Profiles
+from grnopt.data.inputs import ABSENT, Profile
+from grnopt.data.units import Scaling, Units, filled, rounded
+from grnopt.engine.profiles import Interpolation, Profiles, corners
 from grnopt.engine.timeline import Timeline
 from grnopt.interfaces.screen import Drive
 
@@ -22,11 +24,13 @@ REST = 5.0
 class Experiment:
     """Its courses are the data's `series`, then its steady states. `interval` is the usual time step.
 
-    `observed` and `weights` are `[sample, gene]`, and 0 at gaps. `start`, `protein_start` and `shares`
-    (of normal expression) are `[course, gene]`. `top` and `floor` are `[gene]`.
+    Its nodes are the `genes`, then the `inputs`, which have a profile for each series, as it was given.
+    `observed` and `weights` are `[sample, node]`, and 0 at gaps. An input has no weight. `start`,
+    `protein_start` and `shares` (of normal expression) are `[course, node]`. `top` and `floor` are `[node]`.
     """
 
     genes: tuple[str, ...]
+    inputs: Mapping[str, tuple[Profile, ...]]
     courses: tuple[str, ...]
     series: int
     interval: float
@@ -48,12 +52,19 @@ class Experiment:
     ) -> "Experiment":
         """By default, profiles are monotone cubics, which never overshoot the data."""
         units = Units.of(data, scaling)
+        given = {name: tuple(part.inputs.get(name, ABSENT) for part in data.series) for name in data.inputs}
+        sizes = np.ones(len(given)) if scaling == "none" else input_sizes(data)
         data = units.scaled(data)
         interval = float(np.median(np.concatenate([np.diff(part.times) for part in data.series])))
         courses = [*data.series, *(_as_series(state, REST * interval) for state in data.steady)]
         window = drive.stimulus and tuple(map(float, units.scaled_time(np.array(drive.stimulus))))
         windows: list = [window] * len(data.series) + [None] * len(data.steady)
-        timeline = Timeline.of([course.times for course in courses], windows, cut_at_samples=True)
+        inputs = [
+            [_divided(course.inputs.get(name, ABSENT), size) for course in courses]
+            for name, size in zip(given, sizes, strict=True)
+        ]
+        times = [course.times for course in courses]
+        timeline = Timeline.of(times, windows, cut_at_samples=True, corners=corners(inputs))
 
         # A gene that a whole course lacks is read there at its usual level.
         usual = np.nanmean(data.samples, axis=0)
@@ -75,8 +86,9 @@ class Experiment:
 
         counts = np.vstack([course.counts for course in courses]) * (shares == 1)[timeline.sample_course]
         top, least = np.nanmax(np.abs(data.samples), axis=0), np.nanmin(data.samples, axis=0)
-        return cls(
+        experiment = cls(
             genes=data.genes,
+            inputs={},
             courses=tuple(course.name for course in courses),
             series=len(data.series),
             interval=interval,
@@ -92,23 +104,79 @@ class Experiment:
             top=top,
             floor=np.where(least > 0, np.minimum(FLOOR * top, least), FLOOR * top),
         )
+        return experiment._with_inputs(given, sizes, inputs) if given else experiment
+
+    def _with_inputs(
+        self, given: Mapping[str, tuple[Profile, ...]], sizes: np.ndarray, scaled: list[list[Profile]]
+    ) -> "Experiment":
+        timeline = self.timeline
+        times = np.split(timeline.times, timeline.first_sample[1:-1])
+        observed = np.column_stack(
+            [np.concatenate([p(at) for p, at in zip(row, times, strict=True)]) for row in scaled]
+        )
+        start = observed[timeline.first_sample[:-1]]
+        top = np.array([max(np.abs(p.values).max(initial=0) for p in row) or 1.0 for row in scaled])
+        # The least dose must differ from none, also for a model that reads 0 at the floor.
+        least = [
+            min((p.values[p.values > 0].min(initial=np.inf) for p in row if not p.estimated), default=np.inf)
+            for row in scaled
+        ]
+        columns = {
+            "observed": observed,
+            "weights": np.zeros_like(observed),
+            "start": start,
+            "protein_start": start,
+            "shares": np.ones_like(start),
+            "top": top,
+            "floor": np.minimum(FLOOR * top, np.array(least) / 10),
+        }
+        return replace(
+            self,
+            inputs=given,
+            units=Units(self.units.time, np.r_[self.units.levels, sizes]),
+            profiles=self.profiles.followed_by(Profiles.of_inputs(timeline, scaled)),
+            **{name: np.concatenate([getattr(self, name), more], axis=-1) for name, more in columns.items()},
+        )
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return (*self.genes, *self.inputs)
 
     @property
     def lag(self) -> float:
         return float(self.units.scaled_time(self.drive.lag))
 
-    def select(self, genes: np.ndarray) -> "Experiment":
-        """Only the genes at these positions."""
-        by_gene = ("observed", "weights", "start", "protein_start", "shares", "top", "floor")
+    def select(self, nodes: np.ndarray) -> "Experiment":
+        """Only the nodes at these increasing positions."""
+        count, inputs = len(self.genes), list(self.inputs.items())
+        by_node = ("observed", "weights", "start", "protein_start", "shares", "top", "floor")
         return replace(
             self,
-            genes=tuple(self.genes[gene] for gene in genes),
-            units=Units(self.units.time, self.units.levels[genes]),
-            profiles=self.profiles.select(genes),
-            **{name: getattr(self, name)[..., genes] for name in by_gene},
+            genes=tuple(self.genes[gene] for gene in nodes[nodes < count]),
+            inputs=dict(inputs[node - count] for node in nodes[nodes >= count]),
+            units=Units(self.units.time, self.units.levels[nodes]),
+            profiles=self.profiles.select(nodes),
+            **{name: getattr(self, name)[..., nodes] for name in by_node},
         )
+
+
+def input_sizes(data: Dataset) -> np.ndarray:
+    """One scaled unit of each of the data's `inputs`: its largest absolute value anywhere."""
+    sizes = dict.fromkeys(data.inputs, 0.0)
+    for part in data.series:
+        for name, profile in part.inputs.items():
+            sizes[name] = max(sizes[name], np.abs(profile.values).max(initial=0))
+    for state in data.steady:
+        for name, value in state.inputs.items():
+            sizes[name] = max(sizes[name], abs(value))
+    return np.array([size or 1.0 for size in sizes.values()])
+
+
+def _divided(profile: Profile, size: float) -> Profile:
+    return replace(profile, values=rounded(profile.values / size))
 
 
 def _as_series(state: SteadyState, rest: float) -> Series:
     levels = np.stack([np.full_like(state.levels, np.nan), state.levels])
-    return Series(state.name, np.array([0.0, rest]), levels[None], state.perturbation)
+    inputs = {name: Profile.constant(value) for name, value in state.inputs.items()}
+    return Series(state.name, np.array([0.0, rest]), levels[None], state.perturbation, inputs=inputs)

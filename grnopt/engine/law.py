@@ -39,6 +39,12 @@ class RateLaw:
         """`(level, *sums, *gene) -> [rate]`, on arrays."""
         return numpy_function((LEVEL, *self.sums, *self.gene), (self.rate,))
 
+    @property
+    def synthesis(self) -> sp.Expr:
+        """The terms of the rate that carry no minus sign. The others are degradation."""
+        fluxes = sp.Add.make_args(sp.expand_mul(self.rate, deep=False))
+        return sp.Add(*(flux for flux in fluxes if not flux.as_coeff_Mul()[0].is_negative))
+
 
 @lru_cache(maxsize=256)
 def numpy_function(arguments: tuple[sp.Symbol, ...], values: tuple[sp.Expr, ...]) -> Callable[..., list[Any]]:

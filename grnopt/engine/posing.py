@@ -43,26 +43,31 @@ def pose(
 ) -> Fitting:
     """The problem of fitting `targets` (by default all genes) on `edges` (by default all pairs).
 
-    Edges that the prior forbids are left out.
+    Each of the data's inputs is a regulator too. Edges that the prior forbids are left out.
     Missing starting levels are always fitted, and with `fit_starts`, which suits noisy data, all are.
     `steps` is the number of kernel steps in a usual sampling interval. `interpolation` draws the curves
     through the data, as SciPy's `CubicSpline` or, by default, `PchipInterpolator` does.
     """
     knowledge = knowledge or Knowledge(data.genes)
-    names = pd.Index(data.genes)
+    names = pd.Index(data.genes + data.inputs)
+    if names.has_duplicates:
+        raise InputError(f'"{names[names.duplicated()][0]}" names both a gene and an input. Rename one.')
     require_known(targets or (), data.genes, "the targets")
-    fitted = np.arange(len(names)) if targets is None else np.unique(names.get_indexer(targets))
+    fitted = np.arange(len(data.genes)) if targets is None else np.unique(names.get_indexer(targets))
     if edges is None:
-        regulators = names.get_indexer(knowledge.regulators)
+        regulators = np.unique(names.get_indexer([*knowledge.regulators, *data.inputs]))
+        regulators = regulators[regulators >= 0]
         _refuse_dense(len(regulators), len(fitted))
         pairs = np.column_stack([np.repeat(fitted, len(regulators)), np.tile(regulators, len(fitted))])
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     else:
-        require_known([*edges.regulator, *edges.target], data.genes, "the edges")
+        require_known(edges.regulator, names, "the edges")
+        require_known(edges.target, data.genes, "the edges")
         pairs = np.column_stack([names.get_indexer(edges.target), names.get_indexer(edges.regulator)])
         pairs = pairs[np.isin(pairs[:, 0], fitted)]
     if knowledge.prior is not None:
         barred = knowledge.prior[knowledge.prior.rule == "forbidden"]
+        barred = barred[barred.regulator.isin(names)]
         codes = names.get_indexer(barred.target) * len(names) + names.get_indexer(barred.regulator)
         pairs = pairs[~np.isin(pairs[:, 0] * len(names) + pairs[:, 1], codes)]
     if model.self_edge:
@@ -72,7 +77,7 @@ def pose(
 
     experiment = Experiment.of(data.linear(), scaling, drive or Drive(), interpolation)
     layout = Layout(
-        genes=data.genes,
+        genes=experiment.nodes,
         courses=experiment.courses,
         targets=fitted,
         edge_regulator=pairs[:, 1],

@@ -1,4 +1,4 @@
-"""The data as continuous curves, which stand in for the regulators of a gene that is fitted alone."""
+"""Curves in time for what is not simulated: the inputs, and the regulators of a gene that is fitted alone."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from grnopt.data.inputs import Profile
 from grnopt.engine.timeline import Timeline
 
 #: `(times, levels[time, gene]) -> curve`, where `curve(times, derivative)` is cubic between the times.
@@ -29,7 +30,7 @@ class Profiles:
         cls, timeline: Timeline, curves: Sequence[Callable[..., Any]], lag: float, protein_start: np.ndarray
     ) -> "Profiles":
         """From a curve for each course, and `protein_start[course, gene]`."""
-        spans = [slice(*ends) for ends in zip(timeline.first_piece, timeline.first_piece[1:], strict=False)]
+        spans = [timeline.pieces(course) for course in range(len(curves))]
         cubics = [_cubic(f, timeline.start[s], timeline.width[s]) for f, s in zip(curves, spans, strict=True)]
         level = np.concatenate(cubics, axis=1)
         if lag == 0:
@@ -45,6 +46,21 @@ class Profiles:
                 value = protein[:, piece].sum(axis=0) + transient[piece] * np.exp(-fading[piece])
         return cls(level, protein, transient, fading)
 
+    @classmethod
+    def of_inputs(cls, timeline: Timeline, inputs: Sequence[Sequence[Profile]]) -> "Profiles":
+        """From `inputs[input][course]`, on a timeline that is cut at their `corners`. They have no lag."""
+        level = np.zeros((4, len(timeline.start), len(inputs)))
+        for column, profiles in enumerate(inputs):
+            for course, profile in enumerate(profiles):
+                span = timeline.pieces(course)
+                first, last = profile.ends(timeline.start[span], timeline.start[span] + timeline.width[span])
+                level[:2, span, column] = first, last - first
+        return cls(level, level, np.zeros_like(level[0]), np.zeros_like(timeline.width))
+
+    def followed_by(self, inputs: "Profiles") -> "Profiles":
+        names = ("level", "protein", "transient")
+        return replace(self, **{n: np.concatenate([getattr(self, n), getattr(inputs, n)], -1) for n in names})
+
     def select(self, genes: np.ndarray) -> "Profiles":
         level, protein, transient = (part[..., genes] for part in (self.level, self.protein, self.transient))
         return replace(self, level=level, protein=protein, transient=transient)
@@ -56,6 +72,11 @@ class Profiles:
     def proteins(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
         fade = np.exp(-self.fading[pieces] * share)[:, None]
         return _evaluate(self.protein[:, pieces], share) + self.transient[pieces] * fade
+
+
+def corners(inputs: Sequence[Sequence[Profile]]) -> list[np.ndarray]:
+    """For each course, the times at which any of `inputs[input][course]` jumps or bends."""
+    return [np.concatenate([profile.corners for profile in course]) for course in zip(*inputs, strict=True)]
 
 
 def _cubic(curve: Callable[..., Any], start: np.ndarray, width: np.ndarray) -> np.ndarray:

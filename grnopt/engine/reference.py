@@ -25,15 +25,16 @@ CROWD, CROWD_TOLERANCE = 500, 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`levels[sample, target]`, NaN from where each of the `failures` happened."""
+    """`levels[sample, target]`, NaN from where each of the `failures` happened, by these SciPy `solvers`."""
 
     levels: np.ndarray
     failures: tuple[DivergenceError, ...]
+    solvers: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """The `profiles` that stand in for genes that are not simulated, and their `floor[gene]`."""
+    """The `profiles` of all nodes, or of the inputs alone, and the `floor` at which each is read."""
 
     profiles: Profiles
     floor: np.ndarray
@@ -46,14 +47,16 @@ def solve(
     form: Form = "coupled",
     data: Data | None = None,
     tolerance: float = TOLERANCE,
+    synthesis: np.ndarray | None = None,
 ) -> Solution:
-    """Integrate every course. Without `data`, a gene that is no target keeps its starting level.
+    """Integrate every course. A gene that is no target, and not in the `data`, keeps its starting level.
 
+    `synthesis[piece, target]` is the share of its synthesis, stimulus included, that each target has.
     The integral form gives each rate's integral since the start of the course.
     """
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "lsoda")
-        return _Solver(system, conditions, timeline, form, data, tolerance).run()
+        return _Solver(system, conditions, timeline, form, data, tolerance, synthesis).run()
 
 
 @dataclass
@@ -66,13 +69,16 @@ class _Solver:
     form: Form
     data: Data | None
     tolerance: float
+    synthesis: np.ndarray | None
     failures: list[DivergenceError] = field(default_factory=list)
+    solvers: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         system, targets = self.system, self.system.targets
         self.size = len(targets)
         self.logarithmic = system.law.positive and self.form != "integral"
         self.top = system.top[targets]
+        self.bottom = None if system.bottom is None else system.bottom[targets]
         start = self.conditions.start[:, targets] / self.top
         self.state = np.log(start) if self.logarithmic else start * (self.form != "integral")
         if self.form == "coupled" and system.lag > 0:
@@ -90,13 +96,17 @@ class _Solver:
             reached = 0.0
             while reached < 1 and self.alive[courses].any():
                 reached = self.advance(courses, first[courses] + turn, reached)
-        return Solution(self.levels, tuple(self.failures))
+        return Solution(self.levels, tuple(self.failures), tuple(self.solvers))
 
     def shown(self, courses: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The targets' own levels, and what mutations leave of them."""
         own = (np.exp(state[:, : self.size]) if self.logarithmic else state[:, : self.size]) * self.top
         if self.form == "integral":
             return own, own
+        if self.bottom is not None:
+            own = np.maximum(
+                own, np.minimum(self.bottom, self.conditions.start[courses][:, self.system.targets])
+            )
         shares = self.conditions.shares[courses][:, self.system.targets]
         return own, np.where(shares > 0, own * shares, self.system.knocked_out[self.system.targets])
 
@@ -107,23 +117,29 @@ class _Solver:
         moving = alive.copy()
         moving[:, : self.size] &= self.conditions.shares[courses][:, targets] > 0
         stimulus = self.conditions.stimulus[courses][:, targets] * timeline.stimulated[pieces, None]
-        held = self.conditions.start[courses] * self.conditions.shares[courses]
+        acting, given = np.zeros((len(courses), len(system.nodes))), self.conditions.start.shape[1]
+        acting[:, :given] = self.conditions.start[courses] * self.conditions.shares[courses]
         own_edges = np.flatnonzero(system.is_self_edge)
 
         def slope(share: float, flat: np.ndarray) -> np.ndarray:
             state = flat.reshape(alive.shape)
             own, shown = self.shown(courses, state)
-            acting = held
-            if self.data and (self.form != "coupled" or self.size < len(system.genes)):
-                acting = np.maximum(self.data.profiles.proteins(pieces, share), self.data.floor)
+            if self.data and (self.form != "coupled" or self.size < len(system.nodes)):
+                curves = np.maximum(self.data.profiles.proteins(pieces, share), self.data.floor)
+                acting[:, -curves.shape[1] :] = curves
                 if self.form == "integral":
                     own = np.maximum(self.data.profiles.levels(pieces, share), self.data.floor)[:, targets]
             proteins = state[:, self.size :] * self.top if state.shape[1] > self.size else shown
             if self.form == "coupled":
                 acting[:, targets] = proteins
-            inputs = acting[:, system.edge_regulator]
-            inputs[:, own_edges] = own[:, system.edge_target[own_edges]]
-            change = system.rates(own, system.sums(system.terms(inputs))) + stimulus
+            read = acting[:, system.edge_regulator]
+            read[:, own_edges] = own[:, system.edge_target[own_edges]]
+            sums = system.sums(system.terms(read))
+            change = system.rates(own, sums) + stimulus
+            if self.synthesis is not None:
+                change += (self.synthesis[pieces] - 1) * (system.synthesis(own, sums) + stimulus)
+            if self.bottom is not None:
+                change[(own <= self.bottom) & (change < 0)] = 0.0
             change /= own if self.logarithmic else self.top
             if proteins is not shown:
                 change = np.hstack([change, (shown - proteins) / (system.lag * self.top)])
@@ -157,7 +173,7 @@ class _Solver:
                 samples = samples[~passed]
             if solver.status == "finished":
                 break
-        self.state[courses] = state
+        self.state[courses], self.solvers[type(solver).__name__] = state, None
         if reached < 1:
             pace = np.abs(slope(reached, state.ravel())).reshape(alive.shape) / (1 + np.abs(state))
             suspects = wild if wild.any() else alive
@@ -183,6 +199,6 @@ class _Solver:
 
     def fail(self, course: int, row: int, time: float) -> None:
         """Stop one gene or, if others read it, its whole course. The rest goes on."""
-        gene = self.system.genes[self.system.targets[row % self.size]]
+        gene = self.system.nodes[self.system.targets[row % self.size]]
         self.failures.append(DivergenceError(gene, self.conditions.names[course], float(time)))
         self.alive[course, slice(None) if self.form == "coupled" else row] = False

@@ -1,7 +1,7 @@
 """A system of ODEs with all its values, and the conditions under which it runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,13 +10,15 @@ from scipy.sparse import csr_array
 
 from grnopt.data.units import Units
 from grnopt.engine.experiment import FLOOR
-from grnopt.engine.law import RateLaw
+from grnopt.engine.law import LEVEL, RateLaw, numpy_function
 
 #: `coupled` simulates all targets together. `decoupled` reads each one's regulators from the data, and
 #: `integral` reads its own level from the data too, so that no ODE is solved.
 Form = Literal["integral", "decoupled", "coupled"]
 #: A level this many times past a gene's usual top, or below it in a positive model, has diverged.
 RUNAWAY = 1e12
+#: A level at rest is sought up to this many times a gene's top.
+REACH = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,14 @@ class Conditions:
 class System:
     """`d level / dt = units.levels / units.time * rate(level / units.levels, ...)`, for each target.
 
-    `targets` and `edge_regulator` are positions in `genes`, and `edge_target` in `targets`. Values are
-    `[parameter, target]` and `[parameter, edge]`. `top[gene]` is the highest level seen in the data.
+    Its `nodes` are the genes, then the `inputs`. `targets` and `edge_regulator` are positions in `nodes`, and
+    `edge_target` in `targets`. Values are `[parameter, target]` and `[parameter, edge]`. `top[node]` is the
+    highest level seen in the data. A gene stops falling at its `bottom[node]`, and an input is read as that
+    at least.
     """
 
     law: RateLaw
-    genes: tuple[str, ...]
+    nodes: tuple[str, ...]
     targets: np.ndarray
     edge_regulator: np.ndarray
     edge_target: np.ndarray
@@ -52,6 +56,12 @@ class System:
     lag: float
     top: np.ndarray
     units: Units
+    inputs: tuple[str, ...] = ()
+    bottom: np.ndarray | None = None
+
+    @property
+    def genes(self) -> tuple[str, ...]:
+        return self.nodes[: len(self.nodes) - len(self.inputs)]
 
     @cached_property
     def is_self_edge(self) -> np.ndarray:
@@ -67,14 +77,18 @@ class System:
         return self.law.numpy_terms, self.law.numpy_rate
 
     @cached_property
+    def _synthesis(self) -> Callable[..., list]:
+        return numpy_function((LEVEL, *self.law.sums, *self.law.gene), (self.law.synthesis,))
+
+    @cached_property
     def _summing(self) -> csr_array:
         edges = len(self.edge_target)
         return csr_array((np.ones(edges), (self.edge_target, np.arange(edges))), (len(self.targets), edges))
 
-    def terms(self, inputs: np.ndarray) -> list[np.ndarray]:
+    def terms(self, read: np.ndarray) -> list[np.ndarray]:
         """Each term's values, from the level that each edge reads: all `[row, edge]`."""
-        scaled = inputs / self.units.levels[self.edge_regulator]
-        return [np.broadcast_to(term, inputs.shape) for term in self._functions[0](scaled, *self.edge_values)]
+        scaled = read / self.units.levels[self.edge_regulator]
+        return [np.broadcast_to(term, read.shape) for term in self._functions[0](scaled, *self.edge_values)]
 
     def sums(self, terms: list[np.ndarray]) -> list[np.ndarray]:
         return [(self._summing @ term.T).T for term in terms]
@@ -83,25 +97,72 @@ class System:
         self, own: np.ndarray, sums: list[np.ndarray], of: np.ndarray | slice = slice(None)
     ) -> np.ndarray:
         """`rates[row, target]` from their own levels and sums, for all targets or those listed."""
+        return self._flux(self._functions[1], own, sums, of)
+
+    def synthesis(self, own: np.ndarray, sums: list[np.ndarray]) -> np.ndarray:
+        """The part of the `rates` that makes each target."""
+        return self._flux(self._synthesis, own, sums, slice(None))
+
+    def _flux(
+        self, law: Callable[..., list], own: np.ndarray, sums: list[np.ndarray], of: np.ndarray | slice
+    ) -> np.ndarray:
         scale = self.units.levels[self.targets[of]]
-        (rate,) = self._functions[1](own / scale, *sums, *self.gene_values[:, of])
-        return np.broadcast_to(rate * (scale / self.units.time), own.shape)
+        (flux,) = law(own / scale, *sums, *self.gene_values[:, of])
+        return np.broadcast_to(flux * (scale / self.units.time), own.shape)
+
+    def resting(self, levels: np.ndarray, edges: np.ndarray, doses: np.ndarray) -> np.ndarray:
+        """`[row, edge]`: where the target of each of these edges rests, if that edge alone reads `doses`.
+
+        The target's other regulators stay at `levels[node]`. It is NaN where the target never rests.
+        """
+        bottom = np.full(len(self.nodes), -np.inf) if self.bottom is None else self.bottom
+        # A copy of its target for each edge makes them all one system.
+        first, of = (
+            np.searchsorted(self.edge_target, np.arange(len(self.targets) + 1)),
+            self.edge_target[edges],
+        )
+        counts = np.diff(first)[of]
+        copied = np.arange(counts.sum()) + np.repeat(first[of] - np.cumsum(counts) + counts, counts)
+        copies = replace(
+            self,
+            targets=self.targets[of],
+            gene_values=self.gene_values[:, of],
+            edge_regulator=self.edge_regulator[copied],
+            edge_target=np.repeat(np.arange(len(edges)), counts),
+            edge_values=self.edge_values[:, copied],
+        )
+        read = np.tile(levels[copies.edge_regulator], (len(doses), 1))
+        read[:, copied == np.repeat(edges, counts)] = doses
+        read = np.maximum(read, bottom[copies.edge_regulator])
+
+        def rises(own: np.ndarray) -> np.ndarray:
+            read[:, copies.is_self_edge] = own[:, copies.edge_target[copies.is_self_edge]]
+            return copies.rates(own, copies.sums(copies.terms(read))) > 0
+
+        high = np.tile(REACH * self.top[copies.targets], (len(doses), 1))
+        low = high / RUNAWAY if self.law.positive else np.maximum(-high, bottom[copies.targets])
+        with np.errstate(all="ignore"):
+            rests = ~rises(high) & (rises(low) | (low == 0))
+            for _ in range(40):
+                middle = (low + high) / 2
+                low, high = np.where(up := rises(middle), middle, low), np.where(up, high, middle)
+        return np.where(rests, low, np.nan)
 
     def effects(self, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each edge's strength and net sign over `levels[sample, gene]`.
+        """Each edge's strength and net sign over `levels[sample, node]`.
 
         Its effect is how the target's rate would differ with the regulator held at its mean. Strength is
         the root mean square of that, over the target's top level. The sign is 0 unless three quarters
         of the effect go one way.
         """
-        inputs, own = levels[:, self.edge_regulator], levels[:, self.targets[self.edge_target]]
-        mean = inputs.mean(axis=0, keepdims=True)
-        terms = self.terms(inputs)
+        read, own = levels[:, self.edge_regulator], levels[:, self.targets[self.edge_target]]
+        mean = read.mean(axis=0, keepdims=True)
+        terms = self.terms(read)
         sums = [total[:, self.edge_target] for total in self.sums(terms)]
         held = [total - term + flat for total, term, flat in zip(sums, terms, self.terms(mean), strict=True)]
         effect = np.nan_to_num(
             self.rates(own, sums, self.edge_target) - self.rates(own, held, self.edge_target)
         )
-        lean = (effect * np.sign(inputs - mean)).sum(axis=0)
+        lean = (effect * np.sign(read - mean)).sum(axis=0)
         sign = np.sign(lean) * (np.abs(lean) > 0.5 * np.abs(effect).sum(axis=0))
         return np.sqrt((effect**2).mean(axis=0)) / self.top[self.targets[self.edge_target]], sign.astype(int)

@@ -30,12 +30,13 @@ class Timeline:
         windows: Sequence[tuple[float, float] | None],
         *,
         cut_at_samples: bool,
+        corners: Sequence[np.ndarray] | None = None,
     ) -> "Timeline":
-        """Cut each course where its stimulus starts and ends, and if asked, at each of its times."""
+        """Cut each course where its stimulus starts and ends, at its `corners`, and if asked, at its times."""
         starts, widths, stimulated, pieces, shares, first_piece = [], [], [], [], [], [0]
-        for sampled, window in zip(times, windows, strict=True):
+        for sampled, window, cuts in zip(times, windows, corners or [[]] * len(times), strict=True):
             begin, end = window or (-np.inf, -np.inf)
-            switches = np.clip([begin, end], sampled[0], sampled[-1])
+            switches = np.clip(np.r_[begin, end, cuts], sampled[0], sampled[-1])
             knots = np.union1d(sampled if cut_at_samples else sampled[[0, -1]], switches)
             piece = np.maximum(np.searchsorted(knots, sampled) - 1, 0)
             starts.append(knots[:-1])
@@ -50,6 +51,9 @@ class Timeline:
             join(starts), join(widths), join(stimulated), np.array(first_piece),
             join(times), join(pieces), join(shares), first_sample,
         )  # fmt: skip
+
+    def pieces(self, course: int) -> slice:
+        return slice(*self.first_piece[course : course + 2])
 
     @property
     def sample_course(self) -> np.ndarray:

@@ -19,6 +19,7 @@ from grnopt.results.model import FittedModel
 
 MODEL, CELL, RATE, TERM = "grnopt_model", "cell", "gene_rate", "edge_term_{}"
 TIME = '<csymbol encoding="text" definitionURL="http://www.sbml.org/sbml/symbols/time">time</csymbol>'
+ENDLESS = 1e300
 #: Simulators read these as constants, in capitals or not.
 RESERVED = {"time", "pi", "exponentiale", "avogadro", "true", "false", "inf", "infinity", "nan", "notanumber"}
 
@@ -64,6 +65,7 @@ class _Writer:
             "Species": [],
             "Parameters": [],
             "Rules": [],
+            "Events": [],
         }
 
     def text(self) -> str:
@@ -87,14 +89,15 @@ class _Writer:
         self.define(RATE, (LEVEL, *law.sums, *law.gene), law.rate)
 
         shares = conditions.shares[0]
-        start = np.where(shares > 0, conditions.start[0] * shares, system.knocked_out)
+        start = np.where(shares > 0, conditions.start[0] * shares, system.knocked_out[: len(shares)])
         # Names that are identifiers already go first, so that "lex-A" cannot take that of "lex_A".
-        in_turn = sorted(system.genes, key=lambda gene: _stem(gene) != gene)
+        in_turn = sorted(system.nodes, key=lambda gene: _stem(gene) != gene)
         identifiers = {gene: self.identifier(gene) for gene in in_turn}
         levels = [
             self.species(identifiers[g], g, value) for g, value in zip(system.genes, start, strict=True)
         ]
         acting = self.proteins(levels) if system.lag > 0 else levels
+        acting = [*map(name, acting), *(self.input(identifiers[label], label) for label in system.inputs)]
 
         # COPASI leaves a species with no rule out of its results.
         for gene in np.setdiff1d(np.arange(len(levels)), system.targets[shares[system.targets] > 0]):
@@ -109,15 +112,53 @@ class _Writer:
             edges = []
             for edge in range(*first[position : position + 2]):
                 source = system.edge_regulator[edge]
-                level = own if source == gene else _divided(name(acting[source]), system.units.levels[source])
+                level = own if source == gene else _divided(acting[source], system.units.levels[source])
                 values = self.parameters(
-                    law.edge, system.edge_values[:, edge], f"{system.genes[source]} {label}"
+                    law.edge, system.edge_values[:, edge], f"{system.nodes[source]} {label}"
                 )
                 edges.append([level, *values])
             sums = [_summed([call(term, *arguments) for arguments in edges]) for term in self.terms]
             values = self.parameters(law.gene, system.gene_values[:, position], label)
             rate = _divided(call(RATE, own, *sums, *values), system.units.time / scale)
-            self.rule(levels[gene], _divided(_summed([rate, *self.stimulus(gene)]), 1 / shares[gene]))
+            rate = _divided(_summed([rate, *self.stimulus(gene)]), 1 / shares[gene])
+            if system.bottom is not None and system.bottom[gene] == 0:
+                empty = apply("leq", name(levels[gene]), number(0))
+                rate = apply("max", rate, _piecewise([(number(0), empty)], number(-ENDLESS)))
+            self.rule(levels[gene], rate)
+
+    def input(self, identifier: str, label: str) -> str:
+        """A parameter that events set or, if it was estimated, a rule. Returns it as edges read it."""
+        profile, begin = self.fitted.inputs[label][0], self.fitted.times[0][:1]
+        knots = np.r_[begin, profile.corners[profile.corners > begin]]
+        times, values = knots - begin, profile(knots)
+        self.lists["Parameters"].append(
+            f'<parameter id="{identifier}" name="{xml_text(label)}" value="{float(values[0])!r}" '
+            'constant="false"/>'
+        )
+        if profile.estimated:
+            slopes = np.diff(values) / np.diff(times)
+            lines = [
+                (
+                    apply(
+                        "plus", number(value), apply("times", number(slope), apply("minus", TIME, number(t)))
+                    ),
+                    apply("lt", TIME, number(until)),
+                )
+                for t, until, value, slope in zip(times, times[1:], values, slopes, strict=False)
+            ]
+            math = _math(_piecewise(lines, number(values[-1])))
+            self.lists["Rules"].append(f'<assignmentRule variable="{identifier}">{math}</assignmentRule>')
+        else:
+            self.lists["Events"] += [
+                '<event useValuesFromTriggerTime="true"><trigger initialValue="false" persistent="true">'
+                f"{_math(apply('geq', TIME, number(time)))}</trigger><listOfEventAssignments>"
+                f'<eventAssignment variable="{identifier}">{_math(number(value))}</eventAssignment>'
+                "</listOfEventAssignments></event>"
+                for time, value in zip(times[1:], values[1:], strict=True)
+            ]
+        assert self.system.bottom is not None
+        floor = self.system.bottom[self.system.nodes.index(label)]
+        return apply("max", name(identifier), number(floor)) if floor > -np.inf else name(identifier)
 
     def proteins(self, levels: list[str]) -> list[str]:
         """The species through which each gene acts."""
@@ -135,10 +176,10 @@ class _Writer:
         weights = self.fitted.conditions.stimulus[:, gene]
         if not (self.fitted.stimulus and weights.any()):
             return []
-        begin, end = np.clip(np.array(self.fitted.window) - self.fitted.times[0][0], -1e300, 1e300)
+        begin, end = np.clip(np.array(self.fitted.window) - self.fitted.times[0][0], -ENDLESS, ENDLESS)
         during = apply("and", apply("geq", TIME, number(begin)), apply("lt", TIME, number(end)))
         weight = self.parameter(f"stimulus {self.system.genes[gene]}", weights[0])
-        return [f"<piecewise><piece>{weight}{during}</piece><otherwise>{number(0)}</otherwise></piecewise>"]
+        return [_piecewise([(weight, during)], number(0))]
 
     def identifier(self, label: str) -> str:
         """A distinct identifier, as near to the label as the syntax allows."""
@@ -185,6 +226,12 @@ def _stem(label: str) -> str:
 
 def _math(content: str) -> str:
     return f'<math xmlns="{NAMESPACE}">{content}</math>'
+
+
+def _piecewise(pieces: list[tuple[str, str]], otherwise: str) -> str:
+    """The value of the first piece whose condition holds."""
+    cases = "".join(f"<piece>{value}{condition}</piece>" for value, condition in pieces)
+    return f"<piecewise>{cases}<otherwise>{otherwise}</otherwise></piecewise>" if pieces else otherwise
 
 
 def _summed(terms: list[str]) -> str:

@@ -21,7 +21,7 @@ def network_of(fit: Fit) -> Network:
     levels = fitting.experiment.profiles.proteins(timeline.sample_piece, timeline.sample_share)
     with np.errstate(all="ignore"):
         strength, sign = system.effects(np.maximum(levels, fitting.least))
-    names = np.array(system.genes, dtype=object)
+    names = np.array(system.nodes, dtype=object)
     ends = {"regulator": names[system.edge_regulator], "target": names[system.targets[system.edge_target]]}
     edges = pd.DataFrame(ends | {"score": strength, "sign": sign})
     edges = edges[~system.is_self_edge & (strength > 0) & ~fit.failed[system.edge_target]]
@@ -45,11 +45,11 @@ def assess(fit: Fit, data: Dataset) -> Assessment:
     fitted[:, targets] = fit.curves[: len(observed)] * experiment.units.levels[targets]
     free = model.run_free()
 
-    counted = experiment.weights[: len(observed)] > 0
+    counted = experiment.weights[: len(observed), : len(model.genes)] > 0
     mean = np.where(counted, observed, 0).sum(axis=0) / np.maximum(counted.sum(axis=0), 1)
 
     def error(levels: np.ndarray) -> np.ndarray:
-        squares = np.where(counted, (levels - observed) / model.system.top, 0) ** 2
+        squares = np.where(counted, (levels - observed) / model.top, 0) ** 2
         return np.sqrt(squares.sum(axis=0) / np.maximum(counted.sum(axis=0), 1))[targets]
 
     table = pd.DataFrame(fit.losses, columns=list(fitting.objective.goals))
@@ -69,7 +69,7 @@ def assess(fit: Fit, data: Dataset) -> Assessment:
     predicted = np.where(counted, np.where(np.isnan(free.levels), fitted, free.levels), np.nan)
     spent = np.zeros(len(experiment.genes))
     spent[targets] = np.bincount(fitting.layout.owner, _in_use(fitting))
-    model = replace(model, noise=noise_of(predicted, observed, spent))
+    model = replace(model, noise=noise_of(predicted, observed, spent), solvers=free.solvers)
     return Assessment(model, curves, table, Findings(warnings=tuple(warnings)))
 
 

@@ -1,19 +1,24 @@
 """The fitted ODE model in the user's units. It needs no plugin."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
+from grnopt.data.inputs import ABSENT, Profile
 from grnopt.data.units import Units
 from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
-from grnopt.engine.reference import TOLERANCE, Solution, solve
+from grnopt.engine.profiles import Profiles, corners
+from grnopt.engine.reference import TOLERANCE, Data, Solution, solve
 from grnopt.engine.system import Conditions, System
 from grnopt.engine.timeline import Timeline
 from grnopt.interfaces.model import Model, Scales
+
+#: A gene whose data falls below 0 by this share of its top has signed levels. In others, that is noise.
+SIGNED = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,8 @@ class FittedModel:
 
     With `shared_proteins`, the hidden proteins start alike whatever the genes' levels. `noise` holds each
     gene's absolute and relative error when running free, and `ensemble` other systems that fit the data.
+    `inputs` has each input's profile in each series. In a prediction, `synthesis` has some genes' schedules
+    of the share by which theirs is raised, so that -1 stops it. `solvers` ran the model free.
     """
 
     system: System
@@ -31,22 +38,40 @@ class FittedModel:
     shared_proteins: bool = False
     noise: np.ndarray | None = None
     ensemble: tuple[System, ...] = ()
+    inputs: Mapping[str, tuple[Profile, ...]] = field(default_factory=dict)
+    synthesis: Mapping[str, Profile] = field(default_factory=dict)
+    solvers: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, fit: Fit, times: Sequence[np.ndarray]) -> "FittedModel":
         fitting, experiment = fit.fitting, fit.fitting.experiment
         _, conditions = fitting.system(fitting.space.values)
         units, drive, series = experiment.units, experiment.drive, slice(experiment.series)
+        genes = slice(len(experiment.genes))
         conditions = Conditions(
             conditions.names[series],
-            conditions.start[series] * units.levels,
-            conditions.protein_start[series] * units.levels,
-            conditions.stimulus[series] * units.levels / units.time,
-            conditions.shares[series],
+            conditions.start[series, genes] * units.levels[genes],
+            conditions.protein_start[series, genes] * units.levels[genes],
+            conditions.stimulus[series, genes] * units.levels[genes] / units.time,
+            conditions.shares[series, genes],
         )
         system = user_system(fitting, fitting.space.values, fit.failed)
         shared = drive.protein_start == "shared" and experiment.series > 1
-        return cls(system, conditions, tuple(times), drive.stimulus, shared)
+        return cls(system, conditions, tuple(times), drive.stimulus, shared, inputs=experiment.inputs)
+
+    @property
+    def genes(self) -> tuple[str, ...]:
+        return self.system.genes
+
+    @property
+    def top(self) -> np.ndarray:
+        """Each gene's highest level in the data."""
+        return self.system.top[: len(self.genes)]
+
+    @property
+    def estimated(self) -> tuple[str, ...]:
+        """The inputs whose profiles come from the data, and not from the user."""
+        return tuple(name for name, profiles in self.inputs.items() if any(p.estimated for p in profiles))
 
     @property
     def window(self) -> tuple[float, float] | None:
@@ -62,9 +87,24 @@ class FittedModel:
 
     def run_free(self, tolerance: float = TOLERANCE) -> Solution:
         """Simulate all genes together, with nothing read from the data: `levels[sample, gene]`."""
-        conditions = self.conditions
-        timeline = Timeline.of(self.times, [self.stimulus] * len(self.times), cut_at_samples=False)
-        solution = solve(self.system, conditions, timeline, tolerance=tolerance)
+        system, conditions, count = self.system, self.conditions, len(self.times)
+        # An input that no edge reads would only cut the solver's steps.
+        read = {system.nodes[node] for node in np.unique(system.edge_regulator)}
+        inputs = [self.inputs[name] if name in read else [ABSENT] * count for name in system.inputs]
+        changes = [[profile] * count for profile in self.synthesis.values()]
+        timeline = Timeline.of(
+            self.times, [self.stimulus] * count, cut_at_samples=False, corners=corners(inputs + changes)
+        )
+        data = synthesis = None
+        if inputs:
+            assert system.bottom is not None
+            data = Data(Profiles.of_inputs(timeline, inputs), system.bottom[len(self.genes) :])
+        if changes:
+            synthesis = np.ones((len(timeline.start), len(self.genes)))
+            for gene, profile in self.synthesis.items():
+                synthesis[:, self.genes.index(gene)] += profile(timeline.start)
+            synthesis = synthesis[:, system.targets]
+        solution = solve(system, conditions, timeline, "coupled", data, tolerance, synthesis)
         levels = (conditions.start * conditions.shares)[timeline.sample_course]
         levels[:, self.system.targets] = solution.levels
         return replace(solution, levels=levels)
@@ -82,9 +122,43 @@ class FittedModel:
         }
         return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()})
 
+    def input_table(self) -> pd.DataFrame:
+        """series, time, input, value: straight lines between the rows draw each profile."""
+        rows = []
+        for name, profiles in self.inputs.items():
+            for series, times, profile in zip(self.conditions.names, self.times, profiles, strict=True):
+                knots = np.union1d(times[[0, -1]], np.clip(profile.corners, times[0], times[-1]))
+                ends = np.column_stack([knots[:-1], knots[1:]]).ravel()
+                values = np.column_stack(profile.ends(knots[:-1], knots[1:])).ravel()
+                rows += [(series, t, name, v) for t, v in dict.fromkeys(zip(ends, values, strict=True))]
+        return pd.DataFrame(rows, columns=["series", "time", "input", "value"])
+
+    def dose_responses(self, doses: int = 41) -> pd.DataFrame:
+        """input, target, dose, level: where each target of an input rests, or NaN if it does not.
+
+        Its other regulators stay at their mean starting levels, and the user's other inputs at 0.
+        """
+        system, count = self.system, len(self.genes)
+        usual = np.zeros(len(system.nodes))
+        usual[:count] = self.conditions.start.mean(axis=0)
+        for name in self.estimated:
+            usual[system.nodes.index(name)] = np.mean([p.values.mean() for p in self.inputs[name]])
+        edges = np.flatnonzero(system.edge_regulator >= count)
+        sources, names = system.edge_regulator[edges], np.array(system.nodes, dtype=object)
+        # Squares put more of the doses where a response rises.
+        dose = np.linspace(0, 1, doses)[:, None] ** 2 * system.top[sources]
+        return pd.DataFrame(
+            {
+                "input": names[sources].repeat(doses),
+                "target": names[system.targets[system.edge_target[edges]]].repeat(doses),
+                "dose": dose.T.ravel(),
+                "level": system.resting(usual, edges, dose).T.ravel(),
+            }
+        )
+
 
 def parameter_table(system: System) -> pd.DataFrame:
-    names = np.array(system.genes, dtype=object)
+    names = np.array(system.nodes, dtype=object)
     targets = names[system.targets]
     tables = [
         pd.DataFrame({"target": target, "regulator": regulator, "parameter": symbol.name, "value": values})
@@ -105,6 +179,8 @@ def user_system(fitting: Fitting, values: np.ndarray, failed: np.ndarray, *, con
     """
     system, _ = fitting.system(values)
     experiment, kept, edges = fitting.experiment, ~failed, ~failed[system.edge_target]
+    bottom = bottoms(experiment.observed.min(axis=0), experiment.top, positive=system.law.positive)
+    bottom[len(experiment.genes) :] = fitting.least[len(experiment.genes) :]
     system = replace(
         system,
         targets=system.targets[kept],
@@ -115,8 +191,15 @@ def user_system(fitting: Fitting, values: np.ndarray, failed: np.ndarray, *, con
         lag=experiment.drive.lag,
         top=system.top * experiment.units.levels,
         units=experiment.units,
+        inputs=tuple(experiment.inputs),
+        bottom=bottom * experiment.units.levels,
     )
     return in_user_units(system, fitting.model) if convert else system
+
+
+def bottoms(least: np.ndarray, top: np.ndarray, *, positive: bool) -> np.ndarray:
+    """Where genes with these extremes stop falling. A positive model keeps above 0 by itself."""
+    return np.where(positive | (least < -SIGNED * top), -np.inf, 0.0)
 
 
 def in_user_units(system: System, model: Model) -> System:
@@ -141,5 +224,5 @@ def in_user_units(system: System, model: Model) -> System:
     # Powers of very large or small units can overflow. The scaled form is then the true one.
     if not (np.isfinite(gene_values).all() and np.isfinite(edge_values).all()):
         return system
-    plain = Units(1.0, np.ones(len(system.genes)))
+    plain = Units(1.0, np.ones(len(system.nodes)))
     return replace(system, gene_values=gene_values, edge_values=edge_values, units=plain)

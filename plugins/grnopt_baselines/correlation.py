@@ -23,11 +23,10 @@ class Correlation(Screen):
     edges: int = option(1_000_000, ABOUT_EDGES, ge=1)
 
     def run(self, data: Dataset, context: ScreenContext) -> Screening:
-        regulators = context.knowledge.regulators
-        before, after, _ = Transitions.of(data, self.lag)
+        transitions = Transitions.of(data, self.lag)
         # A gap counts as the gene's mean, so that a pair with few shared samples cannot rank high.
-        causes = standardised(before[:, [data.index[gene] for gene in regulators]])
-        effects = standardised(after).T
+        causes = transitions.causes(data, context.knowledge.regulators)
+        effects = standardised(transitions.after).T
         blocks = (effects[first : first + BLOCK] @ causes for first in range(0, len(effects), BLOCK))
         scores = (row for block in blocks for row in np.round(block, DECIMALS))
         return shortlist(data, context.knowledge, scores, self.edges)

@@ -33,18 +33,18 @@ class Forest(Screen):
         if find_spec("sklearn") is None:
             raise InputError('The forest screen needs scikit-learn: pip install "grnopt[forest]".')
         units, regulators = Units.of(data), context.knowledge.regulators
-        before, after, interval = Transitions.of(units.scaled(data))
+        before, after, interval, _ = transitions = Transitions.of(units.scaled(data))
         linear = data.linear()
         synthesis = (after - before) / interval[:, None] + decay_rates(
             Units.of(linear).scaled(linear)
         ) * before
-        inputs = standardised(before[:, [data.index[gene] for gene in regulators]])
+        causes = transitions.causes(data, regulators)
         place = {gene: column for column, gene in enumerate(regulators)}
         targets = [
             (response, place.get(gene), int(context.rng(gene).integers(2**32)))
             for gene, response in zip(data.genes, synthesis.T, strict=True)
         ]
-        scores = context.map(partial(importances, inputs, self.trees), targets, "Growing forests")
+        scores = context.map(partial(importances, causes, self.trees), targets, "Growing forests")
         return shortlist(data, context.knowledge, scores, self.edges)
 
 
@@ -58,17 +58,17 @@ def decay_rates(data: Dataset) -> np.ndarray:
     return rates
 
 
-def importances(inputs: np.ndarray, trees: int, target: tuple[np.ndarray, int | None, int]) -> np.ndarray:
-    """Each input's importance to a target (its response, own column and seed), signed by correlation."""
+def importances(causes: np.ndarray, trees: int, target: tuple[np.ndarray, int | None, int]) -> np.ndarray:
+    """Each cause's importance to a target (its response, own column and seed), signed by correlation."""
     from sklearn.ensemble import RandomForestRegressor
 
     response, own, seed = target
     seen = np.isfinite(response)
-    if seen.sum() < 3 or not inputs.size:
-        return np.zeros(inputs.shape[1])
-    inputs, response = inputs[seen], standardised(response[seen, None])[:, 0]
-    forest = RandomForestRegressor(trees, max_features="sqrt", random_state=seed).fit(inputs, response)
+    if seen.sum() < 3 or not causes.size:
+        return np.zeros(causes.shape[1])
+    causes, response = causes[seen], standardised(response[seen, None])[:, 0]
+    forest = RandomForestRegressor(trees, max_features="sqrt", random_state=seed).fit(causes, response)
     shares = forest.feature_importances_
     if own is not None:
         shares[own] = 0
-    return np.copysign(shares / (shares.sum() or 1), response @ inputs)
+    return np.copysign(shares / (shares.sum() or 1), response @ causes)

@@ -11,9 +11,10 @@ ABOUT_EDGES = "The most edges to list, shared evenly among the targets."
 
 
 def shortlist(data: Dataset, knowledge: Knowledge, scores: Iterable[np.ndarray], edges: int) -> Screening:
-    """A network from each gene's signed scores for the regulators, in the order of the genes."""
+    """A network from each gene's signed scores for the regulators and inputs, in the genes' order."""
     quota = max(1, edges // len(data.genes))
-    columns = np.array([data.index[gene] for gene in knowledge.regulators], dtype=int)
+    names = pd.Index(data.genes + data.inputs, dtype=object)
+    columns = names.get_indexer([*knowledge.regulators, *data.inputs])
     sources, values, dropped = [], [], False
     for target, signed in enumerate(scores):
         kept = np.flatnonzero((signed != 0) & (columns != target))
@@ -21,11 +22,11 @@ def shortlist(data: Dataset, knowledge: Knowledge, scores: Iterable[np.ndarray],
             kept, dropped = kept[np.argpartition(-np.abs(signed[kept]), quota)[:quota]], True
         sources.append(columns[kept])
         values.append(signed[kept])
-    genes, signed = np.array(data.genes, dtype=object), np.concatenate(values)
+    signed = np.concatenate(values)
     network = pd.DataFrame(
         {
-            "regulator": genes[np.concatenate(sources)],
-            "target": genes.repeat([len(kept) for kept in sources]),
+            "regulator": names[np.concatenate(sources)],
+            "target": names[: len(data.genes)].repeat([len(kept) for kept in sources]),
             "score": np.abs(signed),
             "sign": np.sign(signed),
         }

@@ -68,7 +68,7 @@ def test_names_stay_whole_and_an_identifier_keeps_its_own(posed, names, tmp_path
 def test_any_names_give_valid_sbml(posed, tmp_path_factory, genes):
     model = posed("linear").model
     path = tmp_path_factory.getbasetemp() / "any.sbml"
-    write_sbml(replace(model, system=replace(model.system, genes=tuple(genes))), path)
+    write_sbml(replace(model, system=replace(model.system, nodes=tuple(genes))), path)
     assert problems(path) == []
     assert {gene for gene in genes if gene.isprintable()} <= set(identifiers(path))
 

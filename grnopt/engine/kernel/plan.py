@@ -103,10 +103,12 @@ def _steps(experiment: Experiment, per_interval: int, lag: float, graded: bool) 
         opening = timeline.first_piece[: experiment.series]
         counts[opening] *= GRADING
         power[opening] = 2.0
-    ends = np.cumsum(counts)
-    piece = np.repeat(np.arange(len(counts)), counts)
+    # Neighbouring steps share a node, so an input jumps within a step of no width.
+    totals = counts + _jumps(experiment)
+    ends = np.cumsum(totals)
+    piece = np.repeat(np.arange(len(counts)), totals)
     turn = np.arange(ends[-1]) - (ends - counts)[piece]
-    begin, end = (((turn + k) / counts[piece]) ** power[piece] for k in (0, 1))
+    begin, end = ((np.maximum(turn + k, 0) / counts[piece]) ** power[piece] for k in (0, 1))
 
     sample = np.full(ends[-1], -1)
     later = np.flatnonzero(timeline.sample_share > 0)
@@ -116,6 +118,15 @@ def _steps(experiment: Experiment, per_interval: int, lag: float, graded: bool) 
     node_share = np.insert(np.column_stack([(begin + end) / 2, end]).ravel(), 2 * first[:-1], 0.0)
     widths = (end - begin) * timeline.width[piece]
     return _Steps(first, widths, timeline.stimulated[piece], sample, node_piece, node_share)
+
+
+def _jumps(experiment: Experiment) -> np.ndarray:
+    """For each piece, whether an input begins it elsewhere than it ended the one before."""
+    timeline = experiment.timeline
+    lines = experiment.profiles.level[:2, : len(timeline.width), len(experiment.genes) :]
+    jumps = ~np.isclose(lines[0], np.roll(lines.sum(axis=0), 1, axis=0), rtol=1e-9, atol=1e-14).all(axis=1)
+    jumps[timeline.first_piece[:-1]] = False
+    return jumps
 
 
 def _wiring(layout: Layout, chosen: np.ndarray, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

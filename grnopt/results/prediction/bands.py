@@ -57,7 +57,7 @@ def band(model: FittedModel, kept: np.ndarray, value: np.ndarray, members: np.nd
     alive = np.isfinite(members)
     lost = (1 - alive.mean(axis=0)) / 2
     members = np.where(alive, members, value)
-    spread = _spread(model, members) + 1e-12 * model.system.top
+    spread = _spread(model, members) + 1e-12 * model.top
 
     ends = []
     for side in (-1, 1):

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from grnopt.data.inputs import ABSENT
 from grnopt.data.names import require_known
 from grnopt.engine.system import Conditions
 from grnopt.errors import InputError
@@ -66,12 +67,14 @@ class Scenario:
         if not names and (self.steady or self.start is not None):
             start, protein, stimulus = (array.mean(axis=0, keepdims=True) for array in arrays)
             average = Conditions((NEW,), start, protein, stimulus, np.ones_like(start))
-            return replace(model, conditions=average, times=(max(model.times, key=np.ptp),))
+            inputs = dict.fromkeys(model.inputs, (ABSENT,))
+            return replace(model, conditions=average, times=(max(model.times, key=np.ptp),), inputs=inputs)
         rows = [conditions.names.index(name) for name in names or conditions.names]
         chosen = Conditions(
             tuple(names or conditions.names), *(a[rows] for a in (*arrays, conditions.shares))
         )
-        return replace(model, conditions=chosen, times=tuple(model.times[row] for row in rows))
+        inputs = {name: tuple(profiles[row] for row in rows) for name, profiles in model.inputs.items()}
+        return replace(model, conditions=chosen, times=tuple(model.times[row] for row in rows), inputs=inputs)
 
     def _started(self, model: FittedModel) -> Conditions:
         conditions, system = model.conditions, model.system

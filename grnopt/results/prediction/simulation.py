@@ -46,7 +46,7 @@ def _levels(model: FittedModel) -> np.ndarray:
     if solution.failures:
         raise min(solution.failures, key=lambda failure: failure.time)
     # What is left of a level that has faded away is the solver's error, and may be negative.
-    return np.where(np.abs(solution.levels) < FADED * model.system.top, 0.0, solution.levels)
+    return np.where(np.abs(solution.levels) < FADED * model.top, 0.0, solution.levels)
 
 
 def _settled(model: FittedModel) -> tuple[FittedModel, np.ndarray]:
@@ -59,7 +59,7 @@ def _settled(model: FittedModel) -> tuple[FittedModel, np.ndarray]:
         longer = replace(model, times=tuple(looks))
         levels = _levels(longer)
         late = levels.reshape(len(looks), len(LOOKS), -1)[:, 1:]
-        late = late / np.maximum(np.abs(late[:, -1:]), model.system.top)
+        late = late / np.maximum(np.abs(late[:, -1:]), model.top)
         if np.ptp(late, axis=1).max() < STILL:
             return longer, levels
         # A drift seldom turns and may yet end, but a rhythm that has not faded by now never will.
