@@ -130,12 +130,13 @@ class Experiment:
             "top": top,
             "floor": np.minimum(FLOOR * top, np.array(least) / 10),
         }
+        joined: dict = {name: np.concatenate([getattr(self, name), a], -1) for name, a in columns.items()}
         return replace(
             self,
             inputs=given,
             units=Units(self.units.time, np.r_[self.units.levels, sizes]),
             profiles=self.profiles.followed_by(Profiles.of_inputs(timeline, scaled)),
-            **{name: np.concatenate([getattr(self, name), more], axis=-1) for name, more in columns.items()},
+            **joined,
         )
 
     @property

@@ -32,7 +32,7 @@ class Timeline:
         cut_at_samples: bool,
         corners: Sequence[np.ndarray] | None = None,
     ) -> "Timeline":
-        """Cut each course where its stimulus starts and ends, at its `corners`, and if asked, at its times."""
+        """Cut each course where its stimulus switches, at its `corners`, and if asked, at its times."""
         starts, widths, stimulated, pieces, shares, first_piece = [], [], [], [], [], [0]
         for sampled, window, cuts in zip(times, windows, corners or [[]] * len(times), strict=True):
             begin, end = window or (-np.inf, -np.inf)

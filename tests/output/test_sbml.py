@@ -3,13 +3,16 @@ from itertools import product
 
 import libsbml
 import numpy as np
+import pandas as pd
 import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import grnopt
+from grnopt.output.model_files import read_model, write_model
 from grnopt.output.sbml import problems, read_law, write_sbml
+from grnopt.results.assessment import assess
 from grnopt.run.registry import registry
 
 BUILT_IN = sorted(name for kind, name in registry(None).offers if kind == "model")
@@ -46,6 +49,42 @@ def test_other_simulators_agree_with_simulate(posed, model, case, simulator, tmp
     theirs = simulator(path, ours.index.to_numpy() - ours.index[0], [ids[gene] for gene in ours])
     assert problems(path) == []
     np.testing.assert_allclose(theirs / result.model.system.top, ours / result.model.system.top, atol=1e-5)
+
+
+def dosed(model):
+    """A schedule and an estimated profile, which act on a gene that a stimulus drives to 0."""
+    times = np.array([2, 3, 4, 5.5, 6, 8])
+    inputs = {
+        "2 β": grnopt.Profile(np.array([1.0, 3.2, 3.3, 6.4]), np.array([5.0, 50, 0, 20])),
+        "time": grnopt.Profile(np.array([3.0, 4.6, 7]), np.array([0.2, 3, 1]), estimated=True),
+    }
+    levels = np.random.default_rng(0).uniform(4, 10, (1, len(times), 2))
+    data = grnopt.Dataset(("a", "b"), (grnopt.Series("s", times, levels, inputs=inputs),), scale="linear")
+    edges = pd.DataFrame({"regulator": [*inputs, "a"], "target": ["a", "a", "b"]})
+    parts = grnopt.part("model", model), grnopt.part("objective", "sse")
+    fitting = grnopt.pose(data, *parts, edges=edges, drive=grnopt.Drive(0.7, stimulus=(4, 5.7)))
+    fitting = fitting.fixing(g=0.2) if model == "s-system" else fitting.fixing(weight=0.3, stimulus=-1)
+    fit = grnopt.Fit.of(fitting)
+    return grnopt.Result(data.genes, grnopt.network_of(fit), assess(fit, data).model)
+
+
+@pytest.mark.parametrize("simulator", [by_roadrunner, by_copasi])
+@pytest.mark.parametrize("model", BUILT_IN)
+def test_other_simulators_agree_on_inputs_and_on_levels_that_reach_zero(model, simulator, tmp_path):
+    result = dosed(model)
+    write_sbml(result.model, path := tmp_path / "model.sbml")
+    ours = result.simulate().pivot(index="time", columns="gene", values="value")
+    assert problems(path) == []
+    assert (ours.a.min() == 0) == (model != "s-system")
+    np.testing.assert_allclose(simulator(path, ours.index.to_numpy() - 2, ["a", "b"]), ours, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", BUILT_IN)
+def test_a_stored_model_keeps_its_inputs(model, tmp_path):
+    result = dosed(model)
+    stored = read_model(write_model(result.model, tmp_path), tmp_path)
+    assert stored.estimated == ("time",)
+    np.testing.assert_allclose(stored.run_free().levels, result.model.run_free().levels, rtol=1e-9)
 
 
 @pytest.mark.parametrize("model", BUILT_IN)

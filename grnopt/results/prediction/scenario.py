@@ -67,7 +67,7 @@ class Scenario:
         if not names and (self.steady or self.start is not None):
             start, protein, stimulus = (array.mean(axis=0, keepdims=True) for array in arrays)
             average = Conditions((NEW,), start, protein, stimulus, np.ones_like(start))
-            inputs = dict.fromkeys(model.inputs, (ABSENT,))
+            inputs: dict = dict.fromkeys(model.inputs, (ABSENT,))
             return replace(model, conditions=average, times=(max(model.times, key=np.ptp),), inputs=inputs)
         rows = [conditions.names.index(name) for name in names or conditions.names]
         chosen = Conditions(
