@@ -21,6 +21,7 @@ from .errors import DivergenceError as DivergenceError
 from .errors import GrnoptError as GrnoptError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
+from .interfaces.findings import Caption as Caption
 from .interfaces.findings import Findings as Findings
 from .interfaces.hooks import Hook as Hook
 from .interfaces.hooks import Search as Search
@@ -44,11 +45,11 @@ from .interfaces.strategy import DIVERGED as DIVERGED
 from .interfaces.strategy import Population as Population
 from .interfaces.strategy import Problem as Problem
 from .interfaces.strategy import Strategy as Strategy
-from .output.folder import load as load
+from .output.result import Result as Result
+from .output.result import load as load
 from .readers.edges import read_edges as read_edges
 from .readers.reading import read as read
 from .results.assessment import network_of as network_of
-from .results.result import Result as Result
 from .results.scoring import score as score
 from .run.context import Context as Context
 from .run.inference import infer as infer

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grnopt.comparison.study import Setup
 from grnopt.interfaces.network import Network
-from grnopt.results.result import Result
+from grnopt.output.result import Result
 from grnopt.results.scoring import PAIR, Pairs
 
 #: An edge above this probability is one that a user would act on.

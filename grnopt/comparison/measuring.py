@@ -14,7 +14,7 @@ import psutil
 from grnopt.comparison.accuracy import accuracy
 from grnopt.comparison.study import Setup, StudyRun
 from grnopt.errors import GrnoptError, InputError
-from grnopt.results.result import Result
+from grnopt.output.result import Result
 from grnopt.run.fingerprint import digest, plugin_digest
 from grnopt.run.inference import infer
 from grnopt.run.knowledge import varying

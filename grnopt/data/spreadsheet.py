@@ -1,13 +1,16 @@
 """The tables that we write, in which a spreadsheet must not mistake a name for a formula."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
 
+from grnopt.data.atomic import atomic_write
+
 FORMULA_STARTS = ("=", "+", "-", "@", "'", "\t", "\r")
-TEXT_COLUMNS = ("regulator", "target", "gene", "series", "parameter")
+TEXT_COLUMNS = ("regulator", "target", "gene", "symbol", "series", "parameter", "regulators", "regulons")
 
 
 def protected(text: str) -> str:
@@ -18,9 +21,13 @@ def unprotected(text: str) -> str:
     return text[1:] if text.startswith("'") and text.startswith(FORMULA_STARTS, 1) else text
 
 
-def write_table(table: pd.DataFrame, path_or_buffer: Path | str | IO[str], separator: str = "\t") -> None:
-    """Write `table` without its index, with an apostrophe before any text that could be a formula."""
-    _with_text(table, protected).to_csv(path_or_buffer, sep=separator, index=False, lineterminator="\n")
+def write_table(table: pd.DataFrame, place: Path | str | IO[str], separator: str = "\t") -> None:
+    """Write `table` without its index, with an apostrophe before any text that could be a formula.
+
+    A file is written whole or not at all.
+    """
+    with atomic_write(Path(place)) if isinstance(place, Path | str) else nullcontext(place) as draft:
+        _with_text(table, protected).to_csv(draft, sep=separator, index=False, lineterminator="\n")
 
 
 def read_table(path: Path | str) -> pd.DataFrame:

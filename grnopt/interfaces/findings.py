@@ -10,17 +10,31 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@dataclass(frozen=True)
+class Caption:
+    """What the report says of a figure or table: a `title`, and a `text` that defines its terms.
+
+    Lower `order`s come first. One below 0 marks the main finding, which is shown before the network.
+    """
+
+    title: str
+    text: str = ""
+    order: float = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     """Sentences for the summary, tables, and functions that draw figures. Names become file names.
 
-    `warnings` are the sentences that say why the result may not be trusted.
+    `warnings` are the sentences that say why the result may not be trusted. `captions` go by name, so a
+    figure and a table of one name share theirs, and are shown together.
     """
 
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     figures: Mapping[str, Callable[[], "Figure"]] = field(default_factory=dict)
+    captions: Mapping[str, Caption] = field(default_factory=dict)
 
     def __add__(self, other: "Findings") -> "Findings":
         return Findings(
@@ -28,4 +42,5 @@ class Findings:
             self.warnings + other.warnings,
             {**self.tables, **other.tables},
             {**self.figures, **other.figures},
+            {**self.captions, **other.captions},
         )

@@ -1,12 +1,9 @@
 """What the report and the plots draw alike."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 VERBS = {1: "activates", -1: "represses", 0: "affects"}
 #: Apart for colour-blind readers too.
@@ -34,11 +31,11 @@ MOST_DRAWN = 300
 FEW_GENES = 30
 
 
-def score_name(result: "Result") -> str:
+def score_name(result: ResultData) -> str:
     return "probability" if result.run.get("probabilities") else "score"
 
 
-def usual_threshold(result: "Result") -> float:
+def usual_threshold(result: ResultData) -> float:
     """The least score of the edges that are drawn at first."""
     if result.run.get("probabilities") or result.network.empty:
         return LIKELY

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from grnopt.errors import InputError
 from grnopt.output.files import RUN, read_files, write_files
-from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 UNFINISHED = "UNFINISHED"
 #: What a run that has not finished was started with. An earlier result beside it is still whole.
@@ -74,7 +75,7 @@ def mark_unfinished(folder: Path) -> None:
     (folder / UNFINISHED).write_text("This result is not whole. Run the same command again to carry on.\n")
 
 
-def save(result: Result, folder: str | PathLike[str], *, force: bool = False) -> None:
+def save(result: ResultData, folder: str | PathLike[str], *, force: bool = False) -> None:
     folder = Path(folder)
     require_room(folder, force=force)
     with locked(folder):
@@ -84,7 +85,7 @@ def save(result: Result, folder: str | PathLike[str], *, force: bool = False) ->
         install(result, folder)
 
 
-def install(result: Result, folder: Path) -> None:
+def install(result: ResultData, folder: Path) -> None:
     """Write into a locked folder. An earlier result stays whole until every new file has been written."""
     draft = folder / DRAFT
     shutil.rmtree(draft, ignore_errors=True)
@@ -106,9 +107,8 @@ def install(result: Result, folder: Path) -> None:
     (folder / PENDING).unlink(missing_ok=True)
 
 
-def load(folder: str | PathLike[str]) -> Result:
-    """Open a result folder."""
-    folder = Path(folder)
+def read_folder(folder: Path) -> dict[str, Any]:
+    """The fields of the result that it holds."""
     if (folder / UNFINISHED).exists():
         raise InputError(f"{folder} holds an unfinished run. Run the same command again to finish it.")
     if _stored_files(folder) is None:

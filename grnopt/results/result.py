@@ -1,4 +1,4 @@
-"""What a run gives back."""
+"""What a run found, as plain data, and what follows from it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from functools import cached_property
 from io import StringIO
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -21,14 +21,9 @@ from grnopt.results.prediction.simulation import simulate
 from grnopt.results.prediction.suggestion import suggest
 from grnopt.results.scoring import score
 
-if TYPE_CHECKING:
-    from networkx import DiGraph
-
-    from grnopt.output.plots import Plots
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class ResultData:
     """A ranked `network` over `genes` and, if one was fitted, an ODE `model`.
 
     `fit` has a row of losses and errors for each gene, and `curves` the observed, fitted and free-running
@@ -63,18 +58,6 @@ class Result:
         model = "a fitted model" if self.model else "no model"
         return f"<Result: {len(self.genes)} genes, {len(self.network)} scored edges, {model}>"
 
-    def _repr_html_(self) -> str:
-        from grnopt.output.report import notebook_html
-
-        return notebook_html(self)
-
-    @property
-    def plot(self) -> "Plots":
-        """The report's figures, as Matplotlib objects."""
-        from grnopt.output.plots import Plots
-
-        return Plots(self)
-
     @cached_property
     def figures(self) -> dict[str, str]:
         """The figures that the method's plugins added, as SVG by name."""
@@ -87,12 +70,6 @@ class Result:
                 draw().savefig(text, format="svg", metadata={"Date": None})
             figures[name] = text.getvalue()
         return figures
-
-    def to_networkx(self) -> "DiGraph":
-        """Every gene and scored edge, as a networkx graph."""
-        from grnopt.output.exports import to_networkx
-
-        return to_networkx(self)
 
     @property
     def parameters(self) -> pd.DataFrame:
@@ -163,9 +140,3 @@ class Result:
             where = "the gold standard (--within-gold leaves them out)"
             require_known([*edges.regulator, *edges.target], [*self.genes, *self.regulators], where)
         return score(self.network, edges, self.genes, within_gold=within_gold, regulators=self.regulators)
-
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
-        """Write the result folder. An earlier result there is replaced only with `force`."""
-        from grnopt.output.folder import save
-
-        save(self, folder, force=force)

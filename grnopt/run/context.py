@@ -20,8 +20,8 @@ from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Drive, Knowledge, Screen, Screening
 from grnopt.interfaces.strategy import Strategy
+from grnopt.output.result import Result
 from grnopt.results.assessment import assess, history_of, network_of
-from grnopt.results.result import Result
 from grnopt.run.choices import Choices
 from grnopt.run.posterior.doubt import with_doubt
 from grnopt.run.stages import Stages

@@ -19,8 +19,8 @@ from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Knowledge
 from grnopt.output.folder import install
+from grnopt.output.result import Result
 from grnopt.responses.tables import Responses
-from grnopt.results.result import Result
 from grnopt.run.choices import NONE
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying

@@ -17,7 +17,7 @@ from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.part import Part, option
 from grnopt.interfaces.screen import Screening
 from grnopt.interfaces.strategy import Problem, Strategy
-from grnopt.results.result import Result
+from grnopt.output.result import Result
 from grnopt.run.context import Context
 from grnopt.run.posterior.misfit import is_sparse
 from grnopt.run.posterior.refinement import refined

@@ -13,8 +13,8 @@ from grnopt.errors import InputError
 from grnopt.interfaces.model import Model
 from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.screen import Drive
+from grnopt.output.result import Result
 from grnopt.results.model import in_user_units
-from grnopt.results.result import Result
 from grnopt.run.knowledge import varying
 from grnopt.run.registry import part
 

@@ -14,8 +14,8 @@ from grnopt.engine.system import Conditions
 from grnopt.engine.timeline import Timeline
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
+from grnopt.output.result import Result
 from grnopt.results.model import FittedModel
-from grnopt.results.result import Result
 
 #: With more series than this, several are held out at once.
 MOST_FOLDS = 10

@@ -5,8 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from grnopt.output.folder import load
-from grnopt.results.result import Result
+from grnopt.output.result import Result, load
 from grnopt.run.inference import infer
 from grnopt.run.method import Method
 from grnopt.testing.demands import require, require_repeatable

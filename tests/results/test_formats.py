@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import grnopt
@@ -26,3 +27,20 @@ def test_format_1_predicts_what_it_did_when_it_was_written(tmp_path):
     assert knockout.value.tolist() == pytest.approx([1.393048, 0.816779, 0], abs=1e-5)
     assert knockout.upper.tolist() == pytest.approx([1.845, 1.073, 0], abs=0.02)
     assert set(result.suggest(3).gene) == set(result.genes)
+
+
+def test_responses_modules_symbols_and_captions_come_back(tmp_path):
+    tables = {
+        "responses": {"gene": ["007", "NA"], "symbol": ["1", ""], "change": [2.0, 0.1], "module": [1, 0]},
+        "modules": {"module": [1], "genes": [1], "series": ["1"], "regulators": ["007"], "regulons": [""]},
+        "activities": {"series": ["1"], "time": [0.5], "regulator": ["=R"], "value": [0.25]},
+    }
+    tables = {name: pd.DataFrame(table) for name, table in tables.items()}
+    findings = grnopt.Findings(captions={"front": grnopt.Caption("The front", "Lower is better.", -1)})
+    network = grnopt.ranked(pd.DataFrame({"regulator": ["007"], "target": ["NA"]}))
+    grnopt.Result(("007", "NA"), network, findings=findings, symbols={"007": "1"}, **tables).save(tmp_path)
+    loaded = grnopt.load(tmp_path)
+    assert (tmp_path / "genes.tsv").exists()
+    assert (loaded.symbols, loaded.findings.captions) == ({"007": "1"}, findings.captions)
+    for name, table in tables.items():
+        pd.testing.assert_frame_equal(getattr(loaded, name), table)

@@ -1,13 +1,10 @@
 """The network in the forms that other tools read."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from grnopt.data.spreadsheet import protected
 from grnopt.output.exports.graphs import to_networkx, write_graphml
-
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 __all__ = ["to_networkx", "write_exports"]
 
@@ -15,7 +12,7 @@ __all__ = ["to_networkx", "write_exports"]
 MOST_EDGES = 100_000
 
 
-def write_exports(result: "Result", folder: Path) -> None:
+def write_exports(result: ResultData, folder: Path) -> None:
     """GraphML for Cytoscape, and DREAM's list: regulator, target and score, with no header."""
     best = result.network.head(MOST_EDGES)
     write_graphml(result.genes, best, folder / "network.graphml")

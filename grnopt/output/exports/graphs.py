@@ -14,7 +14,7 @@ from grnopt.output.markup import xml_text
 if TYPE_CHECKING:
     from networkx import DiGraph
 
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 #: GraphML's type for each kind of column, and a value as Java reads it.
 TYPES: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -25,7 +25,7 @@ TYPES: dict[str, tuple[str, Callable[[Any], str]]] = {
 TEXT = ("string", lambda value: xml_text(str(value)))
 
 
-def to_networkx(result: "Result") -> "DiGraph":
+def to_networkx(result: ResultData) -> "DiGraph":
     """Every gene, and every scored edge with the network's columns as its attributes."""
     import networkx
 

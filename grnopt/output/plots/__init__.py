@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,9 +14,7 @@ from grnopt.output.appearance import gene_errors, score_name, usual_threshold
 from grnopt.output.plots import charts
 from grnopt.output.plots.canvas import showable
 from grnopt.output.plots.network import draw_network
-
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 #: Unless they are named, curves are drawn for this many genes and series.
 GENES, SERIES = 8, 6
@@ -28,7 +25,7 @@ MOST_PANELS = 400
 class Plots:
     """Each method returns a new `Figure`, which a notebook shows and `savefig` saves."""
 
-    result: "Result"
+    result: ResultData
 
     def network(self, threshold: float | None = None, *, gene: str | None = None) -> Figure:
         """The edges that score at least `threshold`, or only those of them that touch one `gene`."""

@@ -9,7 +9,7 @@ import shlex
 from base64 import b64encode
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -18,9 +18,7 @@ from grnopt.output.appearance import COLOURS, VERBS, score_name
 from grnopt.output.report.methods import methods_paragraph
 from grnopt.output.report.overview import checks, headline, lead
 from grnopt.output.report.payload import payload
-
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 HERE = Path(__file__).parent
 LIBRARIES = ("cytoscape", "d3-dispatch", "d3-quadtree", "d3-timer", "d3-force")
@@ -29,11 +27,11 @@ SCRIPTS = ("elements", "data", "charts", "equation", "network", "gene", "edges",
 MOST_GENES_IN_NOTEBOOK = 300
 
 
-def write_report(result: "Result", folder: Path) -> None:
+def write_report(result: ResultData, folder: Path) -> None:
     (folder / "report.html").write_text(page(result), encoding="utf-8")
 
 
-def page(result: "Result") -> str:
+def page(result: ResultData) -> str:
     code = [f"vendor/{name}.min.js" for name in LIBRARIES] + [f"script/{name}.js" for name in SCRIPTS]
     script = "\n;".join(map(_text, code))
     paragraph, references = methods_paragraph(result)
@@ -54,14 +52,14 @@ def page(result: "Result") -> str:
     )
 
 
-def notebook_html(result: "Result") -> str:
+def notebook_html(result: ResultData) -> str:
     """A summary that needs no script, and under it the report in a frame."""
     return _render(
         "notebook", result, page=page(result) if len(result.genes) <= MOST_GENES_IN_NOTEBOOK else ""
     )
 
 
-def _render(template: str, result: "Result", **values: Any) -> str:
+def _render(template: str, result: ResultData, **values: Any) -> str:
     overview = {"headline": headline(result), "lead": lead(result), "checks": checks(result)}
     values |= overview | {"result": result, "score_name": score_name(result)}
     return _environment().get_template(f"{template}.html.jinja").render(values)

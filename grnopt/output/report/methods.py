@@ -1,11 +1,7 @@
 """A paragraph for a paper's methods section."""
 
-from typing import TYPE_CHECKING
-
 from grnopt.data.wording import counted
-
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 SENTENCES = {
     "method": "The method was {}.",
@@ -21,7 +17,7 @@ CITATIONS = {
 }
 
 
-def methods_paragraph(result: "Result") -> tuple[str, list[str]]:
+def methods_paragraph(result: ResultData) -> tuple[str, list[str]]:
     """The text, and the references that it cites by number."""
     run, model = result.run, result.model
     references: list[str] = []

@@ -1,13 +1,11 @@
 """What a run found, and how far to trust it, in words."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from grnopt.data.wording import counted, listed
 from grnopt.output.appearance import ERRORS, LIKELY
-
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 Grade = Literal["good", "fair", "poor", "unknown"]
 #: An error is good under this share of a flat line's, and poor from the flat line's up.
@@ -22,7 +20,7 @@ class Check:
     explanation: str
 
 
-def headline(result: "Result") -> str:
+def headline(result: ResultData) -> str:
     among = f"among {counted(len(result.genes), 'gene')}"
     if result.run.get("probabilities"):
         count, noun = (result.network.score >= LIKELY).sum(), "likely edge"
@@ -31,7 +29,7 @@ def headline(result: "Result") -> str:
     return f"{counted(count, noun) if count else f'No {noun}'} {among}"
 
 
-def lead(result: "Result") -> str:
+def lead(result: ResultData) -> str:
     edges = result.network
     if result.run.get("probabilities"):
         edges = edges[edges.score >= LIKELY]
@@ -47,7 +45,7 @@ def lead(result: "Result") -> str:
     return " ".join(sentences)
 
 
-def checks(result: "Result") -> list[Check]:
+def checks(result: ResultData) -> list[Check]:
     if result.model is None:
         return [
             _edges(result),
@@ -79,7 +77,7 @@ def checks(result: "Result") -> list[Check]:
     return found
 
 
-def _edges(result: "Result") -> Check:
+def _edges(result: ResultData) -> Check:
     question, scores = "Are the edges real?", result.network.score
     if not result.run.get("probabilities"):
         meaning = "Scores order the edges. They are not probabilities, and even noise has a best edge."

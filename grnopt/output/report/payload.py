@@ -1,7 +1,7 @@
 """The numbers that the page's script draws. Tables go by column, and a gene is its position in `genes`."""
 
 from base64 import b64encode
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,7 @@ from grnopt.output import appearance
 from grnopt.output.appearance import CURVES, gene_errors, score_name, usual_threshold
 from grnopt.output.mathml import OPERATORS
 from grnopt.results.model import FittedModel
-
-if TYPE_CHECKING:
-    from grnopt.results.result import Result
+from grnopt.results.result import ResultData
 
 #: The page holds the best this many edges, and each gene's best few regulators besides.
 MOST_EDGES, EDGES_OF_EACH = 20_000, 5
@@ -24,7 +22,7 @@ SHARED = ("COLOURS", "CURVES", "ERRORS", "VERBS", "MOST_DRAWN", "FEW_GENES")
 GENE_COLUMNS = ("gene", "regulator", "target")
 
 
-def payload(result: "Result") -> dict[str, Any]:
+def payload(result: ResultData) -> dict[str, Any]:
     genes, network = pd.Index(result.genes), result.network
     held = (np.arange(len(network)) < MOST_EDGES) | (network.groupby("target").cumcount() < EDGES_OF_EACH)
     fit = None if result.fit is None else gene_errors(result.fit, result.validation)

@@ -16,8 +16,8 @@ from grnopt.engine.fitting import Fitting
 from grnopt.engine.law import ON
 from grnopt.engine.system import System
 from grnopt.interfaces.screen import Screening
+from grnopt.output.result import Result
 from grnopt.results.model import parameter_table, user_system
-from grnopt.results.result import Result
 from grnopt.run.posterior.descent import descend
 from grnopt.run.posterior.edges import active_edges, among, rewired
 from grnopt.run.posterior.intervals import intervals
