@@ -34,16 +34,26 @@ class Drive:
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    """What the user knows beside the data. Every name is a gene of the data set.
+    """What the user knows beside the data. Every name is a gene of the data set, except in `regulons`.
 
     `regulators` is every gene unless the user named some. `network` and `prior` are tables as
     `read_edges` gives them. `stimulus` is a window, "none", or None if the user did not say.
+
+    `regulons` is the whole prior, with categorical names: its targets are any genes of the `genome`, and its
+    regulators need not be measured. It can be large, so a task in another process does not get it.
+    `listed` is whether the user named the regulators, and `findings` tell which names were skipped.
     """
 
     regulators: tuple[str, ...]
     network: pd.DataFrame | None = None
     prior: pd.DataFrame | None = None
     stimulus: tuple[float, float] | Literal["none"] | None = None
+    regulons: pd.DataFrame | None = None
+    listed: bool = False
+    findings: Findings = field(default_factory=Findings)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"regulons": None, "findings": Findings()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,26 @@
 """Lists of edges: networks, priors and gold standards."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from os import PathLike
 
 import numpy as np
 import pandas as pd
 
 from grnopt.errors import InputError
-from grnopt.readers.files import Tabular, grid_of
-from grnopt.readers.grid import EMPTY, NUMBER, Grid
+from grnopt.readers.files import File, Tabular, grid_of
+from grnopt.readers.grid import EMPTY, NUMBER, TEXT, Grid
 from grnopt.readers.headings import plain
+from grnopt.readers.priors import REGULATOR, TARGET, gene_set_edges, is_gene_sets, matrix_edges
 
+_NAMED = r"(genes?|names?|id|symbol|genesymbol|node|locus|tag|uniprot|ncbi|ensembl|entrez|systematic)"
 _HEADINGS = {
-    "regulator": r"(regulators?|regulatory|tf|transcription factor|source|from|parent)"
-    r"( (gene|name|id|symbol|node))*|(gene|node) ?[1a]|g i",
-    "target": r"(targets?|regulated|tg|to|child)( (gene|name|id|symbol|node))*|(gene|node) ?[2b]|g j|gene",
-    "sign": r"sign|type|effect|mode( of regulation)?|mor|regulation|interaction( type)?|direction",
+    "regulator": rf"(\d+ )?({_NAMED} )*({REGULATOR})( {_NAMED})*|(gene|node) ?[1a]|g i",
+    "target": rf"(\d+ )?({_NAMED} )*({TARGET})( {_NAMED})*|(gene|node) ?[2b]|g j|gene( {_NAMED})?",
+    "sign": r"sign|type|effect|mode( of regulation)?|mor|regulation|interaction( type)?|direction"
+    r"|(\d+ )?function",
+    "activates": r"is stimulation",
+    "represses": r"is inhibition",
     "probability": r"prob(ability)?|prior",
     "score": r"score|(edge ?)?weight|confidence|importance|value|edge|label|present|exists",
     "rule": r"rule|constraint|status",
@@ -28,59 +33,91 @@ _SIGN_WORDS = {
 }
 _SIGNS = {word: sign for sign, words in _SIGN_WORDS.items() for word in words.split()}
 _SIGNS |= dict.fromkeys(_UNKNOWN, 0)
+_TRUTHS = {"1": 1, "true": 1, "0": 0, "false": 0, "": 0}
 _P_VALUE = re.compile("[pq] ?(val|adj|$)|fdr")
 _RULES = {"required": "required", "known": "required", "forbidden": "forbidden"}
 _EXAMPLE = "Give the columns regulator and target, and optionally sign, probability and rule."
 
 
-def read_edges(source: Tabular) -> pd.DataFrame:
+def read_edges(
+    source: Tabular, *, known: Collection[str] = (), regulators: Collection[str] = ()
+) -> pd.DataFrame:
     """One row for each pair, with the columns regulator, target, sign, probability and rule.
 
-    `sign` is 1, -1, or 0 for unknown. `probability` is 1 if not given, and 0 for an edge that is stated to
-    be absent. `rule` is "required", "forbidden" or "".
+    The source is a list of edges, a matrix or a GMT file. `sign` is 1, -1, or 0 for unknown. `probability`
+    is 1 if not given, and 0 for an edge that is stated to be absent. `rule` is "required", "forbidden" or "".
+
+    Where a table names its genes in several ways, the columns that best match the `known` names are read.
+    Names of `regulators` help to tell which way a matrix lies.
     """
-    numbered = isinstance(source, pd.DataFrame) and isinstance(source.columns, pd.RangeIndex)
-    if isinstance(source, pd.DataFrame) and not any(source.index.names):
-        source = source.reset_index(drop=True)
-    grid = grid_of(source, "The edges")
-    columns, rows = _columns(grid, int(numbered))
-    names = {end: grid.words(rows, columns[end]) for end in ("regulator", "target")}
+    start = int(isinstance(source, pd.DataFrame) and isinstance(source.columns, pd.RangeIndex))
+    if isinstance(source, str | PathLike):
+        file = File.at(source)
+        if is_gene_sets(file):
+            return _merged(gene_set_edges(file, known).assign(probability=1.0, rule=""), lambda _: file.name)
+        grid = file.grid()
+        del file  # its lines take more memory than the grid
+    else:
+        if (
+            isinstance(source, pd.DataFrame)
+            and not any(source.index.names)
+            and source.index.dtype.kind == "i"
+        ):
+            source = source.reset_index(drop=True)
+        grid = grid_of(source, "The edges")
+    columns, rows = _columns(grid, start, known)
+    if columns:
+        return _merged(_listed(grid, columns, rows), lambda at: grid.place(rows[at]))
+    edges = matrix_edges(grid, rows[0], regulators).assign(sign=0, probability=1.0, rule="")
+    _weigh(edges, edges.pop("weight").to_numpy())
+    return _merged(edges, lambda _: grid.name)
+
+
+def _listed(grid: Grid, columns: dict[str, int], rows: np.ndarray) -> pd.DataFrame:
+    names = {end: _words(grid, rows, columns[end]) for end in ("regulator", "target")}
     for end, cells in names.items():
-        if "" in cells:
-            raise InputError(f"{grid.place(rows[cells.index('')])} has no {end}. Name it, or remove the row.")
+        if (unnamed := cells == "").any():
+            raise InputError(
+                f"{grid.place(rows[unnamed.argmax()])} has no {end}. Name it, or remove the row."
+            )
     edges = pd.DataFrame(names, dtype=object).assign(sign=0, probability=1.0, rule="")
+    for kind, sign in (("activates", 1), ("represses", -1)):
+        if kind in columns:
+            edges["sign"] += sign * _looked_up(grid, rows, columns[kind], _TRUTHS, "1 or 0").astype(int)
     if "sign" in columns:
-        edges["sign"] = np.array(
-            _looked_up(grid, rows, columns["sign"], _SIGNS, "sign (+, -, 1, -1 or 0)"), int
-        )
+        edges["sign"] = _looked_up(grid, rows, columns["sign"], _SIGNS, "sign (+, -, 1, -1 or 0)").astype(int)
     if "rule" in columns:
         rules = _RULES | dict.fromkeys(_UNKNOWN, "")
         edges["rule"] = _looked_up(grid, rows, columns["rule"], rules, "rule (required or forbidden)")
     if kind := next((kind for kind in ("probability", "score") if kind in columns), None):
         _add_weights(edges, grid, rows, columns[kind], kind)
     edges.loc[edges["rule"] == "forbidden", "probability"] = 0.0
-    return _merged(edges, grid, rows)
+    return edges
 
 
-def _columns(grid: Grid, start: int) -> tuple[dict[str, int], np.ndarray]:
-    """Which column holds what, and the rows of edges."""
+def _words(grid: Grid, rows: np.ndarray, column: int) -> np.ndarray:
+    """A long list has few names, so each is cleaned, and held, only once."""
+    first: dict[str, int] = {}
+    places = np.fromiter(map(first.setdefault, grid.text[rows, column], range(len(rows))), int, len(rows))
+    words = np.empty(len(rows), dtype=object)
+    words[list(first.values())] = grid.words(rows[list(first.values())], column)
+    return words[places]
+
+
+def _columns(grid: Grid, start: int, known: Collection[str]) -> tuple[dict[str, int], np.ndarray]:
+    """Which column holds what, and the rows of edges. For a matrix: no columns, and its header's row on."""
     filled = grid.kinds > EMPTY
     wide = np.flatnonzero(filled[start:].sum(axis=1) > 1) + start
     if not len(wide):
         raise InputError(f"{grid.name} is not a list of edges. {_EXAMPLE}")
     for head in wide[:20]:
-        if (columns := _headed(grid, head)) is not None:
+        if (columns := _headed(grid, head, known)) is not None:
             return columns, np.arange(head + 1, len(filled))
     rows, used = np.arange(wide[0], len(filled)), np.flatnonzero(filled[wide].any(axis=0)).tolist()
+    for head in wide[:3]:
+        if _heads_matrix(grid, head, used, known):
+            return {}, np.arange(head, len(filled))
     kinds = {column: _content(grid, rows, column) or _content(grid, rows[1:], column) for column in used[1:]}
-    if (
-        len(used) > 3
-        and all((grid.kinds[rows[1:], column] == NUMBER).all() for column in used[1:])
-        and kinds[used[1]]
-    ):
-        raise InputError(
-            f"{grid.name} is a matrix, which does not say whether rows or columns regulate. {_EXAMPLE}"
-        )
     # SIF files put the relation between the two genes.
     middle = len(used) > 2 and kinds[used[1]] == "sign" and kinds[used[2]] is None
     columns = {"regulator": used[0], "target": used[1 + middle]}
@@ -94,16 +131,34 @@ def _columns(grid: Grid, start: int) -> tuple[dict[str, int], np.ndarray]:
     return columns, rows
 
 
-def _headed(grid: Grid, head: int) -> dict[str, int] | None:
+def _heads_matrix(grid: Grid, head: int, used: list[int], known: Collection[str]) -> bool:
+    """Whether only numbers stand beside the rows' names. Genes may be numbered too, as by Entrez."""
+    body = grid.kinds[head + 1 :, used[1:]]
+    if not (body == NUMBER).any() or (body == TEXT).any():
+        return False
+    if (grid.kinds[head, used[1:]] == TEXT).any():
+        names = grid.words(np.arange(head + 1, len(grid.lines)), used[0])
+        named = any(name in known for name in grid.words(head, used[1:]))
+        return len(used) > 3 or named or not any(map(str.isdecimal, names))
+    return len(used) > 3 or bool(grid.kinds[head, used[0]] == EMPTY)
+
+
+def _headed(grid: Grid, head: int, known: Collection[str]) -> dict[str, int] | None:
     headings = grid.words(head, np.arange(grid.text.shape[1]))
     body = np.arange(head + 1, len(grid.lines))
     columns: dict[str, int] = {}
+
+    def matches(column: int) -> int:
+        return sum(name in known for name in grid.words(body[:: len(body) // 5000 + 1], column))
+
     for column, heading in enumerate(headings):
         kind = next(
             (kind for kind, pattern in _HEADINGS.items() if re.fullmatch(pattern, plain(heading))), None
         )
+        if kind in ("regulator", "target"):
+            columns[kind] = max(columns.get(kind, column), column, key=matches)
         # Such a word may also head remarks, as "type" and "confidence" do.
-        if kind in ("regulator", "target", plain(heading)) or (kind and _content(grid, body, column)):
+        elif kind in (plain(heading), "activates", "represses") or (kind and _content(grid, body, column)):
             columns.setdefault(kind, column)
     if not {"regulator", "target"} <= columns.keys():
         return None
@@ -143,18 +198,19 @@ def _content(grid: Grid, rows: np.ndarray | list[int], column: int) -> str | Non
 
 def _looked_up(
     grid: Grid, rows: np.ndarray, column: int, meanings: Mapping[str, object], what: str
-) -> list[object]:
-    cells = [cell.casefold().removesuffix(".0") for cell in grid.words(rows, column)]
-    for row, cell in zip(rows, cells, strict=True):
+) -> np.ndarray:
+    codes, words = pd.factorize(_words(grid, rows, column))
+    cells = [word.casefold().removesuffix(".0") for word in words]
+    for code, cell in enumerate(cells):
         if cell not in meanings:
-            raise InputError(
-                f'{grid.place(row, column)}: "{cell}" is not a {what}. Correct it, or leave it empty.'
-            )
-    return [meanings[cell] for cell in cells]
+            place = grid.place(rows[(codes == code).argmax()], column)
+            raise InputError(f'{place}: "{cell}" is not a {what}. Correct it, or leave it empty.')
+    return np.array([meanings[cell] for cell in cells], dtype=object)[codes]
 
 
 def _add_weights(edges: pd.DataFrame, grid: Grid, rows: np.ndarray, column: int, kind: str) -> None:
-    rules = np.array([_RULES.get(cell.casefold(), "") for cell in grid.words(rows, column)], dtype=object)
+    rules, worded = np.full(len(rows), "", dtype=object), grid.kinds[rows, column] == TEXT
+    rules[worded] = [_RULES.get(cell.casefold(), "") for cell in grid.words(rows[worded], column)]
     edges["rule"] = np.where(rules == "", edges["rule"], rules)
     given = (rules == "") & (grid.kinds[rows, column] > EMPTY)
     weights = np.full(len(rows), np.nan)
@@ -165,13 +221,17 @@ def _add_weights(edges: pd.DataFrame, grid: Grid, rows: np.ndarray, column: int,
         raise InputError(
             f"{place}: a probability is between 0 and 1, not {weights[outside][0]:g}. Correct it."
         )
+    _weigh(edges, weights)
+
+
+def _weigh(edges: pd.DataFrame, weights: np.ndarray) -> None:
     if (weights < 0).any() and not edges["sign"].any():
         edges["sign"] = np.sign(np.nan_to_num(weights)).astype(int)
     edges["probability"] = np.nan_to_num(np.abs(weights) / np.nanmax(np.abs(weights), initial=1), nan=1.0)
 
 
-def _merged(edges: pd.DataFrame, grid: Grid, rows: np.ndarray) -> pd.DataFrame:
-    """Join repeated rows. Opposite signs give an unknown one."""
+def _merged(edges: pd.DataFrame, place: Callable[[int], str]) -> pd.DataFrame:
+    """Join repeated rows, unless they contradict each other."""
     pair = ["regulator", "target"]
     if not edges.duplicated(pair).any():
         return edges
@@ -180,11 +240,18 @@ def _merged(edges: pd.DataFrame, grid: Grid, rows: np.ndarray) -> pd.DataFrame:
     if conflict.any():
         regulator, target = edges.loc[conflict.idxmax(), pair]
         raise InputError(
-            f"{grid.place(rows[conflict.argmax()])}: {regulator} -> {target} is listed both as present and "
+            f"{place(conflict.argmax())}: {regulator} -> {target} is listed both as present and "
             "as absent. Remove one of the rows."
         )
-    merged = pairs.agg(
+    return joined(edges)
+
+
+def joined(edges: pd.DataFrame) -> pd.DataFrame:
+    """One row for each pair, with its highest probability. Opposite signs give an unknown one."""
+    rules = np.array(["", "forbidden", "required"], dtype=object)
+    coded = edges.assign(rule=pd.Index(rules).get_indexer(edges["rule"]))
+    merged = coded.groupby(["regulator", "target"], sort=False).agg(
         sign=("sign", "max"), lowest=("sign", "min"), probability=("probability", "max"), rule=("rule", "max")
     )
     merged["sign"] = np.sign(merged["sign"] + merged.pop("lowest"))
-    return merged.reset_index()
+    return merged.assign(rule=rules[merged["rule"]]).reset_index()
