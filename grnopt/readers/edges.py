@@ -114,7 +114,7 @@ def _columns(grid: Grid, start: int, known: Collection[str]) -> tuple[dict[str, 
         if (columns := _headed(grid, head, known)) is not None:
             return columns, np.arange(head + 1, len(filled))
     rows, used = np.arange(wide[0], len(filled)), np.flatnonzero(filled[wide].any(axis=0)).tolist()
-    for head in wide[:3]:
+    for head in [*wide[:3], max(wide[0] - 1, start)]:
         if _heads_matrix(grid, head, used, known):
             return {}, np.arange(head, len(filled))
     kinds = {column: _content(grid, rows, column) or _content(grid, rows[1:], column) for column in used[1:]}

@@ -83,7 +83,9 @@ class Settings:
             name: getattr(self, name) for name in (*PARTS, "fit", "validate", "fdr", "seed", "evaluations")
         }
         named = {"data": data, "options": {key: _text(value) for key, value in self.options.items()}}
-        return {name: digest(value) for name, value in (named | shared | vars(knowledge)).items()}
+        known = {name: getattr(knowledge, name) for name in ("regulators", "network", "stimulus")}
+        known["prior"] = knowledge.regulons
+        return {name: digest(value) for name, value in (named | shared | known).items()}
 
     def record(self, knowledge: Knowledge) -> dict[str, Any]:
         """For `run.json`."""

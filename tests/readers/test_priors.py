@@ -67,7 +67,7 @@ def test_gene_sets_are_named_after_their_regulators(file):
 
 def test_the_regulators_tell_which_way_a_square_matrix_lies(file):
     square = file(",abcA,defB,ghiC\nabcA,0,0,0\ndefB,1,0,0\nghiC,0,1,0\n")
-    with pytest.raises(InputError, match='top left cell.*"regulator" or "target"'):
+    with pytest.raises(InputError, match=r'top left cell.*"regulator" or "target"'):
         known(prior=square)
     assert rows(known(regulators="abcA,defB", prior=square).prior) == [
         ["abcA", "defB", 0],
@@ -105,7 +105,7 @@ def test_a_typed_list_or_a_file_that_barely_matches_is_refused(file):
             known(regulators=typed)
     with pytest.raises(InputError, match="barely matches"):
         known(regulators=file("abcA\n" + "\n".join(f"Z{n}" for n in range(50))))
-    with pytest.raises(InputError, match='barely matches.*did you mean "defB"'):
+    with pytest.raises(InputError, match=r'barely matches.*did you mean "defB"'):
         known(prior=file("abcA,DEFB\nabcA,GHIC\n"))
 
 
