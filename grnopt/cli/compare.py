@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import grnopt
-from grnopt.cli.console import progress_bars, show, show_table
+from grnopt.cli.console import show, show_table
 from grnopt.cli.interruption import carrying_on
+from grnopt.cli.progress import progress_bars
 from grnopt.errors import GrnoptError
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from typer import Option
 import grnopt
 from grnopt.cli import reading
 from grnopt.cli.config import merged
-from grnopt.cli.console import progress_bars, show
+from grnopt.cli.console import show
 from grnopt.cli.interruption import carrying_on
+from grnopt.cli.progress import log, progress_bars
 from grnopt.cli.summary import show_summary
 
 
@@ -81,7 +82,9 @@ def infer(
     how = reading.reading_options(settings)
     chosen = {name: value for name, value in settings.items() if name not in reading.NAMES}
     with carrying_on(), progress_bars() as progress:
+        log([f"Reading {', '.join(map(str, data))}"])
         dataset = grnopt.read(*data, **how)
+        log([*dataset.describe(), *dataset.notes])
         result = grnopt.infer(dataset, output=output, force=force, progress=progress, **chosen)
     if result.run["resumed"]:
         show("Carried on from an interrupted run.")

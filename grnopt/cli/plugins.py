@@ -65,17 +65,24 @@ def check(
 ) -> None:
     """Run the contract tests on an installed plugin's parts."""
     from grnopt.run.registry import registry
-    from grnopt.testing import checks
+    from grnopt.testing.contract import listed_checks
 
-    installed, passed = registry(), []
+    installed, passed, skipped = registry(), [], 0
     for offer in installed.called(name):
         show(f"{offer.part.kind} {offer.part.name}", "bold")
         clash = installed.clash(offer.part.kind, offer.part.name)
         passed += [_reported("has a name of its own", clash)]
-        passed += [_reported(str(each), each.failure()) for each in checks(offer.part())]
+        for each, why in listed_checks(offer.part()):
+            if why:
+                skipped += 1
+                show(f"  skipped {each}: {why}", "yellow")
+            else:
+                passed += [_reported(str(each), each.failure())]
     if not all(passed):
         raise PluginError(f"{passed.count(False)} of {len(passed)} checks failed.")
-    show(f"All {len(passed)} checks passed.")
+    show(
+        f"{len(passed)} checks passed, {skipped} skipped." if skipped else f"All {len(passed)} checks passed."
+    )
 
 
 def _reported(clause: str, failure: str | None) -> bool:

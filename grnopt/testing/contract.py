@@ -8,6 +8,7 @@ from typing import Any
 
 from grnopt.errors import GrnoptError, InputError, PluginError
 from grnopt.interfaces.part import Part
+from grnopt.interfaces.strategy import Strategy
 from grnopt.testing import hooks, methods, models, objectives, parts, screens, strategies
 
 BY_KIND: dict[str, tuple[Callable[[Any], None], ...]] = {
@@ -17,6 +18,14 @@ BY_KIND: dict[str, tuple[Callable[[Any], None], ...]] = {
     "objective": objectives.CHECKS,
     "strategy": strategies.CHECKS,
     "hook": hooks.CHECKS,
+}
+#: The clauses that only some parts can be asked: to which, and why not to the others.
+CONDITIONS: dict[Callable[[Any], None], tuple[Callable[[Any], bool], str]] = {
+    objectives.residuals_make_up_the_loss: (lambda part: part.offers_residuals, "it offers no residuals"),
+    strategies.reseeds_within_narrowed_bounds: (
+        lambda part: type(part).reseed is not Strategy.reseed,
+        "it has no `reseed`, so hooks that reseed will refuse it",
+    ),
 }
 
 
@@ -47,9 +56,19 @@ class Check:
 
 def checks(part: Part) -> list[Check]:
     """The checks for this part, with these options. Listing them runs none."""
+    return [each for each, why in listed_checks(part) if not why]
+
+
+def listed_checks(part: Part) -> list[tuple[Check, str | None]]:
+    """Every check of this kind of part, and why it is skipped, if it is."""
     if not (isinstance(part, Part) and getattr(part, "kind", "") in BY_KIND):
         raise InputError(f"Cannot check {part!r}. Give an instance of a {', '.join(BY_KIND)}.")
-    return [Check(part, clause) for clause in parts.CHECKS + BY_KIND[part.kind]]
+    return [(Check(part, clause), _skipped(part, clause)) for clause in parts.CHECKS + BY_KIND[part.kind]]
+
+
+def _skipped(part: Part, clause: Callable[[Any], None]) -> str | None:
+    applies, why = CONDITIONS.get(clause, (lambda _: True, ""))
+    return None if applies(part) else why
 
 
 def check(part: Part) -> None:

@@ -24,10 +24,19 @@ def require_shape(values: Any, shape: tuple[int, ...], what: str) -> None:
 
 def require_repeatable(run: Callable[[], Value], same: Callable[[Value, Value], bool]) -> None:
     """`run` is seeded, and so should give one answer and leave the global generators alone."""
-    before = _global_random_state()
-    first, second = run(), run()
+    found = random.getstate(), np.random.get_state()  # noqa: NPY002
+    # A part that seeds them may leave them just as its last run did, so start from a new state.
+    random.seed()
+    np.random.seed()  # noqa: NPY002
+    try:
+        before = _global_random_state()
+        first, second = run(), run()
+        untouched = _global_random_state() == before
+    finally:
+        random.setstate(found[0])
+        np.random.set_state(found[1])  # noqa: NPY002
     advice = "Draw only from the generator that it is given"
-    require(_global_random_state() == before, f"It uses the global random state. {advice}.")
+    require(untouched, f"It uses the global random state. {advice}.")
     require(same(first, second), f"One seed gave two answers. {advice}, and keep nothing between runs.")
 
 

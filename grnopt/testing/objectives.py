@@ -29,11 +29,10 @@ def gives_a_loss_for_each_goal(objective: Objective) -> None:
 
 
 def residuals_make_up_the_loss(objective: Objective) -> None:
-    if objective.offers_residuals:
-        trial = _trial(objective)
-        squares, losses = (objective.residuals(trial) ** 2).sum(axis=1), objective.losses(trial)[..., 0]
-        require_shape(squares, losses.shape, "residuals[individual, residual, target], summed over axis 1,")
-        require(np.allclose(squares, losses), "The squares of its residuals do not sum to its loss.")
+    trial = _trial(objective)
+    squares, losses = (objective.residuals(trial) ** 2).sum(axis=1), objective.losses(trial)[..., 0]
+    require_shape(squares, losses.shape, "residuals[individual, residual, target], summed over axis 1,")
+    require(np.allclose(squares, losses), "The squares of its residuals do not sum to its loss.")
 
 
 def scores_each_individual_alone(objective: Objective) -> None:

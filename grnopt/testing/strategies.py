@@ -89,9 +89,6 @@ def resumes_from_a_checkpoint(strategy: Strategy) -> None:
 
 
 def reseeds_within_narrowed_bounds(strategy: Strategy) -> None:
-    """Only for a strategy that defines `reseed`, which hooks need."""
-    if type(strategy).reseed is Strategy.reseed:
-        return
     bowl, rng = _bowls(strategy)[0], np.random.default_rng(0)
     outcome = _search(strategy, bowl)
     reach = 0.1 * (UPPER - LOWER)

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cloudpickle
@@ -166,14 +167,43 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
     assert result.parameters.equals(expected.parameters)
 
 
-def test_a_scheduler_that_does_not_answer_is_refused_before_anything_is_written(tmp_path, monkeypatch):
+@pytest.mark.parametrize("listening", [False, True])
+def test_a_scheduler_that_does_not_answer_is_refused_before_anything_is_written(
+    listening, tmp_path, monkeypatch
+):
     monkeypatch.setattr("grnopt.run.scheduling.cluster.CONNECTION_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
+        if listening:
+            ours.listen()
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(InputError, match="Cannot reach a dask scheduler"):
             grnopt.infer(DATA, scheduler=address, output=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("shown", ["progress", "log"])
+def test_a_cluster_with_no_worker_says_so_and_the_run_ends_when_one_comes(shown, caplog):
+    where = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp", **where) as cluster,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        said = []
+        progress = (lambda label, *_: said.append(label)) if shown == "progress" else None
+        how = {"scheduler": cluster.scheduler_address, "progress": progress}
+        run = thread.submit(grnopt.infer, DATA, screen=Draws(""), fit=False, **how)
+        expected, limit = f"dask worker {cluster.scheduler_address}", time.monotonic() + 60
+        while expected not in f"{said}{caplog.text}" and time.monotonic() < limit:
+            time.sleep(0.02)
+        told = expected in f"{said}{caplog.text}"
+        cluster.scale(1)
+        assert len(run.result().network) == 20
+    assert told
 
 
 def test_a_local_run_does_not_import_dask():

@@ -284,6 +284,7 @@ def test_ctrl_c_ends_the_command_and_its_workers_without_a_traceback(tmp_path, o
         finally:
             if command.poll() is None:
                 command.kill()
-    assert said == "Error: Interrupted. Run the same command again to carry on.\n"
+    unlogged = [line for line in said.splitlines() if not line[:2].isdigit()]
+    assert unlogged == ["Error: Interrupted. Run the same command again to carry on."]
     assert command.returncode == 1
     assert (out / "UNFINISHED").exists()

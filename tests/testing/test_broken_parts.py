@@ -13,6 +13,7 @@ import sympy as sp
 
 import grnopt
 from grnopt import Parameter, Population, Screening, hookimpl, option
+from grnopt.cli import main
 from grnopt.testing import check, checks
 from grnopt.testing.contract import BY_KIND
 from grnopt.testing.parts import CHECKS
@@ -234,3 +235,19 @@ def test_check_lists_every_failure():
 def test_a_class_is_refused_in_place_of_a_part():
     with pytest.raises(grnopt.InputError, match="instance"):
         checks(Walk)
+
+
+@pytest.mark.parametrize("module", [np.random, random])
+def test_seeding_a_global_generator_fails_whatever_ran_before(module):
+    part = broken(Walk, moves=lambda self, problem, rng: module.seed(0) or Walk.moves(self, problem, rng))
+    with pytest.raises(grnopt.PluginError, match="global random state"):
+        check(part)
+
+
+def test_a_check_that_does_not_apply_is_not_counted_as_passed(capsys):
+    assert "reseeds within narrowed bounds" not in map(str, checks(Walk()))
+    with pytest.raises(SystemExit, match="0"):
+        main(["plugins", "check", "pymoo"])
+    shown = capsys.readouterr().out
+    assert "skipped reseeds within narrowed bounds" in shown
+    assert "All" not in shown

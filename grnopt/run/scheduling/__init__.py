@@ -26,6 +26,5 @@ def scheduled(
         from grnopt.run.scheduling.cluster import connected
     except ModuleNotFoundError:
         raise InputError('--scheduler needs dask: pip install "grnopt[cluster]".') from None
-    with connected(cluster) as remote:
-        remote.await_worker(progress or (lambda *_: None))
+    with connected(cluster, progress) as remote:
         yield remote

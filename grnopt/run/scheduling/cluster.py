@@ -1,15 +1,19 @@
 """The same tasks on dask.distributed. Only a run that names a scheduler imports this."""
 
+import asyncio
+import logging
 import pickle
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib.metadata import entry_points, version
 from typing import Any
 from uuid import uuid4
 
 import cloudpickle
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, Security, as_completed, rpc
 from distributed.client import FutureCancelledError
 from threadpoolctl import threadpool_limits
 
@@ -17,26 +21,61 @@ from grnopt.errors import GrnoptError, InputError, PluginError
 from grnopt.run.scheduling.interface import Deliver, Progress, Task, WorkerLost, lacking
 
 CONNECTION_SECONDS = 10
+WATCH_SECONDS = 2.0
 
 
 @contextmanager
-def connected(cluster: str | Client) -> Iterator["ClusterScheduler"]:
+def connected(cluster: str | Client, progress: Progress | None) -> Iterator["ClusterScheduler"]:
     """A Client that the user passed in is left open."""
-    if isinstance(cluster, Client):
-        yield ClusterScheduler(cluster)
-        return
+    with nullcontext(cluster) if isinstance(cluster, Client) else _client(cluster, progress) as client:
+        ended = threading.Event()
+        threading.Thread(target=_watch, args=(client, progress, ended), daemon=True).start()
+        try:
+            yield ClusterScheduler(client)
+        finally:
+            ended.set()
+
+
+def _client(address: Any, progress: Progress | None) -> Client:
     # Given no address, dask would start a cluster of its own.
-    if not isinstance(cluster, str) or not cluster.strip():
-        raise InputError(f"--scheduler is {cluster!r}. Give an address, as in tcp://127.0.0.1:8786.")
+    if not isinstance(address, str) or not address.strip():
+        raise InputError(f"--scheduler is {address!r}. Give an address, as in tcp://127.0.0.1:8786.")
+    report, label = progress or (lambda *_: None), f"Connecting to {address}"
+    report(label, 0, 1)
     try:
-        client = Client(cluster, timeout=CONNECTION_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+        # The caller's thread may run an event loop already, as a notebook's does.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, asyncio.wait_for(_greet(address), CONNECTION_SECONDS)).result()
+        client = Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
+    except Exception as error:  # Whatever else listens there may answer anything.
+        why = f"no answer in {CONNECTION_SECONDS:g} s" if isinstance(error, TimeoutError) else error
         raise InputError(
-            f"Cannot reach a dask scheduler at {cluster} ({error}). Give the address that "
+            f"Cannot reach a dask scheduler at {address} ({why}). Give the address that "
             "`dask scheduler` printed, or leave out --scheduler."
         ) from None
-    with client:
-        yield ClusterScheduler(client)
+    report(label, 1, 1)
+    return client
+
+
+async def _greet(address: str) -> None:
+    """A Client's own timeout ends at the connection, so it waits for ever on a silent port."""
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as peer:
+        if (kind := (await peer.identity())["type"]) in ("Worker", "Nanny"):
+            raise OSError(f"a {kind} answered")
+
+
+def _watch(client: Client, progress: Progress | None, ended: threading.Event) -> None:
+    """Say so whenever the cluster has no worker. Tasks still go to it, as it may grow on demand."""
+    label, waiting = f"Waiting for a worker: start one with `dask worker {client.scheduler.address}`", False
+    # A lost scheduler is reported by the tasks that wait for it.
+    with suppress(Exception):
+        while not ended.is_set():
+            waited, waiting = waiting, not client.nthreads()
+            if progress and (waiting or waited):
+                progress(label, int(not waiting), 1)
+            elif waiting and not waited:
+                logging.getLogger("grnopt").warning(label)
+            ended.wait(WATCH_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -46,12 +85,6 @@ class ClusterScheduler:
     @property
     def jobs(self) -> int:
         return max(sum(self.client.nthreads().values()), 1)
-
-    def await_worker(self, progress: Progress) -> None:
-        if not self.client.nthreads():
-            progress("Waiting for a worker", 0, 1)
-            self.client.wait_for_workers(1)
-            progress("Waiting for a worker", 1, 1)
 
     def run(
         self,

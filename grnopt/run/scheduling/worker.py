@@ -1,6 +1,7 @@
 """A worker process, which answers over its standard streams and ends when its caller does.
 
-In a shared pool, one dead worker fails every task, and nothing tells which of them killed it.
+In a shared pool, one dead worker fails every task, and nothing tells which of them killed it. One loky pool
+for each worker costs more to start and to feed, and outlives a killed caller: see `benchmarks/pools.py`.
 """
 
 import os
