@@ -9,7 +9,7 @@ from scipy.integrate import BDF, LSODA, RK45, OdeSolver
 from scipy.sparse import coo_array, eye_array, kron, sparray
 
 from grnopt.engine.profiles import Profiles
-from grnopt.engine.system import RUNAWAY, Conditions, Form, System
+from grnopt.engine.system import BRAKING, RUNAWAY, Conditions, Form, System
 from grnopt.engine.timeline import Timeline
 from grnopt.errors import DivergenceError
 
@@ -110,6 +110,11 @@ class _Solver:
         shares = self.conditions.shares[courses][:, self.system.targets]
         return own, np.where(shares > 0, own * shares, self.system.knocked_out[self.system.targets])
 
+    def unbraked(self, state: np.ndarray) -> np.ndarray:
+        """The share of its fall that each target keeps: all of it down to its bottom, and none just below."""
+        own = np.exp(state[:, : self.size]) if self.logarithmic else state[:, : self.size]
+        return np.clip(1 + (own - self.bottom / self.top) / BRAKING, 0, 1)
+
     def advance(self, courses: np.ndarray, pieces: np.ndarray, begin: float) -> float:
         """Go through one piece of each course, up to its end or the first failure. Returns how far."""
         system, timeline, targets = self.system, self.timeline, self.system.targets
@@ -139,7 +144,7 @@ class _Solver:
             if self.synthesis is not None:
                 change += (self.synthesis[pieces] - 1) * (system.synthesis(own, sums) + stimulus)
             if self.bottom is not None:
-                change[(own <= self.bottom) & (change < 0)] = 0.0
+                change = np.maximum(change, np.minimum(change, 0) * self.unbraked(state))
             change /= own if self.logarithmic else self.top
             if proteins is not shown:
                 change = np.hstack([change, (shown - proteins) / (system.lag * self.top)])

@@ -17,6 +17,8 @@ from grnopt.engine.law import LEVEL, RateLaw, numpy_function
 Form = Literal["integral", "decoupled", "coupled"]
 #: A level this many times past a gene's usual top, or below it in a positive model, has diverged.
 RUNAWAY = 1e12
+#: A gene stops falling within this share of its top below its bottom. An implicit solver cannot stop dead.
+BRAKING = 1e-6
 #: A level at rest is sought up to this many times a gene's top.
 REACH = 1e3
 

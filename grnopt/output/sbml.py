@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 
 from grnopt.engine.law import LEVEL, RateLaw
+from grnopt.engine.system import BRAKING
 from grnopt.errors import InputError
 from grnopt.output.markup import xml_text
 from grnopt.output.mathml import NAMESPACE, apply, call, from_mathml, name, number, to_mathml
@@ -19,7 +20,6 @@ from grnopt.results.model import FittedModel
 
 MODEL, CELL, RATE, TERM = "grnopt_model", "cell", "gene_rate", "edge_term_{}"
 TIME = '<csymbol encoding="text" definitionURL="http://www.sbml.org/sbml/symbols/time">time</csymbol>'
-ENDLESS = 1e300
 #: Simulators read these as constants, in capitals or not.
 RESERVED = {"time", "pi", "exponentiale", "avogadro", "true", "false", "inf", "infinity", "nan", "notanumber"}
 
@@ -59,6 +59,8 @@ class _Writer:
         self.fitted, self.system = fitted, fitted.system
         self.terms = [TERM.format(k) for k in range(len(self.system.law.terms))]
         self.taken = {MODEL, CELL, RATE, *self.terms}
+        #: No gene's lifetime is shorter, so that none falls below 0.
+        self.briefest = BRAKING * np.ptp(fitted.times[0])
         self.lists: dict[str, list[str]] = {
             "FunctionDefinitions": [],
             "Compartments": [f'<compartment id="{CELL}" spatialDimensions="3" size="1" constant="true"/>'],
@@ -122,8 +124,8 @@ class _Writer:
             rate = _divided(call(RATE, own, *sums, *values), system.units.time / scale)
             rate = _divided(_summed([rate, *self.stimulus(gene)]), 1 / shares[gene])
             if system.bottom is not None and system.bottom[gene] == 0:
-                empty = apply("leq", name(levels[gene]), number(0))
-                rate = apply("max", rate, _piecewise([(number(0), empty)], number(-ENDLESS)))
+                left = apply("max", name(levels[gene]), number(0))
+                rate = apply("max", rate, _divided(left, -self.briefest))
             self.rule(levels[gene], rate)
 
     def input(self, identifier: str, label: str) -> str:
@@ -176,7 +178,7 @@ class _Writer:
         weights = self.fitted.conditions.stimulus[:, gene]
         if not (self.fitted.stimulus and weights.any()):
             return []
-        begin, end = np.clip(np.array(self.fitted.window) - self.fitted.times[0][0], -ENDLESS, ENDLESS)
+        begin, end = np.clip(np.array(self.fitted.window) - self.fitted.times[0][0], -1e300, 1e300)
         during = apply("and", apply("geq", TIME, number(begin)), apply("lt", TIME, number(end)))
         weight = self.parameter(f"stimulus {self.system.genes[gene]}", weights[0])
         return [_piecewise([(weight, during)], number(0))]
