@@ -15,23 +15,17 @@ import numpy as np
 from deap import base, tools
 
 from grnopt import InputError, Problem
+from grnopt_gapso.records import Individual, Loss
 
 EXAMPLE = "mate=cxTwoPoint, mutate=mutGaussian(mu=0, sigma=0.1, indpb=0.2)"
+ROULETTES = (tools.selRoulette, tools.selStochasticUniversalSampling)
 _GLOBAL_RANDOM = threading.Lock()
 
 
-class Loss(base.Fitness):
-    """Declared here, since the classes that `deap.creator` makes do not reach other processes."""
+class Merit(base.Fitness):
+    """A roulette takes a fitness for the width of a slot, so more must be better."""
 
-    weights = (-1.0,)
-
-
-class Individual(list):
-    """A list with a `fitness`, as DEAP expects."""
-
-    def __init__(self, values: Any, loss: float) -> None:
-        super().__init__(values)
-        self.fitness = Loss((loss,))
+    weights = (1.0,)
 
 
 def adapted(given: base.Toolbox | str, mutated_share: float) -> dict[str, Callable[..., np.ndarray]]:
@@ -78,7 +72,7 @@ def _running(operator: Callable[..., Any], rng: np.random.Generator) -> Iterator
         random.seed(int(rng.integers(2**63)))
         try:
             yield
-        except (TypeError, IndexError, ValueError) as error:
+        except (TypeError, IndexError, ValueError, AttributeError) as error:
             name = getattr(operator, "__name__", "an operator")
             raise InputError(f"In ga-pso.toolbox, {name} failed: {error}. Check its arguments.") from error
         finally:
@@ -88,8 +82,13 @@ def _running(operator: Callable[..., Any], rng: np.random.Generator) -> Iterator
 def _select(
     operator: Callable[..., Any], losses: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
+    if getattr(operator, "func", operator) in ROULETTES:
+        # Linear ranking (Baker 1985): a slot is as wide as the number of individuals that are no better.
+        fitnesses = [Merit((rank,)) for rank in (len(losses) - np.searchsorted(losses, losses)).tolist()]
+    else:
+        fitnesses = [Loss((loss,)) for loss in losses.tolist()]
     with _running(operator, rng):
-        chosen = operator([Individual([row], loss) for row, loss in enumerate(losses.tolist())], count)
+        chosen = operator([Individual([row], fitness) for row, fitness in enumerate(fitnesses)], count)
     return rng.permutation(np.resize([individual[0] for individual in chosen], count))
 
 

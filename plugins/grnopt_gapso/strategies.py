@@ -5,29 +5,29 @@
 In the hybrid only the better part of the swarm flies. The rest is replaced by children.
 """
 
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from grnopt import DIVERGED, Population, Problem, Strategy, option
+from grnopt import DIVERGED, Findings, Fit, Population, Problem, Strategy, option
 from grnopt_gapso import operators
 
 if TYPE_CHECKING:
     from deap.base import Toolbox
     from deap.tools import HallOfFame, Logbook
 
-#: The logbook and the hall of fame are written once in this many generations, and at the last.
-RECORD_EVERY = 25
-FAMOUS = 5
+#: The table of a search's history has at most this many rows.
+REPORTED = 120
 
 
 @dataclass(frozen=True, eq=False)
 class Swarm(Population):
     """`positions` and `losses` are each particle's own best, best first. It is now at `places`.
 
-    `hall_of_fame` holds the best few that were recorded, which outlive a reseeding.
+    `hall_of_fame` holds the swarm's best, which draws every particle and is the search's answer. `logbook`
+    has the best and the median loss of each generation.
     """
 
     places: np.ndarray
@@ -61,19 +61,19 @@ class Pso(Strategy[Swarm]):
             places[0] = problem.guess
         velocities = rng.uniform(-top_speed, top_speed, places.shape)
         swarm = _ranked(places, problem.losses(places), places, velocities)
-        return self._recorded(Swarm(*swarm, top_speed, 0, self._toolbox(), Logbook(), HallOfFame(FAMOUS)))
+        return _recorded(Swarm(*swarm, top_speed, 0, self._toolbox(), Logbook(), HallOfFame(1)))
 
     def step(self, problem: Problem, state: Swarm, rng: np.random.Generator) -> Swarm:
         if state.losses[0, 0] >= DIVERGED:
             # With no finite loss there is nothing to fly towards.
-            return replace(self.reseed(problem, state, rng, keep=0), generation=state.generation + 1)
+            return self.reseed(problem, replace(state, generation=state.generation + 1), rng, keep=0)
         flying, toolbox = self._flying(), state.toolbox
         places, velocities = np.empty_like(state.places), np.zeros_like(state.places)
         pulled = toolbox.accelerate(
             state.velocities[:flying],
             state.places[:flying],
             state.positions[:flying],
-            state.positions[0],
+            np.array(state.hall_of_fame[0]),
             rng,
         )
         np.minimum(np.maximum(pulled, -state.top_speed, out=pulled), state.top_speed, out=velocities[:flying])
@@ -93,7 +93,7 @@ class Pso(Strategy[Swarm]):
             *_ranked(*bests, places, velocities),
             state.top_speed, state.generation + 1, toolbox, state.logbook, state.hall_of_fame,
         )  # fmt: skip
-        return self._recorded(swarm)
+        return _recorded(swarm)
 
     def reseed(self, problem: Problem, state: Swarm, rng: np.random.Generator, keep: int) -> Swarm:
         fresh = problem.uniform(max(self.population - keep, 0), rng)
@@ -105,7 +105,23 @@ class Pso(Strategy[Swarm]):
             np.vstack([state.places[:keep], fresh]),
             np.vstack([state.velocities[:keep], rng.uniform(-state.top_speed, state.top_speed, fresh.shape)]),
         )
-        return replace(state, positions=positions, losses=losses, places=places, velocities=velocities)
+        # With none kept the search starts afresh, and its old best must not draw it back.
+        hall = state.hall_of_fame if keep else type(state.hall_of_fame)(1)
+        moved = {"positions": positions, "losses": losses, "places": places, "velocities": velocities}
+        return _recorded(replace(state, hall_of_fame=hall, **moved))
+
+    def findings(self, fit: Fit) -> Findings:
+        """Each search's history, from its logbook."""
+        logbooks = {}
+        for target, outcome in fit.outcomes.items():
+            if isinstance(swarm := outcome.state, Swarm):
+                rows = np.unique(np.linspace(0, swarm.generation, REPORTED).astype(int))
+                logbooks[target] = pd.DataFrame([swarm.logbook[row] for row in rows])
+        if not logbooks:
+            return Findings()
+        table = pd.concat(logbooks, names=["target"]).reset_index(0).reset_index(drop=True)
+        losses = table[["best", "median"]]
+        return Findings(tables={"logbook": table.assign(**losses.where(losses < DIVERGED))})
 
     def _flying(self) -> int:
         return self.population
@@ -116,19 +132,6 @@ class Pso(Strategy[Swarm]):
         toolbox = Toolbox()
         toolbox.register("accelerate", operators.accelerate, inertia=self.inertia, attraction=self.attraction)
         return toolbox
-
-    def _recorded(self, swarm: Swarm) -> Swarm:
-        """Write into copies, since earlier states must stay as they are."""
-        if swarm.generation % RECORD_EVERY and swarm.generation != self.generations:
-            return swarm
-        from grnopt_gapso.stock import Individual
-
-        losses, logbook, famous = swarm.losses[:, 0], copy(swarm.logbook), copy(swarm.hall_of_fame)
-        best, median = float(losses[0]), float(losses[len(losses) // 2])
-        logbook.record(generation=swarm.generation, best=best, median=median)
-        famous.keys, famous.items = list(famous.keys), list(famous.items)
-        famous.update([Individual(swarm.positions[0].tolist(), best)])
-        return replace(swarm, logbook=logbook, hall_of_fame=famous)
 
 
 @dataclass(frozen=True)
@@ -163,6 +166,18 @@ class GaPso(Pso):
             for name, operator in adapted(self.toolbox, self.mutated).items():
                 toolbox.register(name, operator)
         return toolbox
+
+
+def _recorded(swarm: Swarm) -> Swarm:
+    """Offer a new swarm's leader to the hall of fame, whose best then leads it, and log the generation."""
+    from grnopt_gapso.records import honoured, logged
+
+    hall = honoured(swarm.hall_of_fame, swarm.positions[0], swarm.losses.item(0))
+    swarm.positions[0], swarm.losses[0] = hall[0], hall[0].fitness.values
+    best, median = swarm.losses.item(0), swarm.losses.item(len(swarm.losses) // 2)
+    logbook = logged(swarm.logbook, swarm.generation, best=best, median=median)
+    unchanged = hall is swarm.hall_of_fame and logbook is swarm.logbook
+    return swarm if unchanged else replace(swarm, hall_of_fame=hall, logbook=logbook)
 
 
 def _ranked(

@@ -5,7 +5,7 @@ and every loss so far, from which the algorithm can be played back to where it w
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +33,8 @@ ALGORITHMS = {
     "patternsearch": "soo.nonconvex.pattern.PatternSearch",
     "pso": "soo.nonconvex.pso.PSO",
 }
+#: These keep one individual for each trade-off between the goals.
+DECOMPOSING = frozenset({"moead", "rvea"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +80,32 @@ class Pymoo(Strategy[Replay]):
     def check(self, problem: Problem) -> None:
         named = isinstance(self.algorithm, str)
         path = ALGORITHMS[self.algorithm] if named else type(self.algorithm).__module__
+        name = self.algorithm if named else type(self.algorithm).__name__
         if problem.goals > 1 and "soo" in path.split("."):
             raise InputError(
-                f"pymoo's {self.algorithm if named else type(self.algorithm).__name__} minimises one goal, "
-                f"and the objective has {problem.goals}. Set pymoo.algorithm=nsga2, or change the objective."
+                f"pymoo's {name} minimises one goal, and the objective has {problem.goals}. "
+                "Set pymoo.algorithm=nsga2, or change the objective."
             )
+        if problem.goals == 1 and DECOMPOSING.intersection(path.split(".")):
+            raise InputError(
+                f"pymoo's {name} trades several goals against each other, and the objective has one. "
+                "Set pymoo.algorithm=de, or choose an objective with several goals."
+            )
+        directions = getattr(self.algorithm, "ref_dirs", None)
+        if directions is not None and directions.shape[1] != problem.goals:
+            raise InputError(
+                f"This {name} has reference directions for {directions.shape[1]} goals, and the objective "
+                f"has {problem.goals}. Give it others, or choose the algorithm by its name."
+            )
+        if directions is not None and self.algorithm.pop_size < 2:
+            raise InputError(f"This {name} has a population of 1, and cannot search. Give it a pop_size.")
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Replay:
         bounds = problem.lower, problem.upper, problem.guess
         empty = Replay(np.empty(0), np.empty(0), int(rng.integers(1, 2**31)), bounds, ())
+        if (problem.lower == problem.upper).all():
+            only = problem.lower[None]
+            return replace(empty, positions=only, losses=problem.losses(only), converged=True)
         return self.step(problem, empty, rng)
 
     def step(self, problem: Problem, state: Replay, rng: np.random.Generator) -> Replay:

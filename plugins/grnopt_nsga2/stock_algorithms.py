@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from pymoo.algorithms.base.local import LocalSearch
+from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
@@ -31,9 +32,15 @@ def built(
     module, _, name = path.rpartition(".")
     kind = getattr(import_module(f"pymoo.algorithms.{module}"), name)
     options: dict[str, Any] = {"pop_size": size} if size else {}
+    free = lower < upper
+    lower, upper, guess = lower[free], upper[free], None if guess is None else guess[free]
     if "ref_dirs" in signature(kind).parameters:
-        partitions = get_partition_closest_to_points(size or 100, goals)
-        options = {"ref_dirs": get_reference_directions("das-dennis", goals, n_partitions=partitions)}
+        partitions = max(get_partition_closest_to_points(size or 100, goals), 1)
+        directions = get_reference_directions("das-dennis", goals, n_partitions=partitions)
+        options = {"ref_dirs": directions}
+        if issubclass(kind, NSGA3):
+            # By default there is one individual for each direction, and one goal has one direction.
+            options["pop_size"] = max(size or 100, len(directions))
     if issubclass(kind, LocalSearch):
         return kind(x0=guess, **options)
     algorithm = kind(**options)
@@ -46,7 +53,7 @@ def built(
 
 
 class Running(Problem):
-    """A copy of an algorithm at work, and the problem that it sees."""
+    """A copy of an algorithm at work, and the problem that it sees: the free variables alone."""
 
     def __init__(
         self,
@@ -57,7 +64,8 @@ class Running(Problem):
         generations: int,
         seed: int,
     ) -> None:
-        super().__init__(n_var=len(lower), n_obj=goals, xl=lower, xu=upper)
+        self.lower, self.free = lower, lower < upper
+        super().__init__(n_var=self.free.sum(), n_obj=goals, xl=lower[self.free], xu=upper[self.free])
         # The core ends the search. Some algorithms pace themselves by its length, which pymoo counts from 1.
         self.algorithm = deepcopy(algorithm).setup(self, seed=seed, termination=("n_gen", generations + 2))
         if "cmaes" in type(algorithm).__module__:
@@ -80,8 +88,14 @@ class Running(Problem):
 
     def population(self) -> tuple[np.ndarray, np.ndarray]:
         """The positions and losses of the present individuals, and of the best so far."""
-        return Population.merge(self.algorithm.opt, self.algorithm.pop).get("X", "F")
+        positions, losses = Population.merge(self.algorithm.opt, self.algorithm.pop).get("X", "F")
+        return self._whole(positions), losses
+
+    def _whole(self, positions: np.ndarray) -> np.ndarray:
+        whole = np.tile(self.lower, (len(positions), 1))
+        whole[:, self.free] = np.clip(positions, self.xl, self.xu)
+        return whole
 
     def _evaluate(self, positions: np.ndarray, out: dict[str, Any], *_: Any, **__: Any) -> None:
-        self.told.append(self.losses(positions))
+        self.told.append(self.losses(self._whole(positions)))
         out["F"] = self.told[-1].copy()

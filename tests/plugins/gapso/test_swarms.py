@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,8 +7,11 @@ from deap import base, tools
 from hypothesis import given
 from hypothesis import strategies as st
 
+import grnopt
 from grnopt import DIVERGED, InputError, Problem, minimise
 from grnopt_gapso import operators
+from grnopt_gapso.records import honoured
+from grnopt_gapso.stock import adapted
 from grnopt_gapso.strategies import GaPso, Pso
 
 BOTH = pytest.mark.parametrize("strategy", [Pso, GaPso])
@@ -48,11 +52,34 @@ def test_a_swarm_that_has_all_diverged_looks_elsewhere(strategy):
     assert 0.99 < outcome.loss <= 1
 
 
-def test_the_logbook_and_the_hall_of_fame_follow_the_search():
-    outcome = minimise(BOWL, GaPso(generations=60, population=20))
-    assert outcome.state.logbook.select("generation") == [0, 25, 50, 60]
-    assert outcome.state.logbook.select("best") == list(outcome.history[[0, 25, 50, 60], 2])
+def test_the_history_is_the_logbook_and_the_answer_is_the_hall_of_fames():
+    hook = grnopt.part("hook", "m-mpsa", every=7, explore_every=14, draws=10)
+    outcome = minimise(BOWL, GaPso(generations=60, population=20), hooks=[hook])
+    assert outcome.state.logbook.select("generation") == list(range(61))
+    assert outcome.state.logbook.select("best") == list(outcome.history[:, 2])
     assert outcome.state.hall_of_fame[0] == list(outcome.best)
+
+
+@BOTH
+def test_the_hall_of_fame_leads_the_swarm(strategy):
+    strategy, rng = strategy(population=20), np.random.default_rng(0)
+    state = strategy.start(BOWL, rng)
+    state = replace(state, hall_of_fame=honoured(state.hall_of_fame, np.array([1, -2, 0.5]), 0.0))
+    assert strategy.step(BOWL, state, rng).positions[0].tolist() == [1, -2, 0.5]
+
+
+def test_a_second_step_from_one_state_leaves_the_first_steps_logbook_alone():
+    strategy, rng = GaPso(population=20), np.random.default_rng(0)
+    start = strategy.start(BOWL, rng)
+    for state in [strategy.step(BOWL, start, rng) for _ in range(2)]:
+        assert state.logbook.select("median") == [start.losses[10, 0], state.losses[10, 0]]
+
+
+@pytest.mark.parametrize("name", ["selRoulette", "selStochasticUniversalSampling"])
+def test_a_roulette_favours_the_best_by_rank(name):
+    select = adapted(f"select={name}", 0.2)["select"]
+    chosen = select(np.array([-1.0, 0.0, 5.0, DIVERGED]), 4000, np.random.default_rng(0))
+    assert np.bincount(chosen) / 4000 == pytest.approx([0.4, 0.3, 0.2, 0.1], abs=0.025)
 
 
 def test_stock_operators_are_the_same_as_text_and_as_a_toolbox():

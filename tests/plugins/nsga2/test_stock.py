@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -58,3 +59,24 @@ def test_an_unknown_algorithm_gets_the_list(algorithm):
 def test_a_single_goal_algorithm_refuses_two(algorithm):
     with pytest.raises(InputError, match="minimises one goal"):
         minimise(TWO_GOALS, Pymoo(algorithm=algorithm))
+
+
+@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"moead", "rvea"}))
+def test_on_one_goal_each_searches_with_its_population_and_keeps_the_guess(name):
+    outcome = minimise(BOWL, Pymoo(algorithm=name, population=20, generations=25))
+    assert outcome.loss < 0.02
+    assert outcome.evaluations > 25 * (15 if ALGORITHMS[name].startswith("moo") else 1)
+    exact = replace(BOWL, guess=np.full(3, 0.3))
+    assert minimise(exact, Pymoo(algorithm=name, population=20, generations=2)).loss < 1e-20
+
+
+@pytest.mark.parametrize("name", ["pso", "cmaes", "rvea"])
+def test_a_fixed_variable_and_divergence_trouble_no_algorithm(name):
+    checks = {str(check): check for check in grnopt.testing.checks(Pymoo(algorithm=name, population=10))}
+    assert checks["survives divergence"].failure() is None
+
+
+@pytest.mark.parametrize("name", ["moead", "rvea"])
+def test_an_algorithm_that_needs_several_goals_refuses_one(name):
+    with pytest.raises(InputError, match="objective has one"):
+        minimise(BOWL, Pymoo(algorithm=name))
