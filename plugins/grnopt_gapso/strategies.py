@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from grnopt import DIVERGED, Findings, Fit, Population, Problem, Strategy, option
+from grnopt import DIVERGED, Caption, Findings, Fit, Population, Problem, Strategy, option
 from grnopt_gapso import operators
 
 if TYPE_CHECKING:
@@ -121,7 +121,9 @@ class Pso(Strategy[Swarm]):
             return Findings()
         table = pd.concat(logbooks, names=["target"]).reset_index(0).reset_index(drop=True)
         losses = table[["best", "median"]]
-        return Findings(tables={"logbook": table.assign(**losses.where(losses < DIVERGED))})
+        caption = Caption("The swarm's logbook", "The best and the median loss. A diverged one is blank.", 8)
+        table = table.assign(**losses.where(losses < DIVERGED))
+        return Findings(tables={"logbook": table}, captions={"logbook": caption})
 
     def _flying(self) -> int:
         return self.population

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt import Network
-from grnopt_micorps.analysis import Analysis, Selection
+from grnopt_micorps.analysis import Associations, Selection
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +23,7 @@ def _figure(width: float, height: float) -> "Figure":
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def group_sizes(analysis: Analysis) -> "Figure":
+def group_sizes(analysis: Associations) -> "Figure":
     """Each group's size against both thresholds, with the Pareto front."""
     figure = _figure(12, 4)
     for axes, (group, sizes) in zip(figure.subplots(1, 3, sharey=True), analysis.sizes.items(), strict=True):
@@ -65,24 +65,27 @@ def gain_sweep(selection: Selection, gains: np.ndarray) -> "Figure":
     ):
         axes.plot(gains, np.sum(leaders == leader, axis=1), color=colour, label=label)
     axes.axvline(selection.analysis.options.gain, color=GREY, linestyle=":", label="chosen")
-    axes.set(xlabel="gain threshold", ylabel="kept pairs", title="Directions against the gain threshold")
+    axes.set(xlabel="gain threshold", ylabel="kept pairs")
     axes.legend(frameon=False)
     return figure
 
 
+def one_for_each_pair(network: Network) -> pd.DataFrame:
+    """Each pair's first edge, and whether the pair is listed `both_ways`."""
+    pair = pd.Series(list(map(frozenset, zip(network.regulator, network.target, strict=True))), dtype=object)
+    return network.assign(both_ways=pair.duplicated(keep=False))[~pair.duplicated()]
+
+
 def labelled_network(network: Network) -> "Figure":
     """The strongest pairs, each labelled with its associativity and phase."""
-    pair = pd.Series(
-        [frozenset(ends) for ends in zip(network.regulator, network.target, strict=True)], dtype=object
-    )
-    edges = network.assign(both_ways=pair.duplicated(keep=False))[~pair.duplicated()]
+    edges = one_for_each_pair(network)
     drawn = edges[:MOST_DRAWN]
-    figure = _figure(9, 9)
+    figure = _figure(*[min(9, 4 + len(drawn) / 6)] * 2)
     axes = figure.subplots()
     share = (
         f"The strongest {len(drawn)} of {len(edges):,}" if len(drawn) < len(edges) else f"All {len(edges)}"
     )
-    axes.set_title(f"{share} pairs: associativity, phase")
+    axes.set_title(f"{share} associations")
     axes.set_axis_off()
     place = _layout(drawn)
     axes.scatter(np.real(list(place.values())), np.imag(list(place.values())), s=0)
@@ -114,9 +117,9 @@ def labelled_network(network: Network) -> "Figure":
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
         axes.text(spot.real, spot.imag, label, color=colour, bbox=backing, fontsize=7, zorder=6, **text)
     for label, colour, style in (
-        ("activates", BLUE, "-"),
-        ("represses", RED, "-"),
-        ("undirected", GREY, ":"),
+        ("rise and fall together", BLUE, "-"),
+        ("move oppositely", RED, "-"),
+        ("no direction", GREY, ":"),
     ):
         axes.plot([], [], color=colour, linestyle=style, label=label)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)

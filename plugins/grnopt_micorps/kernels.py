@@ -30,7 +30,7 @@ def measure(
     first: np.ndarray,
     second: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair's mutual information, Pearson r and count of shared samples. See `Profiles` for the rest."""
+    """Each pair's mutual information, Pearson r and count of shared samples, from `BinnedLevels`."""
     mi, r, shared = np.zeros(len(first)), np.zeros(len(first)), np.zeros(len(first), np.int32)
     samples, (_, bins, words) = values.shape[1], members.shape
     k_log_k, column = np.zeros(samples + 1), np.zeros(bins, np.uint64)

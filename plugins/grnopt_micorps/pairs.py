@@ -15,7 +15,7 @@ HEAT_STEPS, R_STEPS = 40, 1000
 PILOT_PAIRS, PAIRS_PER_TASK, MOST_TASKS = 400_000, 1_000_000, 16
 
 
-class Profiles(NamedTuple):
+class BinnedLevels(NamedTuple):
     """Centred `values[gene, sample]`, 0 where not `seen`, and each bin's samples as a set of bits.
 
     A pair that shares fewer than `least` samples scores 0.
@@ -27,7 +27,7 @@ class Profiles(NamedTuple):
     least: int
 
     @classmethod
-    def of(cls, samples: np.ndarray, bins: int, overlap: float) -> "Profiles":
+    def of(cls, samples: np.ndarray, bins: int, overlap: float) -> "BinnedLevels":
         """Bins are of equal width, from each gene's lowest value to its highest."""
         seen = np.ascontiguousarray(np.isfinite(samples.T))
         low, high = np.fmin.reduce(samples), np.fmax.reduce(samples)
@@ -63,7 +63,7 @@ class Tally(NamedTuple):
 class Sweep:
     """The pairs (i, j > i) in which i is one of the first `regulators` genes."""
 
-    profiles: Profiles
+    profiles: BinnedLevels
     regulators: int
     p: float
 

@@ -11,16 +11,20 @@ RULES = {"required": 1, "forbidden": -1}
 
 
 @dataclass(frozen=True, eq=False)
-class Rules:
-    """Only the first `regulators` genes regulate. `table` gives rule and sign by regulator and target."""
+class Constraints:
+    """Only the first `regulators` genes regulate, and the first `inputs` of those are no targets.
+
+    `table` gives rule and sign by regulator and target.
+    """
 
     regulators: int
+    inputs: int
     table: pd.DataFrame
     #: The prior's rows that are uncertain.
     unused: int
 
     @classmethod
-    def of(cls, data: Dataset, knowledge: Knowledge) -> "Rules":
+    def of(cls, data: Dataset, knowledge: Knowledge, inputs: int) -> "Constraints":
         columns = ["regulator", "target", "sign", "probability", "rule"]
         prior = pd.DataFrame(columns=columns) if knowledge.prior is None else knowledge.prior
         # MICORPS cannot weigh a probability, but an edge that is stated for certain is a rule.
@@ -28,14 +32,16 @@ class Rules:
         ends = {end: prior[end].map(data.index) for end in columns[:2]}
         table = pd.DataFrame(ends | {"rule": rule, "sign": prior.sign}).dropna().astype(int)
         table = table[table.regulator != table.target].set_index(columns[:2])
-        return cls(len(set(knowledge.regulators)), table, int(rule.isna().sum()))
+        return cls(len({*knowledge.regulators, *data.genes[:inputs]}), inputs, table, int(rule.isna().sum()))
 
     def for_edges(self, regulator: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each edge's rule, and its known sign or 0."""
         rule, sign = (
             self.table.reindex(pd.MultiIndex.from_arrays([regulator, target]), fill_value=0).to_numpy().T
         )
-        return np.where((rule == 0) & (regulator >= self.regulators), -1, rule), sign
+        return np.where(
+            (rule == 0) & ((regulator >= self.regulators) | (target < self.inputs)), -1, rule
+        ), sign
 
     def for_pairs(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """A pair is required if either direction is, and forbidden if both are."""

@@ -11,8 +11,6 @@ from grnopt import Dataset, filled
 
 # Two half-overlapping segments of 4 samples are the least that give a phase and a coherence.
 SHORTEST_SEGMENT, SHORTEST_SERIES = 4, 6
-# Few segments make noise coherent by chance, so a frequency needs this share of both genes' peak power.
-LEAST_POWER = 0.2
 PAIRS_AT_ONCE = 4096
 
 
@@ -28,7 +26,9 @@ class Transfer(NamedTuple):
     def coherence(self) -> np.ndarray:
         return _ratio(np.abs(self.cross) ** 2, self.first_power * self.second_power)
 
-    def directions(self, signs: np.ndarray, least_gain: float, least_shift: float) -> pd.DataFrame:
+    def directions(
+        self, signs: np.ndarray, least_gain: float, least_shift: float, least_power: float
+    ) -> pd.DataFrame:
         """Each pair at its most coherent frequency. A positive `phase` (degrees) says that the first leads.
 
         Where `signs` is 0 the spectrum gives the sign. A pair with no usable frequency has NaN.
@@ -38,8 +38,9 @@ class Transfer(NamedTuple):
         gain = _ratio(np.abs(self.cross), np.where(phase >= 0, self.first_power, self.second_power))
         # The constant term and the highest frequency have no phase to speak of.
         usable = (self.frequency > 0) & (gain >= least_gain) & (np.abs(phase) <= 90) & (self.cross != 0)
+        # Few segments make noise coherent by chance, so a frequency needs a share of both genes' peak power.
         for power in (self.first_power, self.second_power):
-            usable &= power >= LEAST_POWER * power.max(axis=1, keepdims=True)
+            usable &= power >= least_power * power.max(axis=1, keepdims=True)
         coherence = self.coherence
         best = np.arange(len(phase)), np.where(usable, coherence.round(12), -1).argmax(axis=1)
         read = {

@@ -12,6 +12,8 @@ from grnopt import Problem
 
 #: All draws are one population, unless that would hold more than this many numbers.
 LARGEST_BATCH = 1_000_000
+#: Unless the user sets CCR, it starts where this share of the parameters is sensitive.
+SENSITIVE_SHARE = 0.25
 
 
 class Analysis(NamedTuple):
@@ -35,6 +37,10 @@ def analyse(
         losses[varied] = problem.losses(positions.reshape(-1, len(best)))[:, 0].reshape(-1, draws)
     acceptable = losses <= loss + (tolerance - 1) * abs(loss)
     return Analysis(sensitivity(acceptable), 1 - acceptable.mean(axis=1))
+
+
+def first_threshold(sensitivities: np.ndarray, ccr: float | None) -> float:
+    return float(np.quantile(sensitivities, SENSITIVE_SHARE)) if ccr is None else ccr
 
 
 def sensitivity(acceptable: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What m-MPSA says of a finished fit: which parameters are critical, and how robust the fit is."""
+"""What m-MPSA says of a finished fit: which parameters are sensitive, and how robust the fit is."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from grnopt import Findings, Fit, Fitting, Problem
-from grnopt_mpsa.analysis import Analysis
+from grnopt import DIVERGED, Caption, Findings, Fit, Fitting, Problem
+from grnopt_mpsa.analysis import Analysis, first_threshold
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,15 +16,39 @@ if TYPE_CHECKING:
 Analyser = Callable[[Problem, np.ndarray, float, np.random.Generator], Analysis]
 
 PROGRESS = "sensitivity_by_generation"
-#: This share of a gene's parameters is called sensitive, or critical, and more where they tie.
-SENSITIVE_SHARE = 0.25
+#: This share of a gene's parameters is called critical, if at least half of their draws are rejected.
+CRITICAL_SHARE = 0.25
 #: Robustness is the median loss of this many copies, with each parameter changed by up to this share.
 COPIES = 200
 CHANGE = 0.1
 SHOWN = 25
+CAPTIONS = {
+    "sensitivity": Caption(
+        "Each parameter, varied alone",
+        "With all others held, a value is rejected if its loss passes the tolerance, by default three times "
+        "the best. The sensitivity is the paper's score: the correlation of the cumulative counts of the "
+        "accepted and the rejected values. Low means sensitive, and a parameter at or under the threshold "
+        "CCR is called so. That score can mislead: 2% of values rejected at one end of the range score as "
+        "more sensitive than 98% rejected around an optimum. So the share rejected stands beside it, and a "
+        "gene's highest quarter by that share is called critical.",
+        3,
+    ),
+    "robustness": Caption(
+        "The loss under small changes",
+        f"Each gene's loss, and its median over {COPIES} copies of the fit in which every parameter is "
+        f"changed at random by up to {CHANGE:.0%}. inf means that most copies diverge.",
+        6,
+    ),
+    PROGRESS: Caption(
+        "Each identification phase",
+        "The best loss, the mean sensitivity, the threshold CCR, and how many parameters were at or under "
+        "it.",
+        7,
+    ),
+}
 
 
-def findings_of(fit: Fit, analyse: Analyser) -> Findings:
+def findings_of(fit: Fit, analyse: Analyser, ccr: float | None) -> Findings:
     fitting, slots = fit.fitting, fit.fitting.parameters
     # Starting levels, stimuli and switches are no kinetic constants.
     kinetic = (slots.free & (slots.series == "")).to_numpy() & ~fitting.space.switch
@@ -38,21 +62,39 @@ def findings_of(fit: Fit, analyse: Analyser) -> Findings:
         return Findings()
     table, robustness = (pd.concat(tables, ignore_index=True) for tables in zip(*found, strict=True))
 
+    steered = {gene: each.tables[PROGRESS] for gene, each in fit.outcomes.items() if PROGRESS in each.tables}
     genes = table.groupby("target")
-    table["sensitive"] = table.sensitivity <= genes.sensitivity.transform("quantile", SENSITIVE_SHARE)
-    table["critical"] = table.rejected >= genes.rejected.transform("quantile", 1 - SENSITIVE_SHARE).clip(0.5)
-    table = table.sort_values("rejected", ascending=False, kind="stable", ignore_index=True)
+    # CCR is where the gene's search left it, or else where a search would start it.
+    last = {name: phases.threshold.iloc[-1] for name, phases in steered.items()}
+    of_all = next(iter(last.values())) if last and last.keys().isdisjoint(fitting.targets) else np.nan
+    first = genes.sensitivity.transform(first_threshold, ccr)
+    table["threshold"] = table.target.map(last).astype(float).fillna(of_all).fillna(first)
+    # A parameter of which no value is rejected has no say, even if all of its gene's are like it.
+    table["sensitive"] = (table.sensitivity <= table.threshold) & (table.rejected > 0)
+    table["critical"] = table.rejected >= genes.rejected.transform("quantile", 1 - CRITICAL_SHARE).clip(0.5)
+    table = table.sort_values("sensitivity", kind="stable", ignore_index=True)
     tables = {"sensitivity": table, "robustness": robustness}
-    if steered := {
-        gene: each.tables[PROGRESS] for gene, each in fit.outcomes.items() if PROGRESS in each.tables
-    }:
+    if steered:
         tables[PROGRESS] = pd.concat(steered, names=["target"]).reset_index(0).reset_index(drop=True)
-    note = (
-        f"{table.critical.sum()} of {len(table)} parameters are critical, by the share of other values that "
-        f"the fit rejects. Random changes of up to {CHANGE:.0%} take the loss from "
-        f"{robustness.loss.sum():.3g} to {robustness.perturbed_loss.sum():.3g}."
+    figures = {"sensitivity": partial(_bars, table.head(SHOWN))}
+    return Findings(_notes(table, robustness), tables=tables, figures=figures, captions=CAPTIONS)
+
+
+def _notes(table: pd.DataFrame, robustness: pd.DataFrame) -> tuple[str, str]:
+    steady = robustness[np.isfinite(robustness.perturbed_loss)]
+    effects = [f"take the loss from {steady.loss.sum():.3g} to {steady.perturbed_loss.sum():.3g}"] * bool(
+        len(steady)
     )
-    return Findings((note,), tables=tables, figures={"sensitivity": partial(_bars, table.head(SHOWN))})
+    if fragile := len(robustness) - len(steady):
+        effects = [f"make {fragile} of the {len(robustness)} genes diverge"] + [
+            f"{e} in the rest" for e in effects
+        ]
+    return (
+        f"By m-MPSA, the fit is sensitive to {table.sensitive.sum()} of its {len(table)} kinetic parameters, "
+        "each varied with all others held. That does not make their values known: the others may make up "
+        "for a change.",
+        f"Random changes of up to {CHANGE:.0%} in all of them {', and '.join(effects)}.",
+    )
 
 
 def _analysed(fitting: Fitting, analyse: Analyser) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -64,23 +106,31 @@ def _analysed(fitting: Fitting, analyse: Analyser) -> tuple[pd.DataFrame, pd.Dat
     losses = fitting.losses(fitting.trial(positions))[..., 0]
     analysis = analyse(problem, positions[0], losses[0].sum(), rng)
     names = fitting.parameters.loc[space.free, ["target", "regulator", "parameter"]]
-    robustness = {"gene": fitting.targets, "loss": losses[0], "perturbed_loss": np.median(losses[1:], axis=0)}
+    perturbed = np.median(np.where(losses[1:] < DIVERGED, losses[1:], np.inf), axis=0)
+    robustness = {"gene": fitting.targets, "loss": losses[0], "perturbed_loss": perturbed}
     return names.assign(**analysis._asdict()), pd.DataFrame(robustness)
 
 
 def _bars(table: pd.DataFrame) -> "Figure":
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(6, 1.2 + 0.2 * len(table)), layout="constrained")
-    axes = figure.subplots()
+    figure = Figure(figsize=(8, 1.2 + 0.2 * len(table)), layout="constrained")
+    paper, direct = figure.subplots(1, 2, sharey=True)
     labels = [
         f"{row.parameter}: {row.regulator} → {row.target}"
         if row.regulator
         else f"{row.parameter}: {row.target}"
         for row in table.itertuples()
     ]
-    axes.barh(range(len(table)), table.rejected, color=np.where(table.critical, "#d55e00", "#999999"))
-    axes.set_yticks(range(len(table)), labels, parse_math=False, size=8)
-    axes.set(xlim=(0, 1), ylim=(len(table) - 0.4, -0.6), xlabel="share of other values that the fit rejects")
-    axes.set_title("The most constrained parameters, critical ones in orange", size=10)
+    for axes, values, flag, label in (
+        (paper, table.sensitivity, "sensitive", "the paper's score (low is sensitive)"),
+        (direct, table.rejected, "critical", "share of values rejected"),
+    ):
+        colours = np.where(table[flag], "#d55e00", "#999999")
+        axes.scatter(values, range(len(table)), color=colours, clip_on=False, zorder=3)
+        axes.grid(axis="y", color="#eeeeee")
+        axes.set(xlim=(0, 1), xlabel=label)
+        axes.set_title(f"Orange: {flag}", size=10)
+    paper.set_yticks(range(len(table)), labels, parse_math=False, size=8)
+    paper.set_ylim(len(table) - 0.4, -0.6)
     return figure

@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from grnopt import DIVERGED, Findings, Fit, Hook, Search, hookimpl, option
-from grnopt_mpsa.analysis import analyse
-from grnopt_mpsa.findings import PROGRESS, SENSITIVE_SHARE, findings_of
+from grnopt_mpsa.analysis import analyse, first_threshold
+from grnopt_mpsa.findings import PROGRESS, findings_of
+
+#: The paper's alpha and beta: the reach of a sensitive parameter, and of any other, in velocity bounds.
+TIGHT, LOOSE = 2, 5
+#: For a strategy that has no velocity bound, as a share of each range.
+VELOCITY_BOUND = 0.1
 
 
 @dataclass(frozen=True)
 class Mpsa(Hook):
-    """Find the sensitive parameters, confine the search around them, and report which are critical."""
+    """Find the sensitive parameters, confine the search around them, and report them."""
 
     name = "m-mpsa"
     citation = "Hsiao and Lee 2014, BMC Bioinformatics 15(S15):S8"
@@ -24,8 +29,15 @@ class Mpsa(Hook):
     explore_every: int = option(1000, "generations between exploration phases", ge=1)
     draws: int = option(500, "values drawn for each parameter", ge=2, le=100_000)
     tolerance: float = option(3.0, "a value is acceptable up to this many times the best loss", gt=1)
-    tight: float = option(0.2, "a sensitive parameter's reach from the best, as a share of its range", gt=0)
-    loose: float = option(0.5, "the reach of the other parameters", gt=0)
+    ccr: float | None = option(
+        None, "the threshold CCR to start from; else the lower quartile of the first analysis", ge=0, le=1
+    )
+    tight: float | None = option(
+        None,
+        "a sensitive parameter's reach from the best, as a share of its range; else 2 velocity bounds",
+        gt=0,
+    )
+    loose: float | None = option(None, "the reach of the other parameters; else 5 velocity bounds", gt=0)
     rise: float = option(0.01, "how much the threshold CCR rises at each identification", ge=0)
     elite: float = option(0.01, "the share of individuals that an exploration keeps", gt=0, le=1)
 
@@ -38,7 +50,7 @@ class Mpsa(Hook):
 
     def findings(self, fit: Fit) -> Findings:
         """The analysis of any fit, whatever found it, over each parameter's whole range."""
-        return findings_of(fit, partial(analyse, draws=self.draws, tolerance=self.tolerance))
+        return findings_of(fit, partial(analyse, draws=self.draws, tolerance=self.tolerance), self.ccr)
 
     def _identify(self, search: Search) -> None:
         sensitivity = analyse(
@@ -46,7 +58,7 @@ class Mpsa(Hook):
         ).sensitivity
         if not len(sensitivity):
             return
-        threshold = search.memory.get(self.name, float(np.quantile(sensitivity, SENSITIVE_SHARE)))
+        threshold = search.memory.get(self.name, first_threshold(sensitivity, self.ccr))
         search.memory[self.name] = threshold + self.rise
         sensitive = sensitivity <= threshold
         row = {
@@ -60,10 +72,11 @@ class Mpsa(Hook):
             [search.tables.get(PROGRESS), pd.DataFrame(row)], ignore_index=True
         )
 
+        span = search.posed.upper - search.posed.lower
+        velocity_bound = getattr(search.state, "top_speed", VELOCITY_BOUND * span)
+        tight = self.tight * span if self.tight else TIGHT * velocity_bound
+        loose = self.loose * span if self.loose else LOOSE * velocity_bound
         # A confined switch could never be thrown again.
-        posed = search.posed
-        reach = np.where(posed.switches, 1.0, np.where(sensitive, self.tight, self.loose)) * (
-            posed.upper - posed.lower
-        )
+        reach = np.select([search.posed.switches, sensitive], [span, tight], loose)
         search.narrow(search.best - reach, search.best + reach)
         search.reseed(keep=1)

@@ -33,8 +33,8 @@ ALGORITHMS = {
     "patternsearch": "soo.nonconvex.pattern.PatternSearch",
     "pso": "soo.nonconvex.pso.PSO",
 }
-#: These keep one individual for each trade-off between the goals.
-DECOMPOSING = frozenset({"moead", "rvea"})
+#: The modules of those that are defined only for trade-offs between goals.
+SEVERAL_GOALS = frozenset({"moead", "rvea", "sms"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Pymoo(Strategy[Replay]):
                 f"pymoo's {name} minimises one goal, and the objective has {problem.goals}. "
                 "Set pymoo.algorithm=nsga2, or change the objective."
             )
-        if problem.goals == 1 and DECOMPOSING.intersection(path.split(".")):
+        if problem.goals == 1 and SEVERAL_GOALS.intersection(path.split(".")):
             raise InputError(
                 f"pymoo's {name} trades several goals against each other, and the objective has one. "
                 "Set pymoo.algorithm=de, or choose an objective with several goals."

@@ -14,7 +14,7 @@ PAIR = ["regulator", "target"]
 FOUND = 0.5
 
 
-class Run(NamedTuple):
+class Examined(NamedTuple):
     """A fit, its `edges` as `edge_support` gives them, and what its parts found in it."""
 
     fit: Fit
@@ -31,7 +31,7 @@ def edge_support(fit: Fit) -> pd.DataFrame:
     return signs.merge(pd.concat(costs), on=PAIR) if costs else signs.assign(support=0.0)
 
 
-def agreed_network(runs: Sequence[Run]) -> Network:
+def agreed_network(runs: Sequence[Examined]) -> Network:
     """The mean support, in which runs of opposite sign cancel, and the share of runs that found the edge."""
     edges = pd.concat([run.edges for run in runs])
     edges = edges.assign(

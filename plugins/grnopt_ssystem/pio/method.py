@@ -10,7 +10,7 @@ from functools import partial
 
 from grnopt import Context, Fit, Fitting, Hook, Part, Recipe, Result, Screening, Strategy, option
 from grnopt_ssystem.checking import Checked
-from grnopt_ssystem.pio.agreement import Run, agreed_network, edge_support
+from grnopt_ssystem.pio.agreement import Examined, agreed_network, edge_support
 from grnopt_ssystem.pio.summary import summarised
 
 
@@ -50,6 +50,6 @@ class Pio(Recipe):
         return context.result(screening, best.fit, network=agreed_network(runs), findings=findings)
 
 
-def _examined(parts: Sequence[Part], fit: Fit) -> Run:
+def _examined(parts: Sequence[Part], fit: Fit) -> Examined:
     first, *others = (part.findings(fit) for part in parts)
-    return Run(fit, edge_support(fit), sum(others, first))
+    return Examined(fit, edge_support(fit), sum(others, first))

@@ -153,3 +153,35 @@ def test_the_figures_draw_and_keep_names_as_text(options):
     labels = {text.get_text() for text in figures["micorps-network"].axes[0].texts}
     assert labels >= {*result.network.regulator, *result.network.target}
     assert len(figures) == 3
+
+
+@pytest.mark.parametrize("least_kept", [50_000, 20], ids=["all pairs held", "strong pairs held"])
+def test_the_users_thresholds_keep_exactly_the_pairs_that_pass_both(rhythms, least_kept, monkeypatch):
+    pairs = Micorps().analyse(rhythms).pairs
+    expected = (pairs.mi >= 0.3) & (pairs.r.abs() >= 0.5) & (pairs.p <= 0.05)
+    monkeypatch.setattr("grnopt_micorps.analysis.LEAST_KEPT", least_kept)
+    network = infer(rhythms, mi=0.3, r=0.5, per_gene=0.1).network
+    assert len(pairs_of(network)) == expected.sum() > 50
+
+
+def test_the_users_weights_make_the_associativity(rhythms):
+    network = infer(rhythms, mi_weight=2, r_weight=0.5).network
+    assert network.score.to_numpy() == pytest.approx(np.hypot(2 * network.mi, 0.5 * network.r))
+
+
+def test_the_summary_counts_the_networks_own_pairs_and_calls_them_associations(rhythms):
+    result = infer(rhythms, regulators=rhythms.genes[:8])
+    both_ways = (result.network.direction == "undirected").sum()
+    linked = len(pairs_of(result.network))
+    assert linked == len(result.network) - both_ways / 2
+    assert f"associations, and need not be regulation: {linked} of" in " ".join(result.findings.notes)
+
+
+def test_an_input_regulates_and_is_never_a_target():
+    data = noise(6, 40)
+    (series,) = data.series
+    light = grnopt.Profile(np.arange(0.0, 40, 5), np.arange(8.0) % 2)
+    series.replicates[0, :, 2] += 10 * light(series.times - 0.5)
+    network = infer(replace(data, series=(replace(series, inputs={"light": light}),))).network
+    assert network.loc[0, ["regulator", "target", "sign"]].tolist() == ["light", "G2", 1]
+    assert "light" not in set(network.target)

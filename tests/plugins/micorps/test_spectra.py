@@ -36,7 +36,7 @@ def test_noisy_lagged_pairs_get_their_direction_sign_and_delay(samples, cycles):
     levels = np.hstack([wave(times[:, None] + start), sign * wave(times[:, None] + start - delay)])
     levels += 0.1 * rng.normal(size=levels.shape)
     segments = Segments.of(Dataset(tuple(map(str, range(2 * count))), (Series("1", times, levels[None]),)))
-    found = segments.transfer(np.arange(count), count + np.arange(count)).directions(0 * sign, 0.3, 5)
+    found = segments.transfer(np.arange(count), count + np.arange(count)).directions(0 * sign, 0.3, 5, 0.2)
     assert np.mean((found.leader == 1) & (found.sign == sign)) >= 0.95
     assert np.median(np.abs(found.delay / delay - 1)) < 0.1
 
@@ -71,5 +71,5 @@ def test_series_are_pooled_where_both_genes_were_measured():
     times = np.arange(0, 60, 5.0)
     courses = [(times, wave(times + start), wave(times + start - 6)) for start in (0, 10, 25)]
     data = dataset(*courses, (times, 5 * wave(times, 20), times * np.nan))
-    found = Segments.of(data).transfer(np.array([0]), np.array([1])).directions(np.array([1]), 0.3, 5)
+    found = Segments.of(data).transfer(np.array([0]), np.array([1])).directions(np.array([1]), 0.3, 5, 0.2)
     assert (found.delay[0], found.coherence[0]) == pytest.approx((6, 1), rel=0.02)

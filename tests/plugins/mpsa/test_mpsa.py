@@ -52,6 +52,22 @@ def test_a_sensitive_variable_is_confined_more_tightly_than_the_rest():
     assert (reach[2:] > 0.9).all()
 
 
+@pytest.mark.parametrize("bound", [0.02, 0.05])
+def test_the_two_reaches_are_two_and_five_velocity_bounds(bound):
+    strategy = grnopt.part("strategy", "ga-pso", generations=20, velocity_bound=bound)
+    outcome = minimise(TROUGH, strategy, hooks=[Mpsa(every=20, ccr=0.99)])
+    reach = np.ptp(outcome.state.positions, axis=0) / 2 / (2 * bound)
+    assert reach[:2] == pytest.approx([2, 2], rel=0.05)
+    assert ((reach[2:] > 2.4) & (reach[2:] <= 5)).all()
+    assert outcome.tables["sensitivity_by_generation"].threshold.tolist() == [0.99]
+
+
+def test_the_papers_score_ranks_a_few_rejected_at_one_end_above_most_around_an_optimum():
+    place = np.linspace(0, 1, 500)
+    at_one_end, around_an_optimum = sensitivity(np.array([place < 0.98, abs(place - 0.5) < 0.01]))
+    assert (at_one_end, around_an_optimum) == pytest.approx((0.21, 0.87), abs=0.015)
+
+
 def test_an_analysis_never_passes_the_budget():
     strategy = grnopt.part("strategy", "pso", population=10)
     assert minimise(TROUGH, strategy, hooks=[Mpsa(every=2)], budget=Budget(1000)).evaluations <= 1000

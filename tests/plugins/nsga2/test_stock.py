@@ -61,7 +61,7 @@ def test_a_single_goal_algorithm_refuses_two(algorithm):
         minimise(TWO_GOALS, Pymoo(algorithm=algorithm))
 
 
-@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"moead", "rvea"}))
+@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"moead", "rvea", "smsemoa"}))
 def test_on_one_goal_each_searches_with_its_population_and_keeps_the_guess(name):
     outcome = minimise(BOWL, Pymoo(algorithm=name, population=20, generations=25))
     assert outcome.loss < 0.02
@@ -76,7 +76,7 @@ def test_a_fixed_variable_and_divergence_trouble_no_algorithm(name):
     assert checks["survives divergence"].failure() is None
 
 
-@pytest.mark.parametrize("name", ["moead", "rvea"])
+@pytest.mark.parametrize("name", ["moead", "rvea", "smsemoa"])
 def test_an_algorithm_that_needs_several_goals_refuses_one(name):
     with pytest.raises(InputError, match="objective has one"):
         minimise(BOWL, Pymoo(algorithm=name))

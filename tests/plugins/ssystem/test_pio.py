@@ -21,10 +21,11 @@ def result():
     return pio(options={"pio.runs": 3})
 
 
-def test_the_runs_agree_on_the_true_network(result):
-    # Chance is 0.35, and searches this short score from 0.64 to 1 by seed.
-    assert grnopt.score(result.network, KIKUCHI.network, KIKUCHI.data.genes)["aupr"] > 0.6
-    assert set(result.network.agreement * 3) <= {0, 1, 2, 3}
+def test_the_runs_agree_on_the_true_network():
+    """Searches this short vary with the seed, so the mean is tested. Chance is 0.35."""
+    results = [pio(options={"pio.runs": 3}, seed=seed) for seed in range(8)]
+    assert np.mean([result.score(KIKUCHI.network)["aupr"] for result in results]) > 0.8
+    assert all(set(result.network.agreement * 3) <= {0, 1, 2, 3} for result in results)
 
 
 def test_the_model_is_the_best_run_and_the_spread_is_of_all(result):
@@ -40,6 +41,17 @@ def test_critical_regulations_count_the_critical_orders(result):
     counts = result.findings.tables["critical_regulations"]
     assert counts.critical.sum() == (table.critical & (table.order.abs() >= 0.1)).sum() > 0
     assert (counts.synthesis + counts.degradation == counts.critical).all()
+
+
+def test_the_papers_counts_come_first_and_are_of_the_orders_under_the_users_ccr():
+    findings = pio(options={"m-mpsa.ccr": 0.8, "m-mpsa.rise": 0}).findings
+    table = findings.tables["sensitivity"]
+    orders = table[(table.sensitivity <= 0.8) & table.parameter.isin(["g", "h"])]
+    counts = findings.tables["sensitive_regulations"].set_index("gene").sensitive
+    assert 0 < len(orders) < 50
+    assert counts[counts > 0].to_dict() == orders.regulator.value_counts().to_dict()
+    first = min(findings.captions, key=lambda name: findings.captions[name].order)
+    assert first == "sensitive_pathways" in findings.figures
 
 
 def test_its_figures_can_be_drawn(result):
@@ -91,3 +103,4 @@ def test_a_gene_with_no_finite_fit_is_named_and_the_rest_are_kept():
     result = grnopt.infer(KIKUCHI.data, method=Exploding(), options=QUICK | {"ga-pso.generations": 5}, jobs=1)
     assert any("No finite fit was found for G2." in warning for warning in result.findings.warnings)
     assert set(result.network.target) == {"G1", "G3", "G4", "G5"}
+    assert not any("e+30" in note for note in result.findings.notes)
