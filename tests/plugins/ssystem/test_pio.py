@@ -21,11 +21,12 @@ def result():
     return pio(options={"pio.runs": 3})
 
 
-def test_the_runs_agree_on_the_true_network():
-    """Searches this short vary with the seed, so the mean is tested. Chance is 0.35."""
-    results = [pio(options={"pio.runs": 3}, seed=seed) for seed in range(8)]
-    assert np.mean([result.score(KIKUCHI.network)["aupr"] for result in results]) > 0.8
-    assert all(set(result.network.agreement * 3) <= {0, 1, 2, 3} for result in results)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_runs_agree_on_the_true_network(seed):
+    # Chance is 0.35. Searches this short need many runs: three average 0.8, and swing with the seed.
+    result = pio(options={"pio.runs": 10}, seed=seed)
+    assert result.score(KIKUCHI.network)["aupr"] > 0.8
+    assert set((result.network.agreement * 10).round(9)) <= set(range(11))
 
 
 def test_the_model_is_the_best_run_and_the_spread_is_of_all(result):
