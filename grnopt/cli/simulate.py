@@ -40,10 +40,12 @@ def simulate(
 ) -> None:
     """Predict levels with the fitted model, as CSV: series,time,gene,value."""
     from grnopt.data.spreadsheet import write_table
+    from grnopt.output.folder import require_apart
     from grnopt.results.prediction.scenario import KNOCKDOWN, OVEREXPRESSION
 
     if output:
         _require_place(output, force)
+        require_apart(output, folder)
     result = grnopt.load(folder)
 
     def numbers(option: str, texts: list[str] | None, usual: float | None = None) -> dict[str, float]:

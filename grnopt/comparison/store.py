@@ -12,11 +12,13 @@ from grnopt.comparison.standings import Comparison
 from grnopt.comparison.study import Study
 from grnopt.data.spreadsheet import write_table
 from grnopt.errors import InputError
-from grnopt.output.folder import is_empty, locked, require_writable
+from grnopt.output.locking import drafted, is_empty, locked, require_writable
+from grnopt.output.ownership import InTheWay, Manifest, checksums, move
 from grnopt.run.fingerprint import plugin_digest
 
 JOURNAL = "finished-runs.jsonl"
 TABLES = ("runs", "summary", "tests", "curves")
+FILES = (*(f"{name}.tsv" for name in TABLES), "report.html")
 
 
 @contextmanager
@@ -25,8 +27,28 @@ def opened(folder: Path) -> Iterator["Store"]:
     if not (is_empty(folder) or (folder / JOURNAL).exists()):
         raise InputError(f"{folder} holds files that are no study of grnopt. Choose a new or empty folder.")
     with locked(folder):
+        _replaceable(folder)
         (folder / JOURNAL).touch()
         yield Store(folder)
+
+
+def _replaceable(folder: Path) -> Manifest:
+    """The journal lists the checksums of the tables and page. Those of an older one are moved aside."""
+    path = folder / JOURNAL
+    journal = path.read_bytes() if path.exists() else b""
+    if path.is_symlink() or not b'\n{"key"'.startswith(journal[:7]):
+        raise InTheWay(path, "was not written by grnopt")
+    lists = [line["files"] for line in _lines(journal) if "files" in line]
+    manifest = Manifest(folder, {name: lists[-1].get(name) if lists else None for name in FILES if journal})
+    manifest.require_replaceable(FILES)
+    return manifest
+
+
+def _lines(journal: bytes) -> Iterator[dict]:
+    for line in journal.splitlines():
+        # A kill or a full disk leaves half a line.
+        with suppress(ValueError, TypeError):
+            yield dict(json.loads(line))
 
 
 @dataclass(frozen=True)
@@ -40,10 +62,8 @@ class Store:
         if self.folder is None:
             return {}
         records, code = {}, cache(plugin_digest)
-        for line in (self.folder / JOURNAL).read_bytes().splitlines():
-            # A kill or a full disk leaves half a line.
-            with suppress(ValueError, KeyError, TypeError):
-                record = json.loads(line)
+        for record in _lines((self.folder / JOURNAL).read_bytes()):
+            with suppress(KeyError, TypeError):
                 if all(code(plugin) == then for plugin, then in record["code"].items()):
                     records[record["key"]] = record
         return {key: r for key, r in records.items() if not (retry_failed and "failure" in r["measures"])}
@@ -57,9 +77,11 @@ class Store:
         if self.folder:
             from grnopt.comparison.page import page  # Matplotlib is slow to import
 
-            draft = self.folder / ".draft"
-            for name in TABLES:
-                write_table(getattr(comparison, name), draft)
-                draft.replace(self.folder / f"{name}.tsv")
-            draft.write_text(page(comparison, study), encoding="utf-8")
-            draft.replace(self.folder / "report.html")
+            with drafted(self.folder) as draft:
+                for name in TABLES:
+                    write_table(getattr(comparison, name), draft / f"{name}.tsv")
+                (draft / "report.html").write_text(page(comparison, study), encoding="utf-8")
+                _replaceable(self.folder).clear()
+                self.add("written", {"files": checksums(draft)})
+                for name in FILES:
+                    move(draft / name, self.folder / name)

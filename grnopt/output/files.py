@@ -1,21 +1,22 @@
 """A result as files, and back. Reading runs no code from them."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from grnopt.data.spreadsheet import read_table, write_table
-from grnopt.errors import InputError, PluginError
+from grnopt.data.spreadsheet import write_table
+from grnopt.data.wording import listed
+from grnopt.errors import PluginError
 from grnopt.interfaces.findings import Caption, Findings
-from grnopt.interfaces.network import COLUMNS
+from grnopt.output.exports import write_exports
 from grnopt.output.model_files import read_model, write_model
+from grnopt.output.record import RUN, write_record
+from grnopt.output.tables import StoredTables, outline
+from grnopt.results.model import FittedModel
 from grnopt.results.result import ResultData
 
-FORMAT = 2
-RUN = "run.json"
 #: The file of each of a result's tables.
 TABLES = {
     name: "genes.tsv" if name == "responses" else f"{name}.tsv"
@@ -25,60 +26,80 @@ TABLES = {
     )
 }  # fmt: skip
 SYMBOLS = "symbols.tsv"
+#: The files that any run may write. Those of plugins are known only when it ends.
+FILES = (
+    *TABLES.values(), SYMBOLS, RUN, "report.html", "network.graphml", "dream.tsv", "parameters.tsv",
+    "model.sbml", "model/genes.tsv",
+)  # fmt: skip
 
 
 def write_files(result: ResultData, folder: Path) -> None:
     """Fill an empty folder."""
-    from grnopt.output.exports import write_exports
     from grnopt.output.report import write_report
 
-    for name, file in TABLES.items():
-        if (table := getattr(result, name)) is not None:
-            write_table(table, folder / file)
+    findings = result.findings
+    tables = {file: table for name, file in TABLES.items() if (table := getattr(result, name)) is not None}
+    tables |= {_added(folder, "tables", f"{name}.tsv"): table for name, table in findings.tables.items()}
     if result.symbols:
-        write_table(pd.DataFrame(result.symbols.items(), columns=["gene", "symbol"]), folder / SYMBOLS)
-    for name, table in result.findings.tables.items():
-        write_table(table, _extra(folder / "tables", f"{name}.tsv"))
+        tables[SYMBOLS] = pd.DataFrame(result.symbols.items(), columns=["gene", "symbol"])
+    for file, table in tables.items():
+        write_table(table, folder / file)
     for name, svg in result.figures.items():
-        _extra(folder / "figures", f"{name}.svg").write_text(svg, encoding="utf-8")
+        (folder / _added(folder, "figures", f"{name}.svg")).write_text(svg, encoding="utf-8")
     write_exports(result, folder)
-    write_report(result, folder)
-    record = {"format": FORMAT, **result.run}
-    record |= {"notes": result.findings.notes, "warnings": result.findings.warnings, "genes": result.genes}
-    record["captions"] = {name: asdict(caption) for name, caption in result.findings.captions.items()}
+    record = {**result.run, "notes": findings.notes, "warnings": findings.warnings, "genes": result.genes}
+    record["captions"] = {name: asdict(caption) for name, caption in findings.captions.items()}
+    record["tables"] = {file: outline(table) for file, table in tables.items()}
     if result.model:
         record["model"] = write_model(result.model, folder)
-    record["files"] = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
-    (folder / RUN).write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    write_report(result, folder)
+    write_record(record, folder)
 
 
-def read_files(folder: Path) -> dict[str, Any]:
-    record = json.loads((folder / RUN).read_text(encoding="utf-8"))
-    if record.pop("format") > FORMAT:
-        raise InputError(f"{folder} was written by a newer grnopt. Upgrade to open it.")
-    files = [Path(name) for name in record.pop("files")]
-    tables = {name: read_table(folder / file) for name, file in TABLES.items() if Path(file) in files}
-    if not set(COLUMNS) <= set(tables["network"]):
-        raise ValueError(f"network.tsv needs the columns {', '.join(COLUMNS)}")
-    extras = {
-        path.stem: read_table(folder / "tables" / path.name) for path in files if path.parent.name == "tables"
-    }
-    figures = {
-        path.stem: (folder / "figures" / path.name).read_text(encoding="utf-8")
-        for path in files
-        if path.parent.name == "figures"
-    }
+def read_files(record: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The fields of a result. What they leave of the `record` is its `run`."""
+    files, outlines = record.pop("files"), record.pop("tables", {})
+    stored = StoredTables(folder, files, outlines)
+    model = _model(record.pop("model"), stored) if "model" in record else None
+    if record.pop("format") == 1:
+        outlines |= _implied_outlines(folder, model)
+    record.pop("checksum", None)
+
+    series = model.conditions.names if model else ()
+    tables = {name: stored.read(file, series) for name, file in TABLES.items() if file in files}
+    added = {Path(file).stem: stored.read(file) for file in files if file.startswith("tables/")}
+    figures = {Path(f).stem: (folder / f).read_text("utf-8") for f in files if f.startswith("figures/")}
+    symbols = dict(stored.read(SYMBOLS).to_numpy()) if SYMBOLS in files else {}
     captions = {name: Caption(**caption) for name, caption in record.pop("captions", {}).items()}
-    findings = Findings(tuple(record.pop("notes")), tuple(record.pop("warnings")), extras, {}, captions)
-    symbols = dict(read_table(folder / SYMBOLS).to_numpy()) if Path(SYMBOLS) in files else {}
-    model = read_model(record.pop("model"), folder) if "model" in record else None
-    genes = tuple(record.pop("genes"))
-    fields = {"genes": genes, "model": model, "findings": findings, "run": record, "symbols": symbols}
-    return fields | tables | {"stored_figures": figures}
+    warnings = record.pop("warnings")
+    if stored.changed:
+        warnings.append(
+            f"Changed since the run, and read with the values it has now: {listed(stored.changed)}."
+        )
+    findings = Findings(tuple(record.pop("notes")), tuple(warnings), added, {}, captions)
+    fields = {"genes": tuple(record.pop("genes")), "model": model, "findings": findings, "symbols": symbols}
+    return fields | tables | {"run": record, "stored_figures": figures}
 
 
-def _extra(folder: Path, name: str) -> Path:
-    if Path(name).name != name:
+def _model(record: dict[str, Any], stored: StoredTables) -> FittedModel:
+    for file, proof in stored.checksums.items():
+        if file.startswith(("model/", "model.")) and not stored.as_written(file) and proof:
+            raise ValueError(f"{file} has changed since it was written")
+    stored.as_written("parameters.tsv")
+    return read_model(record, stored.folder)
+
+
+def _implied_outlines(folder: Path, model: FittedModel | None) -> dict[str, dict[str, int]]:
+    """Format 1 did not count its tables' rows, but its other files tell how many the main ones had."""
+    graph = folder / "network.graphml"
+    rows = {"network.tsv": graph.read_bytes().count(b"<edge ") if graph.is_file() else 0}
+    if model:
+        rows |= {"curves.tsv": len(model.tidy()), "intervals.tsv": len(model.parameters)}
+    return {file: {"rows": count} for file, count in rows.items()}
+
+
+def _added(folder: Path, kind: str, name: str) -> str:
+    if "/" in name or "\\" in name:
         raise PluginError(f'A table or figure needs a plain name, and not "{name}".')
-    folder.mkdir(exist_ok=True)
-    return folder / name
+    (folder / kind).mkdir(exist_ok=True)
+    return f"{kind}/{name}"

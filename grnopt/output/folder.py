@@ -1,78 +1,64 @@
 """The result folder, which is always either whole or marked unfinished."""
 
 import json
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from os import PathLike
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from grnopt.errors import InputError
-from grnopt.output.files import RUN, read_files, write_files
+from grnopt.output.files import FILES, read_files, write_files
+from grnopt.output.locking import (
+    UNFINISHED,
+    drafted,
+    is_empty,
+    is_unfinished,
+    locked,
+    mark_unfinished,
+    require_writable,
+)
+from grnopt.output.ownership import InputFiles, InTheWay, Manifest, move
+from grnopt.output.record import RUN, manifest, read_record
 from grnopt.results.result import ResultData
 
-UNFINISHED = "UNFINISHED"
 #: What a run that has not finished was started with. An earlier result beside it is still whole.
 PENDING = ".pending.json"
-LOCK = ".lock"
-DRAFT = ".draft"
 
 
-def require_writable(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(f"Cannot write to {folder}: {existing} is not a writable folder. Choose another.")
-
-
-def require_room(folder: Path, *, force: bool) -> None:
+def require_room(folder: Path, *, force: bool, inputs: InputFiles | None = None) -> None:
     """Refuse a folder that cannot take a result: it must be new, empty, unfinished or, with `force`, ours."""
     require_writable(folder)
-    if (folder / UNFINISHED).exists():
-        return
-    if holds_result(folder):
-        if not force:
-            raise InputError(f"{folder} already holds a result. Choose another folder, or pass --force.")
-    elif not is_empty(folder):
-        raise InputError(f"{folder} holds files that are no result of grnopt. Choose a new or empty folder.")
+    if not is_unfinished(folder):
+        if holds_result(folder):
+            if not force:
+                raise InputError(f"{folder} already holds a result. Choose another folder, or pass --force.")
+        elif not is_empty(folder):
+            raise InputError(
+                f"{folder} holds files that are no result of grnopt. Choose a new or empty folder."
+            )
+    _replaceable(folder, FILES, inputs)
+
+
+def require_apart(path: Path, folder: Path, *options: object) -> None:
+    """Refuse to replace a file of the result in `folder`, an input of its run, or one of the `options`."""
+    sources = (read_record(folder) or {}).get("inputs", {})
+    own = [folder / name for name in manifest(folder).files]
+    if path.is_file() and path in InputFiles.among([*own, *options], sources):
+        raise InputError(
+            f"{path} is an input of this command, or of the run in {folder}. Choose another name."
+        )
 
 
 def holds_result(folder: Path) -> bool:
-    return _stored_files(folder) is not None
+    return read_record(folder) is not None
 
 
-def is_empty(folder: Path) -> bool:
-    """Hidden files do not count."""
-    return not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir())
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out. The system frees the lock of a process that dies. A folder left empty goes too."""
-    new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK)
+def pending_run(folder: Path) -> dict[str, Any] | None:
     try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(
-            f"Another run is writing to {folder}. Wait for it, or choose another folder."
-        ) from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            (folder / LOCK).unlink()
-            if new:
-                folder.rmdir()
-        lock.release()
-
-
-def mark_unfinished(folder: Path) -> None:
-    (folder / UNFINISHED).write_text("This result is not whole. Run the same command again to carry on.\n")
+        pending = json.loads((folder / PENDING).read_bytes())
+        return {"token": pending["token"], "fingerprint": dict(pending["fingerprint"])}
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
 
 
 def save(result: ResultData, folder: str | PathLike[str], *, force: bool = False) -> None:
@@ -80,51 +66,47 @@ def save(result: ResultData, folder: str | PathLike[str], *, force: bool = False
     require_room(folder, force=force)
     with locked(folder):
         require_room(folder, force=force)
-        if (folder / PENDING).exists() and not force:
+        if pending_run(folder) and not force:
             raise InputError(f"{folder} holds an unfinished run. Choose another folder, or pass force=True.")
         install(result, folder)
 
 
 def install(result: ResultData, folder: Path) -> None:
     """Write into a locked folder. An earlier result stays whole until every new file has been written."""
-    draft = folder / DRAFT
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    try:
+    with drafted(folder) as draft:
         write_files(result, draft)
-        new = _stored_files(draft) or []
+        names = tuple(manifest(draft).files)
+        earlier = _replaceable(folder, names)
         mark_unfinished(folder)
-        for path in _stored_files(folder) or ():
-            path.unlink(missing_ok=True)
-        # `run.json` goes first, so that whatever a kill leaves here is listed in it.
-        for path in [draft / RUN, *new]:
-            place = folder / path.relative_to(draft)
-            place.parent.mkdir(exist_ok=True)
-            path.replace(place)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        # The old `run.json` goes last and the new one comes first, so whatever a kill leaves here is listed.
+        earlier.clear()
+        for name in sorted(names, key=RUN.__ne__):
+            move(draft / name, folder / name)
     (folder / UNFINISHED).unlink()
     (folder / PENDING).unlink(missing_ok=True)
 
 
 def read_folder(folder: Path) -> dict[str, Any]:
     """The fields of the result that it holds."""
-    if (folder / UNFINISHED).exists():
+    if is_unfinished(folder):
         raise InputError(f"{folder} holds an unfinished run. Run the same command again to finish it.")
-    if _stored_files(folder) is None:
+    if (record := read_record(folder)) is None:
         raise InputError(f"{folder} holds no result. Give the folder that `grnopt infer -o` wrote.")
     try:
-        return read_files(folder)
+        return read_files(record, folder)
     except InputError:
         raise
     except (OSError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"{folder} is damaged ({error!r}). Restore its files, or run again.") from error
+        reason = error if type(error) is ValueError else repr(error)
+        raise InputError(
+            f"{folder} is damaged: {reason}. Restore its files, or run again into a new folder."
+        ) from error
 
 
-def _stored_files(folder: Path) -> list[Path] | None:
-    """The files in the folder that its `run.json` lists, or None if it has no such file of ours."""
-    try:
-        paths = [folder / name for name in json.loads((folder / RUN).read_text(encoding="utf-8"))["files"]]
-    except (OSError, KeyError, TypeError, ValueError):
-        return None
-    return [path for path in paths if path.resolve().is_relative_to(folder.resolve())]
+def _replaceable(folder: Path, names: tuple[str, ...], inputs: InputFiles | None = None) -> Manifest:
+    for name, ours in ((UNFINISHED, is_unfinished), (PENDING, pending_run)):
+        if lexists(path := folder / name) and (path.is_symlink() or not ours(folder)):
+            raise InTheWay(path, "was not written by grnopt")
+    earlier = manifest(folder)
+    earlier.require_replaceable(names, inputs)
+    return earlier

@@ -19,6 +19,7 @@ from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.screen import Knowledge
 from grnopt.output.folder import install
+from grnopt.output.ownership import InputFiles
 from grnopt.output.result import Result
 from grnopt.responses.tables import Responses
 from grnopt.run.choices import NONE
@@ -99,7 +100,11 @@ def infer(
         )
         if folder:
             fingerprint = settings.fingerprint(data, knowledge)
-            stages.checkpoints = stack.enter_context(claimed(folder, fingerprint, _versions(), force=force))
+            given = [*vars(settings).values(), *settings.options.values(), *data.read_with.values()]
+            claim = claimed(
+                folder, fingerprint, _versions(), InputFiles.among(given, data.sources), force=force
+            )
+            stages.checkpoints = stack.enter_context(claim)
         with threadpool_limits(1), keeping(stages.keeper):
             result = _described(_run(data, knowledge, settings, stages), data)
             if validate:
