@@ -21,13 +21,12 @@ from grnopt.interfaces.screen import Knowledge
 from grnopt.output.folder import install
 from grnopt.output.ownership import InputFiles
 from grnopt.output.result import Result
-from grnopt.responses.tables import Responses
 from grnopt.run.choices import NONE
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying
 from grnopt.run.resuming import claimed
 from grnopt.run.scheduling import Progress, scheduled
-from grnopt.run.selection import FDR, modelled, narrowed, selection_findings
+from grnopt.run.selection import Selection
 from grnopt.run.settings import Settings, require_counts
 from grnopt.run.stages import Stages, keeping
 from grnopt.run.validation import validated
@@ -106,7 +105,7 @@ def infer(
             )
             stages.checkpoints = stack.enter_context(claim)
         with threadpool_limits(1), keeping(stages.keeper):
-            result = _described(_run(data, knowledge, settings, stages), data)
+            result = _run(data, knowledge, settings, stages)
             if validate:
                 result = validated(result, data, partial(_rerun, settings, stages, knowledge.stimulus))
         costs = {"resumed": stages.resumed, "timings": stages.timings | {"total": time.time() - began}}
@@ -121,25 +120,12 @@ def _run(
 ) -> Result:
     choices = settings.choices()
     budget = settings.evaluations or np.inf
-    genome, constant = varying(data)
-    threshold = settings.fdr or FDR
-    responses = Responses.of(genome, threshold)
-    # Genes that were picked from the files were all named, and no screen at all asks for all pairs.
-    kept = genome
-    if not (data.left_out or (settings.screen == NONE and settings.fdr is None)):
-        named = settings.regulators is not None
-        kept = modelled(genome, responses, knowledge, named_regulators=named, capped=settings.fdr is None)
+    # No screen at all asks for all pairs.
+    genes = Selection.of(data, knowledge, settings.fdr, whole=settings.screen == NONE and not settings.fdr)
     context = Context(
-        kept,
-        genome,
-        narrowed(knowledge, kept),
-        choices,
-        stages,
-        settings.seed,
-        settings.fit,
-        budget,
-        wants_doubt=doubt,
-    )
+        genes.modelled, genes.genome, genes.narrowed(knowledge), choices, stages, settings.seed, settings.fit,
+        budget, wants_doubt=doubt,
+    )  # fmt: skip
     result: Result = choices.part("method", None).run(context)
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
     if stages.cut:
@@ -155,24 +141,9 @@ def _run(
         "losses": {} if result.fit is None else _totals(result),
         "evaluations": context.spent,
         "time_limited": stages.cut,
-        "modelled": len(kept.genes),
-        "set_aside": constant,
     }
-    genes = responses.genes(constant)
-    if data.symbols:
-        genes.insert(1, "symbol", [data.symbols.get(gene, "") for gene in genes.gene])
-    findings = Findings(warnings=tuple(warnings)) + selection_findings(responses, kept, threshold)
-    return replace(
-        result,
-        findings=findings + result.findings,
-        run=run,
-        responses=genes,
-        modules=responses.modules(
-            knowledge.regulators, result.network if run["probabilities"] else None, None
-        ),
-        changes=responses.changes(),
-        symbols=data.symbols,
-    )
+    findings = Findings(warnings=tuple(warnings)) + knowledge.findings + result.findings
+    return genes.added_to(replace(result, findings=findings, run=run | _about(data)), knowledge)
 
 
 def _rerun(settings: Settings, stages: Stages, stimulus: Window | None, training: Dataset) -> Result:
@@ -188,24 +159,16 @@ def _rerun(settings: Settings, stages: Stages, stimulus: Window | None, training
     raise InputError("the time limit passed first.")
 
 
-def _described(result: Result, data: Dataset) -> Result:
-    constant = result.run["set_aside"]
-    notes = (f"Set aside, since they never change: {_some(constant)}.",) if constant else ()
-    about = {
+def _about(data: Dataset) -> dict[str, Any]:
+    parts = data.series + data.steady
+    return {
         "data": [*data.describe(), *data.notes],
         "time_unit": data.time_unit,
         "input_names": list(data.inputs),
         "knocked_out": sorted(
-            {
-                gene
-                for part in data.series + data.steady
-                for gene, left in part.perturbation.items()
-                if not left
-            }
+            {gene for part in parts for gene, left in part.perturbation.items() if not left}
         ),
     }
-    findings = Findings(notes) + result.findings
-    return replace(result, genes=tuple(sorted(data.genes)), findings=findings, run={**result.run, **about})
 
 
 @cache
@@ -222,8 +185,3 @@ def _totals(result: Result) -> dict[str, float | None]:
         for name in table
     }
     return {name: float(value) if np.isfinite(value) else None for name, value in totals.items()}
-
-
-def _some(names: Sequence[str], most: int = 20) -> str:
-    rest = f" and {len(names) - most:,} more, which run.json lists" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

@@ -89,10 +89,14 @@ class Settings:
 
     def record(self, knowledge: Knowledge) -> dict[str, Any]:
         """For `run.json`."""
+        allowed = {
+            *knowledge.regulators,
+            *(() if knowledge.regulons is None else knowledge.regulons.regulator.unique()),
+        }
         return {
             "fit": bool(self.fit),
             "validate": bool(self.validate),
-            "regulators": None if self.regulators is None else list(knowledge.regulators),
+            "regulators": sorted(allowed) if knowledge.listed else None,
             "network": None if self.network is None else _file_name("network", self.network),
             "prior": None if self.prior is None else _file_name("prior", self.prior),
             "stimulus": knowledge.stimulus,
