@@ -24,7 +24,9 @@ class Part:
 
     kind: ClassVar[str]
     name: ClassVar[str]
-    #: The publication that a report's methods paragraph should cite.
+    #: What it did, as a sentence for a paper's methods section, in which `{option}` stands for that option.
+    procedure: ClassVar[str] = ""
+    #: The publication that this sentence should cite.
     citation: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:

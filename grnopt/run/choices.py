@@ -103,6 +103,7 @@ class Choices:
                 "name": name,
                 "options": {key: _plain(value) for key, value in part.options.items()},
                 "about": part.about(),
+                "procedure": part.procedure.format_map(part.options),
                 "citation": part.citation,
             }
             for (kind, name), part in sorted(self.used.items(), key=lambda item: KINDS.index(item[0][0]))
