@@ -8,6 +8,7 @@ import sys
 import typer
 
 from grnopt.cli import compare, example, infer, inspect, plugins, score, simulate, suggest
+from grnopt.cli.command import Command
 from grnopt.cli.console import show_error
 from grnopt.errors import GrnoptError, InputError
 
@@ -28,7 +29,7 @@ for command in (
     compare.compare,
     example.example,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(plugins.app, name="plugins")
 
 

@@ -1,6 +1,8 @@
 """`grnopt simulate`."""
 
 import sys
+import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +26,16 @@ def simulate(
     overexpress: Annotated[
         list[str] | None, _each("GENE[=FOLD]", "Give it twice its level, or this fold.")
     ] = None,
+    inhibit: Annotated[
+        list[str] | None, _each("GENE[=SHARE][@START:END]", "Stop its synthesis, or leave this share.")
+    ] = None,
+    induce: Annotated[
+        list[str] | None, _each("GENE[=FOLD][@START:END]", "Double its synthesis, or raise it this fold.")
+    ] = None,
+    inputs: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Schedules to run: series, time, and a column for each input."),
+    ] = None,
     series: Annotated[list[str] | None, _each("NAME", "Simulate only this series.")] = None,
     start: Annotated[list[str] | None, _each("GENE=LEVEL", "Start a gene at this level.")] = None,
     times: Annotated[
@@ -35,41 +47,62 @@ def simulate(
     ] = None,
     steady: Annotated[bool, Option("--steady", help="Give the levels at rest.")] = False,
     bands: Annotated[bool, Option("--bands", help="Add where 90% of measurements should fall.")] = False,
+    changes: Annotated[bool, Option("--changes", help="Add the unperturbed level and the change.")] = False,
+    top: Annotated[
+        int | None, Option(metavar="N", help="List only the N genes that change most, each at that time.")
+    ] = None,
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write to a file.")] = None,
     force: Annotated[bool, Option("--force", help="Replace that file.")] = False,
 ) -> None:
     """Predict levels with the fitted model, as CSV: series,time,gene,value."""
     from grnopt.data.spreadsheet import write_table
     from grnopt.output.folder import require_apart
-    from grnopt.results.prediction.scenario import KNOCKDOWN, OVEREXPRESSION
+    from grnopt.results.prediction.interventions import SHARES
 
     if output:
         _require_place(output, force)
         require_apart(output, folder)
+        if inputs and inputs.exists() and output.exists() and output.samefile(inputs):
+            raise InputError(f"{output} is the file of --inputs. Write to another.")
     result = grnopt.load(folder)
 
-    def numbers(option: str, texts: list[str] | None, usual: float | None = None) -> dict[str, float]:
-        return dict(_named_number(option, text, usual, result.genes) for text in texts or ())
+    known = {*result.genes, *result.symbols.values()}
 
-    weaker = numbers("--knockdown", knockdown, KNOCKDOWN)
-    stronger = numbers("--overexpress", overexpress, OVEREXPRESSION)
-    table = result.simulate(
-        knockout or (),
-        knockdown=weaker,
-        overexpress=stronger,
-        series=series or (),
-        start=numbers("--start", start) or None,
-        times=times,
-        stimulus=stimulus,
-        stimulate=numbers("--stimulate", stimulate) or None,
-        steady=steady,
-        bands=bands,
-    )
+    def numbers(option: str, texts: list[str] | None) -> dict[str, float]:
+        usual, found = SHARES[option][0] if option in SHARES else None, dict[str, float]()
+        for name, number in (_named_number(option, text, usual, known) for text in texts or ()):
+            if found.setdefault(name, number) != number:
+                raise InputError(f'{option} gives "{name}" two numbers. Keep one.')
+        return found
+
+    def windows(option: str, texts: list[str] | None) -> dict[str, list[tuple[float, float, float]]]:
+        found: dict[str, list[tuple[float, float, float]]] = {}
+        for text, begin, end in (_timed(option, text, known) for text in texts or ()):
+            name, share = _named_number(option, text, SHARES[option][0], known)
+            found.setdefault(name, []).append((share, begin, end))
+        return found
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        table = result.simulate(
+            knockout or (),
+            knockdown=numbers("--knockdown", knockdown),
+            overexpress=numbers("--overexpress", overexpress),
+            inhibit=windows("--inhibit", inhibit),
+            induce=windows("--induce", induce),
+            inputs=inputs,
+            series=series or (),
+            start=numbers("--start", start) or None,
+            times=times,
+            stimulus=stimulus,
+            stimulate=numbers("--stimulate", stimulate) or None,
+            steady=steady,
+            bands=bands,
+            changes=changes,
+            top=top,
+        )
     write_table(table, output or sys.stdout, separator="\t" if output and output.suffix == ".tsv" else ",")
-    edges = result.parameters.query("regulator != target")
-    for gene in sorted({*(knockout or ()), *weaker, *stronger} - set(edges.regulator)):
-        note = f'"{gene}" regulates no gene in the fitted model, so its mutation changes no other.'
-        console(stderr=True).print(printable(note), style="yellow", soft_wrap=True)
+    for line in (*table.attrs["notes"], *(f"Warning: {text}" for text in table.attrs["warnings"])):
+        console(stderr=True).print(printable(line), style="yellow", soft_wrap=True)
 
 
 def _require_place(output: Path, force: bool) -> None:
@@ -80,7 +113,7 @@ def _require_place(output: Path, force: bool) -> None:
         raise InputError(f"{output} is there already. Choose another name, or pass --force.")
 
 
-def _named_number(option: str, text: str, usual: float | None, genes: tuple[str, ...]) -> tuple[str, float]:
+def _named_number(option: str, text: str, usual: float | None, genes: Collection[str]) -> tuple[str, float]:
     """A gene's own name may hold an equals sign."""
     if usual is not None and (text in genes or "=" not in text):
         return text, usual
@@ -89,3 +122,17 @@ def _named_number(option: str, text: str, usual: float | None, genes: tuple[str,
         return name.strip(), float(number if name else "")
     except ValueError:
         raise InputError(f'{option} is "{text}". Write GENE=NUMBER, with a point for decimals.') from None
+
+
+def _timed(option: str, text: str, genes: Collection[str]) -> tuple[str, float, float]:
+    """What comes before `@START:END`, and those times. Either may be left out."""
+    before, at, window = text.rpartition("@")
+    if not at or text in genes or (text.rpartition("=")[0] in genes and "=" in window):
+        return text, -float("inf"), float("inf")
+    try:
+        begin, end = window.split(":")
+        return before, float(begin or "-inf"), float(end or "inf")
+    except ValueError:
+        raise InputError(
+            f'{option} is "{text}". Write its times as @START:END, in the data\'s unit.'
+        ) from None

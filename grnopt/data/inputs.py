@@ -1,5 +1,6 @@
 """An input is a regulator with a profile in time for each series, and no equation of its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,12 @@ class Profile:
     def constant(cls, value: float, since: float = 0.0) -> "Profile":
         """A schedule with one value."""
         return cls(np.array([since], dtype=float), np.array([value], dtype=float))
+
+    @classmethod
+    def average(cls, profiles: Sequence["Profile"]) -> "Profile":
+        """The mean of estimated profiles."""
+        times = np.unique(np.concatenate([profile.times for profile in profiles]))
+        return cls(times, np.mean([profile(times) for profile in profiles], axis=0), estimated=True)
 
     @property
     def corners(self) -> np.ndarray:

@@ -37,6 +37,10 @@ class Conditions:
     stimulus: np.ndarray
     shares: np.ndarray
 
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        return self.start, self.protein_start, self.stimulus, self.shares
+
 
 @dataclass(frozen=True, eq=False)
 class System:
@@ -64,6 +68,10 @@ class System:
     @property
     def genes(self) -> tuple[str, ...]:
         return self.nodes[: len(self.nodes) - len(self.inputs)]
+
+    @property
+    def lowest(self) -> np.ndarray:
+        return np.full(len(self.nodes), -np.inf) if self.bottom is None else self.bottom
 
     @cached_property
     def is_self_edge(self) -> np.ndarray:
@@ -112,29 +120,38 @@ class System:
         (flux,) = law(own / scale, *sums, *self.gene_values[:, of])
         return np.broadcast_to(flux * (scale / self.units.time), own.shape)
 
+    def upstream(self, genes: np.ndarray) -> "System":
+        """Only the equations on which the genes at these positions depend."""
+        needed, count = np.isin(np.arange(len(self.nodes)), genes), 0
+        while needed.sum() > count:
+            count = needed.sum()
+            needed[self.edge_regulator[needed[self.targets[self.edge_target]]]] = True
+        return self._of_targets(np.flatnonzero(needed[self.targets]))[0]
+
+    def _of_targets(self, chosen: np.ndarray) -> tuple["System", np.ndarray]:
+        """The equations at these positions in `targets`, which may repeat, and their edges' positions."""
+        first = np.searchsorted(self.edge_target, np.arange(len(self.targets) + 1))
+        counts = np.diff(first)[chosen]
+        edges = np.arange(counts.sum()) + np.repeat(first[chosen] - np.cumsum(counts) + counts, counts)
+        system = replace(
+            self,
+            targets=self.targets[chosen],
+            gene_values=self.gene_values[:, chosen],
+            edge_regulator=self.edge_regulator[edges],
+            edge_target=np.repeat(np.arange(len(chosen)), counts),
+            edge_values=self.edge_values[:, edges],
+        )
+        return system, edges
+
     def resting(self, levels: np.ndarray, edges: np.ndarray, doses: np.ndarray) -> np.ndarray:
         """`[row, edge]`: where the target of each of these edges rests, if that edge alone reads `doses`.
 
         The target's other regulators stay at `levels[node]`. It is NaN where the target never rests.
         """
-        bottom = np.full(len(self.nodes), -np.inf) if self.bottom is None else self.bottom
         # A copy of its target for each edge makes them all one system.
-        first, of = (
-            np.searchsorted(self.edge_target, np.arange(len(self.targets) + 1)),
-            self.edge_target[edges],
-        )
-        counts = np.diff(first)[of]
-        copied = np.arange(counts.sum()) + np.repeat(first[of] - np.cumsum(counts) + counts, counts)
-        copies = replace(
-            self,
-            targets=self.targets[of],
-            gene_values=self.gene_values[:, of],
-            edge_regulator=self.edge_regulator[copied],
-            edge_target=np.repeat(np.arange(len(edges)), counts),
-            edge_values=self.edge_values[:, copied],
-        )
+        (copies, copied), bottom = self._of_targets(self.edge_target[edges]), self.lowest
         read = np.tile(levels[copies.edge_regulator], (len(doses), 1))
-        read[:, copied == np.repeat(edges, counts)] = doses
+        read[:, copied == edges[copies.edge_target]] = doses
         read = np.maximum(read, bottom[copies.edge_regulator])
 
         def rises(own: np.ndarray) -> np.ndarray:

@@ -44,8 +44,7 @@ def write_model(model: FittedModel, folder: Path) -> dict[str, Any]:
     write_table(model.parameters, folder / "parameters.tsv")
 
     names, series = np.array(model.genes, dtype=object), np.array(conditions.names, dtype=object)
-    bottom = np.full(len(system.nodes), -np.inf) if system.bottom is None else system.bottom
-    sizes = {"top": system.top, "scale": system.units.levels, "bottom": bottom}
+    sizes = {"top": system.top, "scale": system.units.levels, "bottom": system.lowest}
     genes = {"gene": names, "fitted": np.isin(np.arange(len(names)), system.targets)}
     genes |= {name: values[: len(names)] for name, values in sizes.items()}
     if model.noise is not None:

@@ -123,7 +123,7 @@ class _Writer:
             values = self.parameters(law.gene, system.gene_values[:, position], label)
             rate = _divided(call(RATE, own, *sums, *values), system.units.time / scale)
             rate = _divided(_summed([rate, *self.stimulus(gene)]), 1 / shares[gene])
-            if system.bottom is not None and system.bottom[gene] == 0:
+            if system.lowest[gene] == 0:
                 left = apply("max", name(levels[gene]), number(0))
                 rate = apply("max", rate, _divided(left, -self.briefest))
             self.rule(levels[gene], rate)
@@ -158,8 +158,7 @@ class _Writer:
                 "</listOfEventAssignments></event>"
                 for time, value in zip(times[1:], values[1:], strict=True)
             ]
-        assert self.system.bottom is not None
-        floor = self.system.bottom[self.system.nodes.index(label)]
+        floor = self.system.lowest[self.system.nodes.index(label)]
         return apply("max", name(identifier), number(floor)) if floor > -np.inf else name(identifier)
 
     def proteins(self, levels: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The fitted ODE model in the user's units. It needs no plugin."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
@@ -85,6 +85,26 @@ class FittedModel:
         """target, regulator (empty for a gene's own parameter), parameter, value."""
         return parameter_table(self.system)
 
+    def of_series(self, rows: Sequence[int], names: Sequence[str] | None = None) -> "FittedModel":
+        """The series at these positions, which may repeat, under their own names or new ones."""
+        conditions = self.conditions
+        labels = tuple(names or (conditions.names[row] for row in rows))
+        return replace(
+            self,
+            conditions=Conditions(labels, *(array[list(rows)] for array in conditions.arrays)),
+            times=tuple(self.times[row] for row in rows),
+            inputs={name: tuple(profiles[row] for row in rows) for name, profiles in self.inputs.items()},
+        )
+
+    def floored(self, nodes: Iterable[int]) -> "FittedModel":
+        """A positive model in which these nodes, being pushed down, stop at the level of a knockout."""
+        system, genes = self.system, [node for node in nodes if node < len(self.genes)]
+        if not (system.law.positive and genes):
+            return self
+        bottom = system.lowest.copy()
+        bottom[genes] = np.minimum(system.knocked_out[genes], self.conditions.start[:, genes].min(axis=0))
+        return replace(self, system=replace(system, bottom=bottom))
+
     def run_free(self, tolerance: float = TOLERANCE) -> Solution:
         """Simulate all genes together, with nothing read from the data: `levels[sample, gene]`."""
         system, conditions, count = self.system, self.conditions, len(self.times)
@@ -97,13 +117,14 @@ class FittedModel:
         )
         data = synthesis = None
         if inputs:
-            assert system.bottom is not None
-            data = Data(Profiles.of_inputs(timeline, inputs), system.bottom[len(self.genes) :])
+            data = Data(Profiles.of_inputs(timeline, inputs), system.lowest[len(self.genes) :])
         if changes:
-            synthesis = np.ones((len(timeline.start), len(self.genes)))
-            for gene, profile in self.synthesis.items():
-                synthesis[:, self.genes.index(gene)] += profile(timeline.start)
-            synthesis = synthesis[:, system.targets]
+            shares = np.ones((len(timeline.start), len(system.nodes)))
+            for node, profile in self.synthesis.items():
+                shares[:, system.nodes.index(node)] += profile(timeline.start)
+            synthesis = shares[:, system.targets]
+            if data:  # An input has no synthesis, so its level takes the share.
+                data.profiles.level[:] *= shares[:, len(self.genes) :]
         solution = solve(system, conditions, timeline, "coupled", data, tolerance, synthesis)
         levels = (conditions.start * conditions.shares)[timeline.sample_course]
         levels[:, self.system.targets] = solution.levels

@@ -15,8 +15,11 @@ from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network
 from grnopt.readers.edges import read_edges
+from grnopt.readers.files import Tabular
 from grnopt.results.model import FittedModel
-from grnopt.results.prediction.scenario import ByGene, Genes, Scenario
+from grnopt.results.prediction.cautions import cautioned
+from grnopt.results.prediction.interventions import ByGene, Genes, Interventions, Names, Timed
+from grnopt.results.prediction.scenario import Scenario
 from grnopt.results.prediction.simulation import simulate
 from grnopt.results.prediction.suggestion import suggest
 from grnopt.results.scoring import score
@@ -89,25 +92,36 @@ class ResultData:
         times: str | Sequence[float] | None = None,
         stimulus: str | tuple[float, float] | None = None,
         stimulate: ByGene | None = None,
+        inputs: Tabular | None = None,
+        inhibit: Genes | Timed = (),
+        induce: Genes | Timed = (),
         steady: bool = False,
         bands: bool = False,
+        changes: bool = False,
+        top: int | None = None,
     ) -> pd.DataFrame:
         """Predict linear levels: series, time, gene, value. By default, every series as it was measured.
 
         A `knockdown` leaves a gene half its level and `overexpress` doubles it, unless they map it to
-        another factor. `start` gives levels at the first time. `stimulus` is a window or "none", and
-        `stimulate` replaces the fitted stimulus by these added rates. `steady` gives the levels at rest.
-        `bands` adds lower and upper, between which 90% of measurements should fall.
+        another factor. `inhibit` stops its synthesis and `induce` doubles that, unless they map it to a
+        factor, or to (factor, start, end). `inputs` is a table of schedules, or its file. `start` gives
+        levels at the first time. `stimulus` is a window or "none", and `stimulate` replaces the fitted
+        stimulus by these added rates. `steady` gives the levels at rest.
+
+        `bands` adds lower and upper, between which 90% of measurements should fall. `changes` adds the
+        unperturbed level and the change, and `top` keeps the largest change of only that many genes.
+        The table's `attrs` hold "notes" on how to read it, and "warnings", which are also issued.
         """
         if self.model is None:
             raise InputError(
                 "This result is a network alone. Run again with a --model, and without --no-fit."
             )
-        constant = self.run.get("set_aside", ())
-        scenario = Scenario(
-            knockout, knockdown, overexpress, series, start, times, stimulus, stimulate, steady, constant
-        )
-        return simulate(self.model, scenario, bands=bands)
+        names = Names(self.model, self.genes, self.symbols, self.run.get("set_aside", ()))
+        interventions = Interventions(knockout, knockdown, overexpress, inhibit, induce)
+        scenario = Scenario(interventions, series, start, times, stimulus, stimulate, steady, inputs)
+        staged = scenario.staged(names, self.run.get("time_unit"))
+        table = simulate(scenario, staged, bands=bands, changes=changes, top=top)
+        return cautioned(table, staged, names, interventions, self.findings.warnings)
 
     def suggest(self, count: int = 5) -> pd.DataFrame:
         """The knockouts to do next, best first: each `gene`, the `bits` of doubt that it should settle, and

@@ -46,6 +46,12 @@ def test_the_command_and_the_api_simulate_alike(run, finished):
     pd.testing.assert_frame_equal(table.drop(columns="gene"), expected.drop(columns="gene"), rtol=1e-3)
 
 
+def test_timed_changes_are_read_from_the_command_line(run, finished):
+    text = run("simulate", "out", "--inhibit", "a=2@2:5", "--induce", "a=2=3@8:", "--top", "3")[1]
+    expected = finished[1].simulate(inhibit={"a=2": (0, 2, 5)}, induce={"a=2": (3, 8, 1e9)}, top=3)
+    assert pd.read_csv(StringIO(text)).change.tolist() == pytest.approx(expected.change.tolist(), rel=1e-4)
+
+
 def test_a_knockout_that_can_change_nothing_is_pointed_out(tmp_path, capsys):
     data = grnopt.datasets.simulate_hill(genes=3, series=1).data
     grnopt.infer(data, network=pd.DataFrame({"regulator": ["G1"], "target": ["G2"]}), output=tmp_path, jobs=1)
@@ -76,6 +82,10 @@ def test_the_command_and_the_api_suggest_alike(run, finished):
         "simulate out --start lex-A",
         "simulate out --knockdown lex-A=0,5",
         "simulate out -o nowhere/a.csv",
+        "simulate out --stimulate lex-A=1 --stimulus 0:2 --stimulus 4:6",
+        "simulate out --start lex-A=1 --start lex-A=2",
+        "simulate out --inhibit lex-A@3",
+        "infer out/curves.tsv --seed 1 --seed=2",
         "suggest out -n 0",
     ],
 )

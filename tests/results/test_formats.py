@@ -1,6 +1,7 @@
 """Folders that released versions wrote, less their reports. They must never be written again."""
 
 from pathlib import Path
+from shutil import copytree
 
 import pandas as pd
 import pytest
@@ -18,6 +19,15 @@ def test_format_1_opens_whole():
     assert len(result.validation) == 9
     assert (result.model.system.lag, result.model.stimulus) == (1.75, (0, 10))
     assert result.simulate().value.tolist() == pytest.approx(result.curves.free_running.tolist(), rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["parameters.tsv", *(f"model/{p.name}" for p in FORMATS.glob("1/model/*"))])
+def test_sorting_a_table_of_the_model_changes_no_simulation(tmp_path, name):
+    path = copytree(FORMATS / "1", tmp_path / "out") / name
+    heading, *rows = path.read_text("utf-8").splitlines(keepends=True)
+    path.write_text("".join([heading, *reversed(rows)]), "utf-8")
+    before, after = (grnopt.load(at).simulate(bands=True) for at in (FORMATS / "1", tmp_path / "out"))
+    assert after.equals(before)
 
 
 def test_format_1_predicts_what_it_did_when_it_was_written(tmp_path):

@@ -45,7 +45,7 @@ def member_levels(model: FittedModel, kept: np.ndarray, *, measured_start: bool)
         followed = rng.random(start.shape) * measured_start
         protein = conditions.protein_start + followed * (start * conditions.shares - conditions.protein_start)
         begun = replace(conditions, start=start, protein_start=protein)
-        member = replace(model, system=system, conditions=begun)
+        member = replace(model, system=replace(system, bottom=model.system.bottom), conditions=begun)
         levels.append(member.run_free(ROUGH).levels[kept])
     return np.array(levels)
 
@@ -72,6 +72,18 @@ def band(model: FittedModel, kept: np.ndarray, value: np.ndarray, members: np.nd
         ends.append(np.where(shares > 0, end, value))
     if (model.conditions.start >= 0).all():
         ends[0] = np.maximum(ends[0], np.minimum(value, 0))
+    return ends
+
+
+def change_band(change: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """The ends that hold a `change` and the middle of the members' changes, with no noise of measuring."""
+    ends = []
+    for side in (-1, 1):
+        # A member that diverged counts as beyond the end.
+        outward = np.where(np.isnan(members), np.inf, side * members)
+        ends.append(
+            side * np.maximum(np.quantile(outward, 1 - TAIL, axis=0, method="inverted_cdf"), side * change)
+        )
     return ends
 
 

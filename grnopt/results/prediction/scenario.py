@@ -2,119 +2,137 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from grnopt.data.inputs import ABSENT
+from grnopt.data.inputs import ABSENT, Profile
 from grnopt.data.names import require_known
 from grnopt.engine.system import Conditions
-from grnopt.errors import InputError
+from grnopt.errors import GrnoptError, InputError
+from grnopt.readers.files import Tabular
+from grnopt.readers.inputs import Schedules, read_inputs
 from grnopt.results.model import FittedModel
+from grnopt.results.prediction.interventions import ByGene, Interventions, Names, listed
+from grnopt.results.prediction.rest import FADED, settled
 
-Genes: TypeAlias = str | Sequence[str]
-ByGene: TypeAlias = Mapping[str, float]
-
-#: The shares of normal expression that a knockdown and an overexpression leave, unless the user says.
-KNOCKDOWN, OVEREXPRESSION = 0.5, 2.0
 MOST_VALUES = 20_000_000
 #: The name of a series that is none of the data's.
 NEW = "new"
 
 
+class Staged(NamedTuple):
+    """The model under a scenario, its unperturbed `control`, and the times `wanted` in each series."""
+
+    model: FittedModel
+    control: FittedModel
+    wanted: list[np.ndarray]
+    schedules: Schedules
+    warnings: list[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """The arguments of `Result.simulate`. `constant` names the genes that the run set aside."""
+    """The arguments of `Result.simulate`."""
 
-    knockout: Genes
-    knockdown: Genes | ByGene
-    overexpress: Genes | ByGene
+    interventions: Interventions
     series: str | Sequence[str]
     start: ByGene | None
     times: str | Sequence[float] | None
     stimulus: str | tuple[float, float] | None
     stimulate: ByGene | None
     steady: bool
-    constant: Sequence[str]
+    inputs: Tabular | None
 
-    def staged(self, model: FittedModel) -> tuple[FittedModel, list[np.ndarray]]:
-        """The model under these conditions, and which of its times are wanted in each series."""
-        model = self._series(replace(model, stimulus=model.window))
-        conditions = self._mutated(model, self._started(model))
-        if self.stimulate is not None:
-            weights = np.zeros_like(conditions.stimulus)
-            genes, rates = self._by_gene(model, self.stimulate, "--stimulate")
-            weights[:, genes] = rates
-            conditions = replace(conditions, stimulus=weights)
+    def staged(self, names: Names, time_unit: str | None) -> Staged:
+        """The control lacks the interventions or, if there are none, all treatments and the new start."""
+        fitted, warnings = replace(names.model, stimulus=names.model.window), []
+        schedules = self._schedules(names, time_unit)
+        plain = self._series(fitted, schedules, warnings)
+        plain, wanted = self._timed(plain, fitted, schedules)
 
-        wanted = list(model.times) if self.times is None else [self._times(model)] * len(model.times)
-        times = []
-        for name, fitted, asked in zip(conditions.names, model.times, wanted, strict=True):
-            begin = fitted[0] if self.start is None else asked[0]
+        model = self._stimulated(self._started(_scheduled(plain, schedules), names), names)
+        if self.interventions.named:
+            return Staged(self.interventions.applied(model, names), model, wanted, schedules, warnings)
+        untreated = {name: (ABSENT,) * len(wanted) for name in plain.inputs if name not in plain.estimated}
+        control = replace(plain, stimulus=None, inputs={**plain.inputs, **untreated})
+        return Staged(model, control, wanted, schedules, warnings)
+
+    def _schedules(self, names: Names, time_unit: str | None) -> Schedules:
+        """For each series to simulate, the inputs that the user gives, by the model's names."""
+        if self.inputs is None:
+            return {}
+        model, given = names.model, read_inputs(self.inputs, time_unit)
+        if not model.inputs:
+            raise InputError("This model has no inputs. Fit one with `grnopt infer --inputs` first.")
+        columns = {column: names.input(column) for own in given.values() for column in own}
+        chosen = listed(self.series)
+        if set(given) == {""}:
+            given = dict.fromkeys(chosen or [NEW], given[""])
+        require_known(chosen, [*given, *model.conditions.names], "--series", "series")
+        return {
+            series: {columns[column]: profile for column, profile in given.get(series, {}).items()}
+            for series in chosen or given
+        }
+
+    def _series(self, model: FittedModel, schedules: Schedules, warnings: list[str]) -> FittedModel:
+        """Those named, or all, or for a new start or a steady state, one that is like their average."""
+        known, chosen = model.conditions.names, list(schedules) or listed(self.series)
+        if not chosen:
+            return _average(model) if self.steady or self.start is not None else model
+        if not schedules:
+            require_known(chosen, known, "--series", "series")
+        if set(chosen) - set(known):
+            new = _at_rest(_average(model), warnings)
+            if self.stimulus is None:
+                new.conditions.stimulus[:] = 0.0
+            model = _joined(model, new)
+        return model.of_series([known.index(name) if name in known else -1 for name in chosen], chosen)
+
+    def _timed(
+        self, model: FittedModel, fitted: FittedModel, schedules: Schedules
+    ) -> tuple[FittedModel, list[np.ndarray]]:
+        """The model with the times to run through, and which of them are wanted."""
+        given, wanted, times = None if self.times is None else self._times(model), [], []
+        for name, usual in zip(model.conditions.names, model.times, strict=True):
+            asked = usual if given is None else given
+            begin = usual[0] if self.start is None else asked[0]
+            if name in schedules and name not in fitted.conditions.names:
+                switches = np.concatenate([[], *(profile.corners for profile in schedules[name].values())])
+                asked = _covering(usual, switches) if given is None else given
+                begin = asked[0] if self.start is not None else np.min([asked[0], begin, *switches])
             if asked[0] < begin:
                 raise InputError(
                     f'--times begins at {asked[0]:g}, before series "{name}" does at {begin:g}. '
                     "Begin later, or give the levels at that time with --start."
                 )
-            times.append(np.union1d([begin], asked if asked[-1] > begin else [begin + np.ptp(fitted)]))
-        return replace(model, conditions=conditions, times=tuple(times), stimulus=self._window(model)), wanted
+            wanted.append(asked)
+            times.append(np.union1d([begin], asked if asked[-1] > begin else [begin + np.ptp(usual)]))
+        return replace(model, times=tuple(times)), wanted
 
-    def _series(self, model: FittedModel) -> FittedModel:
-        """Those named, or all, or for a new start or a steady state, one that is like their average."""
-        conditions, names = model.conditions, _listed(self.series)
-        require_known(names, conditions.names, "--series", "series")
-        arrays = (conditions.start, conditions.protein_start, conditions.stimulus)
-        if not names and (self.steady or self.start is not None):
-            start, protein, stimulus = (array.mean(axis=0, keepdims=True) for array in arrays)
-            average = Conditions((NEW,), start, protein, stimulus, np.ones_like(start))
-            inputs: dict = dict.fromkeys(model.inputs, (ABSENT,))
-            return replace(model, conditions=average, times=(max(model.times, key=np.ptp),), inputs=inputs)
-        rows = [conditions.names.index(name) for name in names or conditions.names]
-        chosen = Conditions(
-            tuple(names or conditions.names), *(a[rows] for a in (*arrays, conditions.shares))
-        )
-        inputs = {name: tuple(profiles[row] for row in rows) for name, profiles in model.inputs.items()}
-        return replace(model, conditions=chosen, times=tuple(model.times[row] for row in rows), inputs=inputs)
-
-    def _started(self, model: FittedModel) -> Conditions:
+    def _started(self, model: FittedModel, names: Names) -> FittedModel:
         conditions, system = model.conditions, model.system
         if self.start is None:
-            return conditions
-        genes, levels = self._by_gene(model, self.start, "--start")
+            return model
+        genes, levels = names.levels(self.start, "--start")
+        if (levels < 0).any() and (system.law.positive or (system.lowest[genes][levels < 0] == 0).any()):
+            raise InputError("--start has a level below 0, and this model's levels are positive.")
         if system.law.positive:
-            if (levels < 0).any():
-                raise InputError("--start has a level below 0, and this model's levels are positive.")
             levels = np.where(levels > 0, levels, system.knocked_out[genes])
         start, protein, shares = conditions.start.copy(), conditions.protein_start.copy(), conditions.shares
         start[:, genes] = levels / np.where(shares > 0, shares, 1)[:, genes]
         if not model.shared_proteins:
             protein[:, genes] = levels
-        return replace(conditions, start=start, protein_start=protein)
+        return replace(model, conditions=replace(conditions, start=start, protein_start=protein))
 
-    def _mutated(self, model: FittedModel, conditions: Conditions) -> Conditions:
-        shares, changed = conditions.shares.copy(), set()
-        for option, given, usual, lower, upper, allowed in (
-            ("--knockout", _listed(self.knockout), 0.0, 0, 0, ""),
-            ("--knockdown", self.knockdown, KNOCKDOWN, 0, 1, "a share of its level from 0 to 1"),
-            (
-                "--overexpress",
-                self.overexpress,
-                OVEREXPRESSION,
-                1,
-                np.inf,
-                "a multiple of its level from 1 up",
-            ),
-        ):
-            named = given if isinstance(given, Mapping) else dict.fromkeys(_listed(given), usual)
-            genes, values = self._by_gene(model, named, option)
-            for name, gene, value in zip(named, genes, values, strict=True):
-                if not lower <= value <= upper:
-                    raise InputError(f'{option} gives "{name}" {value:g}. Give {allowed}.')
-                if name in changed:
-                    raise InputError(f'{option}: "{name}" is mutated in another way too. Choose one.')
-                changed.add(name)
-                shares[:, gene] = value
-        return replace(conditions, shares=shares)
+    def _stimulated(self, model: FittedModel, names: Names) -> FittedModel:
+        model = replace(model, stimulus=self._window(model))
+        if self.stimulate is None:
+            return model
+        weights = np.zeros_like(model.conditions.stimulus)
+        genes, rates = names.levels(self.stimulate, "--stimulate")
+        weights[:, genes] = rates
+        return replace(model.floored(genes), conditions=replace(model.conditions, stimulus=weights))
 
     def _times(self, model: FittedModel) -> np.ndarray:
         if self.steady:
@@ -159,22 +177,66 @@ class Scenario:
             raise InputError("No stimulus was fitted here. Say what it does with --stimulate GENE=RATE.")
         return begin, end
 
-    def _by_gene(self, model: FittedModel, given: ByGene, option: str) -> tuple[list[int], np.ndarray]:
-        """The positions of the genes, and their numbers."""
-        try:
-            pairs = {str(name): float(value) for name, value in dict(given).items()}
-        except (TypeError, ValueError):
-            raise InputError(f"{option} takes a number for each gene, and not {given!r}.") from None
-        for name, value in pairs.items():
-            if name in self.constant:
-                raise InputError(f'{option}: "{name}" never changes in the data, so the model lacks it.')
-            if not np.isfinite(value):
-                raise InputError(f'{option} gives "{name}" {value}. Give a finite number.')
-        index = {gene: position for position, gene in enumerate(model.system.genes)}
-        require_known(pairs, index, option)
-        return [index[name] for name in pairs], np.array(list(pairs.values()))
+
+def _average(model: FittedModel) -> FittedModel:
+    """One series with the mean start and stimulus, and none of the user's inputs.
+
+    An estimated input has its mean course in the series that got none of those, or else in all.
+    """
+    conditions, estimated = model.conditions, model.estimated
+    arrays = (conditions.start, conditions.protein_start, conditions.stimulus)
+    start, protein, stimulus = (array.mean(axis=0, keepdims=True) for array in arrays)
+    given = [profiles for name, profiles in model.inputs.items() if name not in estimated]
+    rows = range(len(model.times))
+    untreated = [row for row in rows if not any(profiles[row].values.any() for profiles in given)]
+    inputs: dict[str, tuple[Profile, ...]] = dict.fromkeys(model.inputs, (ABSENT,))
+    for name in estimated:
+        inputs[name] = (Profile.average([model.inputs[name][row] for row in untreated or rows]),)
+    average = Conditions((NEW,), start, protein, stimulus, np.ones_like(start))
+    return replace(model, conditions=average, times=(max(model.times, key=np.ptp),), inputs=inputs)
 
 
-def _listed(names: Any) -> list[str]:
-    several = np.iterable(names) and not isinstance(names, str)
-    return list(dict.fromkeys(map(str, names if several else [] if names is None else [names])))
+def _at_rest(model: FittedModel, warnings: list[str]) -> FittedModel:
+    """Its one series, starting where it rests under the inputs that it begins with."""
+    first = model.times[0][0]
+    held = {name: (Profile.constant(float(p(first)), first),) for name, (p,) in model.inputs.items()}
+    try:
+        _, levels = settled(replace(model, stimulus=None, inputs=held))
+    except GrnoptError:
+        warnings.append(
+            "The model never comes to rest, so new series start at the mean of the data's starts."
+        )
+        return model
+    start = np.maximum(levels[-1:], model.top * FADED * model.system.law.positive)
+    return replace(model, conditions=replace(model.conditions, start=start, protein_start=start))
+
+
+def _joined(model: FittedModel, other: FittedModel) -> FittedModel:
+    first, then = model.conditions, other.conditions
+    arrays = (np.vstack(pair) for pair in zip(first.arrays, then.arrays, strict=True))
+    inputs = {name: profiles + other.inputs[name] for name, profiles in model.inputs.items()}
+    conditions = Conditions(first.names + then.names, *arrays)
+    return replace(model, conditions=conditions, times=model.times + other.times, inputs=inputs)
+
+
+def _scheduled(model: FittedModel, schedules: Mapping[str, Mapping[str, Profile]]) -> FittedModel:
+    """An input that a schedule lacks is 0, unless it was estimated."""
+    if not schedules:
+        return model
+    estimated = model.estimated
+    inputs = {
+        name: tuple(
+            schedules[series].get(name, profile if name in estimated else ABSENT)
+            for series, profile in zip(model.conditions.names, profiles, strict=True)
+        )
+        for name, profiles in model.inputs.items()
+    }
+    return replace(model, inputs=inputs)
+
+
+def _covering(times: np.ndarray, switches: np.ndarray) -> np.ndarray:
+    """The times, and as many again if that is needed to see what follows the last switch."""
+    last = switches.max(initial=-np.inf)
+    if last <= times[-1]:
+        return times
+    return np.r_[times, np.linspace(times[-1], last + np.ptp(times) / 2, len(times) + 1)[1:]]

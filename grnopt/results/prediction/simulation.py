@@ -1,76 +1,65 @@
-"""Run a scenario: through time or to rest, and with or without bands."""
+"""Run a scenario: through time or to rest, beside its control or not, and with or without bands."""
 
 from dataclasses import replace
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from grnopt.errors import GrnoptError, InputError
+from grnopt.errors import InputError
 from grnopt.results.model import FittedModel
-from grnopt.results.prediction.bands import band, member_levels
-from grnopt.results.prediction.scenario import Scenario
+from grnopt.results.prediction.bands import band, change_band, member_levels
+from grnopt.results.prediction.rest import levels_of, settled
+from grnopt.results.prediction.scenario import Scenario, Staged
 
-#: A steady state is sought for up to this many times the length of the series.
-HORIZONS = (10, 40, 160, 1000, 10_000)
-#: Uneven shares of a horizon, so that no rhythm looks the same at them all.
-LOOKS = np.r_[0, np.sort(1 - np.arange(16) * 0.618034 % 1 / 2)]
-#: At rest, no gene moves by more than this share of its level between those looks.
-STILL = 1e-5
-TURNS = 3
-FADED = 1e-9
+#: A change of less than this share of a gene's top level is the solver's error.
+UNCHANGED = 1e-4
 
 
-def simulate(model: FittedModel, scenario: Scenario, *, bands: bool) -> pd.DataFrame:
-    if bands and not model.ensemble:
+def simulate(
+    scenario: Scenario, staged: Staged, *, bands: bool, changes: bool, top: int | None
+) -> pd.DataFrame:
+    if bands and not staged.model.ensemble:
         raise InputError(
             "This result has no ensemble for bands: its time limit passed, or a gene has too many "
             "parameters. Run again with more time, or with a --screen."
         )
-    model, wanted = scenario.staged(model)
-    if scenario.steady:
-        model, levels = _settled(model)
-        wanted = [times[-1:] for times in model.times]
-    else:
-        levels = _levels(model)
-    kept = np.concatenate(list(map(np.isin, model.times, wanted)))
-    columns = {"value": levels[kept]}
+    if not (top is None or (isinstance(top, Integral) and top >= 1)):
+        raise InputError(f"--top is {top!r}. Give a whole number from 1 up.")
+    wanted = [np.array([np.inf])] * len(staged.wanted) if scenario.steady else staged.wanted
+    model, kept, value = _run(staged.model, wanted)
+    columns = {"value": value}
     if bands:
         members = member_levels(model, kept, measured_start=scenario.start is not None)
-        columns["lower"], columns["upper"] = band(model, kept, levels[kept], members)
+        columns["lower"], columns["upper"] = band(model, kept, value, members)
+    if changes or top:
+        control, kept, usual = _run(staged.control, wanted)
+        change = np.where(np.abs(value - usual) > UNCHANGED / 100 * model.top, value - usual, 0.0)
+        columns |= {"unperturbed": usual, "change": change}
+        if bands:
+            others = member_levels(control, kept, measured_start=scenario.start is not None)
+            columns["change_lower"], columns["change_upper"] = change_band(change, members - others)
     table = replace(model, times=tuple(wanted)).tidy(**columns)
-    return table.assign(time=np.inf) if scenario.steady else table
+    if top:
+        sample, gene = most_changed(change / model.top, top)
+        return table.iloc[sample * len(model.genes) + gene].reset_index(drop=True)
+    return table
 
 
-def _levels(model: FittedModel) -> np.ndarray:
-    solution = model.run_free()
-    if solution.failures:
-        raise min(solution.failures, key=lambda failure: failure.time)
-    # What is left of a level that has faded away is the solver's error, and may be negative.
-    return np.where(np.abs(solution.levels) < FADED * model.top, 0.0, solution.levels)
+def most_changed(change: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sample and gene of each gene's largest `change[sample, gene]`, for the largest of those."""
+    size = np.abs(np.nan_to_num(change))
+    genes = np.argsort(-size.max(axis=0), kind="stable")[:count]
+    genes = genes[size[:, genes].max(axis=0) > UNCHANGED]
+    return size[:, genes].argmax(axis=0), genes
 
 
-def _settled(model: FittedModel) -> tuple[FittedModel, np.ndarray]:
-    """The model with times long enough to come to rest, and its levels at them."""
-    switches = [time for time in model.stimulus or () if np.isfinite(time)]
-    spans = [np.max([times[-1], *switches]) - times[0] for times in model.times]
-    swing_before = np.inf
-    for horizon in HORIZONS:
-        looks = [times[0] + horizon * span * LOOKS for times, span in zip(model.times, spans, strict=True)]
-        longer = replace(model, times=tuple(looks))
-        levels = _levels(longer)
-        late = levels.reshape(len(looks), len(LOOKS), -1)[:, 1:]
-        late = late / np.maximum(np.abs(late[:, -1:]), model.top)
-        if np.ptp(late, axis=1).max() < STILL:
-            return longer, levels
-        # A drift seldom turns and may yet end, but a rhythm that has not faded by now never will.
-        moves = np.diff(late, axis=1)
-        turns = (moves[:, 1:] * moves[:, :-1] < -(STILL**2)).sum(axis=1)
-        swing = (np.ptp(late, axis=1) * (turns >= TURNS)).max()
-        if swing > swing_before / 2:
-            break
-        swing_before = swing or np.inf
-    series, gene = divmod(int(np.ptp(late, axis=1).argmax()), late.shape[2])
-    raise GrnoptError(
-        f'The model does not come to rest: gene "{model.system.genes[gene]}" still moves at time '
-        f'{looks[series][-1]:.4g} of series "{model.conditions.names[series]}". Simulate its --times instead.'
-    )
+def _run(model: FittedModel, wanted: list[np.ndarray]) -> tuple[FittedModel, np.ndarray, np.ndarray]:
+    """The model with the times that it ran through, which of those are wanted, and its levels there."""
+    if np.isinf(wanted[0][0]):
+        model, levels = settled(model)
+        wanted = [times[-1:] for times in model.times]
+    else:
+        levels = levels_of(model)
+    kept = np.concatenate(list(map(np.isin, model.times, wanted)))
+    return model, kept, levels[kept]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -26,3 +28,24 @@ def linear():
         )
 
     return result
+
+
+@pytest.fixture(scope="session")
+def dosed(linear):
+    """g0' = 1 + 2 drug - g0, g1' = 1 + g0 / 2 - g1 and g2' = 1 + (activity of R) - g2, off rest at first."""
+    result = linear(np.zeros((3, 3)), start=0.5)
+    model, ones = result.model, np.ones(5)
+    system = replace(
+        model.system,
+        nodes=(*result.genes, "R activity", "drug"),
+        inputs=("R activity", "drug"),
+        edge_regulator=np.array([4, 0, 3]),
+        edge_target=np.arange(3),
+        edge_values=np.array([[2, 0.5, 1]]),
+        top=ones,
+        units=grnopt.Units(1.0, ones),
+    )
+    activity = grnopt.Profile(np.array([0.0, 4]), np.array([1.0, 1]), estimated=True)
+    inputs = {"R activity": (activity,), "drug": (grnopt.Profile.constant(1, since=2),)}
+    model = replace(model, system=system, inputs=inputs)
+    return replace(result, genes=(*result.genes, "flat"), model=model, symbols={"g0": "FOS"})
