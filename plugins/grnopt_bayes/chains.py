@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, xlogy
 
-from .design import DECAYS, FIXED, Design
-from .noise import DECAY, Target, residuals
-from .sampler import Chain, Dice, sample
-from .tableau import BARRED, Menu
+from .design import FIXED, SHAPES, Design
+from .likelihood import DECAY, Target, add_residuals
+from .responses import DECAYS
+from .sampler import Chain, Uniforms, Workspace, sample
+from .tableau import BARRED, ColumnPrior, Tableau
 
-#: For each trait: the prior's mean and standard deviation, and its lowest and highest value.
-TRAIT_PRIOR = np.array(
+#: For each nuisance parameter: the prior's mean and standard deviation, and its lowest and highest value.
+NUISANCE_PRIOR = np.array(
     [
         (6.0, 4.0, 0, len(DECAYS) - 1),
         (np.log(0.05), 1.0, np.log(0.005), 1),
@@ -21,145 +22,148 @@ TRAIT_PRIOR = np.array(
         (np.log(0.05), 1.0, np.log(0.005), 1),
     ]
 )
-#: Each row makes this many passes over the slots, which cost less than a change of traits.
+#: Each iteration makes this many passes over the slots, which cost less than a change of the noise.
 SWEEPS = 4
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9
-LEAST_ROWS = 3
+LEAST_ITERATIONS = 3
 #: Prior standard deviations of an effect and of a fixed weight, in shares of the target's maximum.
 EFFECT_SD, FIXED_SD = 0.3, 0.5
 #: The first grows to this share of the target's largest effect.
 WIDENING = 0.8
+#: It is at least this share of the target's span, and an effect below the second share is no edge.
+RANGE, NEGLIGIBLE = 0.6, 0.1
+#: Before the genes have been pooled, the prior that a stimulus reaches a gene in a series.
+STIMULUS_SHARE = 0.2
 
 
 class Candidates(NamedTuple):
-    """One target's possible `regulators`, in order, with the prior `log_odds` and expected sign of each."""
+    """One target's possible `regulators`, in order, with the prior `log_odds` of each."""
 
     regulators: np.ndarray
     log_odds: np.ndarray
-    leaning: np.ndarray
 
     def likeliest(self, probability: np.ndarray, count: int) -> np.ndarray:
         """The places of the `count` most probable, and of those that the prior favours."""
-        best = np.argsort(-probability, kind="stable")[:count]
-        return np.union1d(best, np.flatnonzero(self.log_odds > 0))
+        kept = self.log_odds > 0
+        kept[np.argsort(-probability, kind="stable")[:count]] = True
+        return np.flatnonzero(kept)
 
     def at(self, places: np.ndarray) -> "Candidates":
-        return Candidates(*(part[places] for part in self))
+        return Candidates(self.regulators[places], self.log_odds[places])
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Draws:
     """A chain after burn-in, and its averages: each candidate's `probability`, that times its expected
-    sign (`signed`), and the probabilities of `stimuli[series, window]`.
-
-    `evidence` estimates the log marginal likelihood. `innovations[sample]` are the standardised residuals,
-    and `errors[sample]` the expected measurement errors.
+    sign (`signed`), and the probabilities of `stimuli[series x window]`. `evidence` is as `Sampler.run` says.
     """
 
     chain: Chain
     probability: np.ndarray
     signed: np.ndarray
     stimuli: np.ndarray
-    evidence: float
-    innovations: np.ndarray
-    errors: np.ndarray
+    evidence: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    """What the chains of one round share. `stimulus_share` is the prior that one hits a gene in a series."""
+    """What the chains of one round share. The log likelihood is divided by the `temperature`.
+
+    `stimulus_share[series]` is the prior that the stimulus reaches a gene there.
+    """
 
     design: Design
     temperature: float
-    trait_prior: np.ndarray
-    stimulus_share: float = 0.2
+    nuisance_prior: np.ndarray
+    stimulus_share: np.ndarray | float = STIMULUS_SHARE
 
     def run(
-        self, target: Target, candidates: Candidates, start: Chain | None, rows: int, rng: np.random.Generator
-    ) -> Run:
-        """Go on from the last row of `start`, or else begin with no regulators."""
-        menu, burn = self._menu(candidates, start), rows // 3 if start is None else min(rows // 5, 3)
-        chain = self._blank(target, menu, candidates, start, rows)
-        dice = _dice(chain, np.sqrt(self.temperature / max((target.precision > 0).sum(), 1)), rng)
-        columns = self.design.columns
-        included = sample(columns, target, menu, self.trait_prior, self.temperature, dice, chain, burn)
-        chain = chain._replace(slots=np.where(chain.slots < 0, -1, menu.columns[chain.slots]))
-        chain = Chain(*(part[1 + burn :] for part in chain))
+        self,
+        target: Target,
+        candidates: Candidates,
+        start: Chain | None,
+        iterations: int,
+        rng: np.random.Generator,
+        *,
+        evidence: bool = False,
+    ) -> Draws:
+        """Go on from the last draw of `start`, or else begin with no regulators.
 
-        stimuli = FIXED + len(candidates.regulators) * len(self.design.shapes)
-        late = range(len(chain.fit) - 1, -1, -max(len(chain.fit) // 5, 1))
-        left = [residuals(columns, target, chain.traits[k], chain.slots[k], chain.weights[k]) for k in late]
-        innovations, errors = np.mean(left, axis=0)
-        probability, signed = included[:, FIXED:stimuli].reshape(2, len(self.design.shapes), -1).sum(axis=1)
-        return Run(
-            chain,
-            probability,
-            signed,
-            included[0, stimuli : len(menu.columns)].reshape(self.design.series, -1),
-            float(chain.fit.mean() - _divergence(included[0], menu)),
-            innovations,
-            errors,
-        )
+        The `evidence` is the mean log likelihood less the divergence from the prior, a variational estimate.
+        """
+        prior, count = self._prior(target, candidates, start), len(candidates.regulators)
+        burn_in = iterations // 3 if start is None else min(iterations // 5, 3)
+        chain = self._blank(target, prior, candidates, start, iterations)
+        (draws, size), width = chain.slots.shape, len(prior.ridge)
+        uniforms = Uniforms(rng.random((draws, SWEEPS, size)), rng.random((draws, len(NUISANCE_PRIOR), 3)))
+        room, included = (len(target.values), width, size), np.zeros((3, width), np.float32)
+        sample(
+            self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain, burn_in,
+            Tableau.blank(*room), Workspace.blank(*room), included,
+        )  # fmt: skip
+        slots, weights, nuisance, fit = (part[1 + burn_in :] for part in chain)
+        chain = Chain(np.where(slots < 0, -1, prior.columns[slots]), weights, nuisance, fit)
+        probability, signed = (np.bincount(prior.group, row)[:count].astype(np.float32) for row in included[1:])
+        stimuli = included[0, : len(prior.columns)][prior.columns >= FIXED + SHAPES * len(self.design.regulators)]
+        score = float(fit.mean() - _divergence(included[0], prior)) if evidence else np.nan
+        return Draws(chain, np.minimum(probability, 1), signed, stimuli, score)
 
-    def _menu(self, candidates: Candidates, start: Chain | None) -> Menu:
-        design, shapes, windows = self.design, self.design.shapes, max(len(self.design.windows), 1)
-        columns, count = design.offered(candidates.regulators), len(candidates.regulators)
-        edges = slice(FIXED, FIXED + count * len(shapes))
-        stimuli = slice(edges.stop, len(columns))
-        width = (len(columns) + 8) // 8 * 8
+    def residuals(self, target: Target, chain: Chain) -> np.ndarray:
+        """Each sample's mean standardised innovation, and its expected measurement error."""
+        work, sums = np.empty((4, len(target.values)), np.float32), np.zeros((2, len(target.values)), np.float32)
+        add_residuals(self.design.columns, target, chain.nuisance, chain.slots, chain.weights, work, sums)
+        return sums / len(chain.fit)
 
-        group = np.arange(width, dtype=np.int32)
-        group[edges] = np.tile(group[edges][:count], len(shapes))
-        group[stimuli] -= np.arange(len(columns) - edges.stop) % windows
+    def effect_size(self, target: Target, chain: Chain | None) -> float:
+        """The prior's standard deviation. Too tight a one would split a strong effect among regulators."""
+        least = max(EFFECT_SD, RANGE * target.span)
+        if chain is None:
+            return least
+        effects = np.abs(chain.weights * self.design.reach[np.maximum(chain.slots, 0)])
+        return max(least, WIDENING * float(effects.max(axis=1).mean()))
 
-        # Too tight a prior would split a strong effect among several regulators.
-        effects = 0 if start is None else np.abs(start.weights * design.reach(start.slots)).max(axis=1).mean()
-        ridge = np.full(width, FIXED_SD**-2, np.float32)
-        ridge[FIXED : len(columns)] = (
-            design.reach(columns[FIXED:]) / max(EFFECT_SD, WIDENING * effects)
-        ) ** 2
+    def _prior(self, target: Target, candidates: Candidates, start: Chain | None) -> ColumnPrior:
+        design, count, all_regulators = self.design, len(candidates.regulators), len(self.design.regulators)
+        log_shares = design.log_shares[:, candidates.regulators]
+        shape, place = np.nonzero(log_shares > -np.inf)
+        stimuli = np.arange(FIXED + SHAPES * all_regulators, len(design.source))
+        edges = FIXED + shape * all_regulators + candidates.regulators[place]
+        columns = np.concatenate([np.arange(FIXED), edges, stimuli])
+        series, end = design.source[stimuli] - all_regulators, FIXED + len(edges)
 
-        log_odds, leaning = np.full(width, BARRED), np.zeros(width, np.float32)
-        log_odds[edges] = np.tile(candidates.log_odds - np.log(len(shapes)), len(shapes))
-        leaning[edges] = np.tile(candidates.leaning, len(shapes))
-        log_odds[stimuli] = logit(self.stimulus_share) - np.log(windows)
-        return Menu(columns, FIXED, group, ridge, log_odds, leaning)
+        # The fixed columns and the padding, which holds the target, make up the group after the candidates'.
+        width = (len(columns) + 16) // 16 * 16
+        group, ridge = np.full(width, count, np.int32), np.full(width, FIXED_SD**-2, np.float32)
+        log_odds = np.full(width, BARRED)
+        group[FIXED:end], group[end : len(columns)] = place, count + 1 + series
+        size = self.effect_size(target, start)
+        ridge[FIXED : len(columns)] = (design.reach[columns[FIXED:]] / size) ** 2
+        log_odds[FIXED:end] = candidates.log_odds[place] + log_shares[shape, place]
+        if design.windows:
+            log_odds[end : len(columns)] = logit(self.stimulus_share) - np.log(design.windows)
+        return ColumnPrior(columns, FIXED, group, ridge, log_odds, NEGLIGIBLE * (target.span + 1e-6) / size)
 
     def _blank(
-        self, target: Target, menu: Menu, candidates: Candidates, start: Chain | None, rows: int
+        self, target: Target, prior: ColumnPrior, candidates: Candidates, start: Chain | None, iterations: int
     ) -> Chain:
-        likely = int((candidates.log_odds > 0).sum())
-        room = min(SLOTS + likely, len(candidates.regulators)) + min(SLOTS, self.design.series) * bool(
-            self.design.windows
-        )
+        room = min(SLOTS + np.count_nonzero(candidates.log_odds > 0), len(candidates.regulators))
+        room += min(SLOTS, self.design.source[-1] + 1 - len(self.design.regulators))
+        slots, nuisance = np.full((1 + iterations, FIXED + room), -1), np.empty((1 + iterations, len(NUISANCE_PRIOR)))
         if start is None:
             # With all of the variation taken for noise, the strongest regulators enter first.
-            noise = np.clip(np.log(target.values.std() + 1e-9) - 0.7, *TRAIT_PRIOR[1, 2:])
-            held, traits = np.arange(FIXED), np.r_[round(self.trait_prior[DECAY, 0]), [noise] * 4]
+            nuisance[0] = max(np.log(target.values.std() + 1e-9) - 0.7, NUISANCE_PRIOR[1, 2])
+            held, nuisance[0, DECAY] = np.arange(FIXED), round(self.nuisance_prior[DECAY, 0])
         else:
-            places = np.searchsorted(menu.columns, start.slots[-1]).clip(max=len(menu.columns) - 1)
-            held, traits = places[menu.columns[places] == start.slots[-1]][: FIXED + room], start.traits[-1]
-        slots = np.full((1 + rows, FIXED + room), -1)
+            places = np.minimum(np.searchsorted(prior.columns, start.slots[-1]), len(prior.columns) - 1)
+            held, nuisance[0] = places[prior.columns[places] == start.slots[-1]][: FIXED + room], start.nuisance[-1]
         slots[0, : len(held)] = held
-        return Chain(
-            slots, np.zeros(slots.shape, np.float32), np.tile(traits, (1 + rows, 1)), np.zeros(1 + rows)
-        )
+        return Chain(slots, np.zeros(slots.shape, np.float32), nuisance, np.zeros(1 + iterations))
 
 
-def _dice(chain: Chain, error: float, rng: np.random.Generator) -> Dice:
-    """Proposals change one trait each, by steps that range from the standard `error` to the prior's width."""
-    rows, traits = chain.traits.shape
-    steps = rng.standard_normal((rows, traits)) * 1.5 * min(2 * error, 1) ** rng.random((rows, traits))
-    steps[:, DECAY] = np.array([-3, -2, -1, -1, 1, 1, 2, 3])[rng.integers(8, size=rows)]
-    moves = steps[:, None, :] * np.eye(traits + 1, traits, -1)
-    picks = rng.random((rows, SWEEPS, chain.slots.shape[1]))
-    return Dice(picks, moves, -rng.standard_exponential((rows, traits + 1)))
-
-
-def _divergence(chance: np.ndarray, menu: Menu) -> float:
-    """How far the posterior has moved from the prior, in nats, were the groups independent."""
-    unused = np.maximum(1 - np.bincount(menu.group, chance), 0)
-    odds = np.bincount(menu.group, np.exp(menu.log_odds))
-    used = xlogy(chance, chance).sum() - chance @ menu.log_odds
+def _divergence(chance: np.ndarray, prior: ColumnPrior) -> float:
+    """The Kullback-Leibler divergence of the posterior from the prior, were the groups independent."""
+    unused = np.maximum(1 - np.bincount(prior.group, chance), 0)
+    odds = np.bincount(prior.group, np.exp(prior.log_odds))
+    used = xlogy(chance, chance).sum() - chance @ prior.log_odds
     return float(used + (xlogy(unused, unused) + np.log1p(odds)).sum())

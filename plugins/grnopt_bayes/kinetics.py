@@ -1,6 +1,7 @@
 """From the chains to what a Hill fit needs: the edges worth fitting, starting values, and whole networks."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -8,61 +9,69 @@ from scipy.optimize import nnls
 
 from grnopt import Drive, Network, ranked
 
-from .design import COMMON, CURVES, DECAYS, FIXED, decode, first_stimulus, hill_responses, stimulus_responses
-from .noise import DECAY
-from .posterior import Verdict
+from .design import FIXED, SHAPES, curves_of, decode
+from .likelihood import DECAY
+from .posterior import Posterior
+from .responses import DECAYS, gene_responses, input_responses, stimulus_responses
 from .sampler import Chain
 from .samples import Samples
 
 DRAWS = 30
-#: An input is worth fitting if it is in this share of the draws, or stands in for one that is needed.
+#: A term is worth fitting if it is in this share of the draws, or stands in for one that is needed.
 WORTHWHILE = 0.3
 
 
-def drawn_networks(verdicts: list[Verdict], genes: np.ndarray, regulators: np.ndarray) -> pd.DataFrame:
-    parts = []
-    for target, chain in enumerate(verdict.run.chain for verdict in verdicts):
-        rows = np.linspace(0, len(chain.fit) - 1, DRAWS).round().astype(int)
-        is_edge, _, regulator = decode(chain.slots[rows], len(regulators))
-        draw, sign = np.nonzero(is_edge)[0], np.where(chain.weights[rows][is_edge] > 0, 1, -1)
-        parts.append(np.c_[draw, regulators[regulator[is_edge]], np.full(len(draw), target), sign])
-    draw, regulator, target, sign = np.unique(np.vstack(parts), axis=0).T
-    return pd.DataFrame({"draw": draw, "regulator": genes[regulator], "target": genes[target], "sign": sign})
+def drawn_networks(posteriors: list[Posterior], nodes: np.ndarray, regulators: np.ndarray) -> pd.DataFrame:
+    parts = [np.zeros((0, 4), int)]
+    for posterior in posteriors:
+        chain = posterior.draws.chain
+        picked = np.arange(DRAWS) * len(chain.fit) // DRAWS
+        is_edge, _, regulator = decode(chain.slots[picked], len(regulators))
+        draw, sign = np.nonzero(is_edge)[0], np.where(chain.weights[picked][is_edge] > 0, 1, -1)
+        parts.append(np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), posterior.gene), sign]))
+    rows = np.vstack(parts)
+    draw, regulator, target, sign = rows[np.lexsort(rows.T[::-1])].T
+    return pd.DataFrame({"draw": draw, "regulator": nodes[regulator], "target": nodes[target], "sign": sign})
 
 
 def hill_starts(
-    verdicts: list[Verdict], samples: Samples, regulators: np.ndarray, drive: Drive
+    posteriors: list[Posterior], samples: Samples, regulators: np.ndarray, drive: Drive
 ) -> tuple[Network, pd.DataFrame]:
     """The supported edges, and values for them that fit the linear levels by least squares."""
-    genes, series, count = samples.data.genes, samples.data.series, len(regulators)
-    hill = hill_responses(samples, samples.levels, regulators, COMMON, drive)
+    series, count = samples.data.series, len(regulators)
     stimuli = stimulus_responses(samples, drive.stimulus or (0, 0))
+
+    @cache
+    def responses_to(node: int) -> np.ndarray:
+        """`[decay, shape, sample]`. A model has one lag, so a gene's shapes differ only by their curves."""
+        if node < len(samples.data.genes):
+            return gene_responses(samples, samples.levels, np.array([node]), curves_of(samples, node), drive)
+        return input_responses(samples, samples.nodes[node], curves_of(samples, node))
+
     edges, values = [], []
-    for gene, (name, verdict) in enumerate(zip(genes, verdicts, strict=True)):
-        chosen = _typical_set(verdict.run.chain, count)
-        is_edge, curves, sources = decode(chosen, count)
-        inputs = chosen[~is_edge] - first_stimulus(count)
-        curves, sources = curves[is_edge], sources[is_edge]
-        places = np.searchsorted(verdict.prior.regulators, sources)
-        chances, rises = verdict.probability[places], verdict.sign[places] > 0
-        rate = int(np.median(verdict.run.chain.traits[:, DECAY]))
-        bound = hill[rate][:, curves * count + sources]
-        responses = np.where(rises, bound, 1 - bound)
-        basal, weights, pushes = _rates(samples, gene, DECAYS[rate], responses, stimuli[rate][:, inputs])
+    for posterior in posteriors:
+        name, chain = samples.nodes[posterior.gene], posterior.draws.chain
+        chosen = _typical_set(chain, count)
+        is_edge, shapes, sources = decode(chosen, count)
+        pushed = chosen[~is_edge] - FIXED - SHAPES * count
+        shapes, places = shapes[is_edge], np.searchsorted(posterior.candidates.regulators, sources[is_edge])
+        nodes, rises = regulators[sources[is_edge]], posterior.sign[places] > 0
+        rate = int(np.median(chain.nuisance[:, DECAY]))
+        bound = [responses_to(node)[rate, shape] for node, shape in zip(nodes, shapes, strict=True)]
+        responses = np.abs(np.reshape(bound, (len(nodes), len(samples.times))).T - ~rises)
+        basal, weights, pushes = _rates(samples, posterior.gene, DECAYS[rate], responses, stimuli[rate, pushed].T)
         values += [(name, "", "", "basal", basal), (name, "", "", "decay", DECAYS[rate])]
-        values += [
-            (name, "", series[k].name, "stimulus", push) for k, push in zip(inputs, pushes, strict=True)
-        ]
-        for source, curve, up, weight, chance in zip(sources, curves, rises, weights, chances, strict=True):
-            regulator = genes[regulators[source]]
-            edges.append((regulator, name, chance, 1 if up else -1))
-            values += [(name, regulator, "", *entry) for entry in _edge_values(weight, curve, up)]
+        values += [(name, "", series[k].name, "stimulus", push) for k, push in zip(pushed, pushes, strict=True)]
+        for node, shape, up, weight, place in zip(nodes, shapes, rises, weights, places, strict=True):
+            edges.append((samples.nodes[node], name, posterior.probability[place], 1 if up else -1))
+            entries = _edge_values(weight, curves_of(samples, node)[shape], up)
+            values += [(name, samples.nodes[node], "", *entry) for entry in entries]
     supported = ranked(pd.DataFrame(edges, columns=["regulator", "target", "score", "sign"]))
     return supported, pd.DataFrame(values, columns=["target", "regulator", "series", "parameter", "value"])
 
 
-def _edge_values(weight: float, curve: int, activates: bool) -> Iterator[tuple[str, float]]:
-    yield from zip(("n", "threshold"), CURVES[curve], strict=True)
+def _edge_values(weight: float, curve: np.ndarray, activates: bool) -> Iterator[tuple[str, float]]:
+    yield from zip(("n", "threshold"), curve, strict=True)
     yield "weight", max(weight, 1e-3)
     yield "activates", float(activates)
 
@@ -86,7 +95,7 @@ def _rates(
     """The basal rate, edge weights and stimulus weights that best lead on from each series' first level."""
     fading, level = samples.fading(decay), samples.levels[:, gene]
     terms = np.column_stack([np.ones_like(level), responses, stimuli, -stimuli, level])
-    terms = (terms - fading[:, None] * terms[samples.first]) * (samples.counts[:, [gene]] > 0)
+    terms = (terms - fading[:, None] * terms[samples.first]) * (samples.precision[:, [gene]] > 0)
     rates = decay * nnls(terms[:, :-1], terms[:, -1])[0]
     up, down = rates[1 + responses.shape[1] :].reshape(2, -1)
     return rates[0], rates[1 : 1 + responses.shape[1]], up - down

@@ -1,166 +1,211 @@
-"""A collapsed Gibbs sampler over one target's regulator sets, with Metropolis steps for its traits.
+"""A collapsed Gibbs sampler over one target's regulator sets (George and McCulloch 1997).
 
-numba renews its cache of `sample` only when this file changes: delete it after editing what `sample` calls.
+Each iteration makes a Metropolis step for each nuisance parameter, and then redraws each slot of the set
+given the others. Probabilities are Rao-Blackwellised: they average conditional probabilities, not draws.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .noise import DECAY, Columns, Target, filter_gains, gather, inner, kernel, log_fit, whiten
-from .tableau import Menu, Tableau, add, cleared, offers, remove
+from .likelihood import AT_REST, DECAY, STEADY, Columns, Target, filter_gains, inner, kernel, log_fit, whiten
+from .tableau import ONE, ColumnPrior, Tableau, add, clear, conditional_odds, remove
 
 
 class Chain(NamedTuple):
-    """One row for each iteration, after a first that holds the start: `slots[row, slot]` are columns or -1.
+    """One draw for each iteration, after a first that holds the start: `slots[draw, slot]` are columns or -1.
 
-    `weights[row, slot]` are their posterior means, and `fit[row]` is the tempered log likelihood.
+    `weights[draw, slot]` are their posterior means, and `fit[draw]` is the tempered log likelihood.
     """
 
     slots: np.ndarray
     weights: np.ndarray
-    traits: np.ndarray
+    nuisance: np.ndarray
     fit: np.ndarray
 
 
-class Dice(NamedTuple):
-    """A run's random numbers: `picks[row, sweep, slot]` in [0, 1), and for each proposal a change of
-    traits, `moves[row, proposal, trait]`, and the log ratio that it must beat, `bars[row, proposal]`."""
+class Uniforms(NamedTuple):
+    """Random numbers in [0, 1): `gibbs[draw, sweep, slot]`, and `metropolis[draw, parameter, 3]`."""
 
-    picks: np.ndarray
-    moves: np.ndarray
-    bars: np.ndarray
+    gibbs: np.ndarray
+    metropolis: np.ndarray
+
+
+class Workspace(NamedTuple):
+    """Room for all columns as `raw[sample, column]`, the chosen ones as `white[slot, sample]`, and so on."""
+
+    raw: np.ndarray
+    gains: np.ndarray
+    white: np.ndarray
+    ridge: np.ndarray
+    gram: np.ndarray
+    odds: np.ndarray
+
+    @classmethod
+    def blank(cls, samples: int, width: int, size: int) -> "Workspace":
+        shapes = (samples, width), (3, samples), (size + 1, samples), size
+        singles = (np.empty(shape, np.float32) for shape in shapes)
+        return cls(*singles, np.empty((size + 1, size + 1)), np.empty((2, 3, width), np.float32))  # type: ignore[call-arg]
 
 
 @kernel
 def sample(
     columns: Columns,
     target: Target,
-    menu: Menu,
-    trait_prior: np.ndarray,
+    prior: ColumnPrior,
+    nuisance_prior: np.ndarray,
     temperature: float,
-    dice: Dice,
+    uniforms: Uniforms,
     chain: Chain,
-    burn: int,
-) -> np.ndarray:
-    """Fill the chain, whose slots index the menu. Returns the averages past `burn` rows: each column's
-    probability, and that times its expected sign.
+    burn_in: int,
+    table: Tableau,
+    work: Workspace,
+    included: np.ndarray,
+) -> None:
+    """Fill the chain, whose slots index the prior's columns, and add to `included[:, column]` the averages
+    after `burn_in` iterations: each column's probability, that of a sizeable weight, and that times its
+    expected sign.
 
-    `trait_prior[trait]` holds a normal prior's mean and standard deviation, then the two bounds.
+    `nuisance_prior[parameter]` holds a normal prior's mean and standard deviation, then the two bounds.
     """
-    samples, width, size = len(target.values), len(menu.ridge), chain.slots.shape[1]
-    gains, white = np.zeros((samples, 3), np.float32), np.zeros((samples, width), np.float32)
-    included, raw, decay = np.zeros((2, width), np.float32), white, -1
-    for row in range(1, len(chain.fit)):
-        _move_traits(columns, target, menu, trait_prior, temperature, dice, chain, row, gains)
-        if int(chain.traits[row, DECAY]) != decay:
-            decay = int(chain.traits[row, DECAY])
-            raw = gather(columns, target, decay, menu.columns)
-        whiten(raw, gains, white)
-        table = cleared(white, len(menu.columns), menu.ridge, size)
-        for slot in range(size):
-            if chain.slots[row - 1, slot] >= 0:
-                add(table, slot, chain.slots[row - 1, slot], white, menu.ridge, menu.group)
-        share = 1 / (dice.picks.shape[1] * (len(chain.fit) - 1 - burn)) if row > burn else 0.0
-        _move_slots(table, menu, white, dice.picks[row], included, share)
-        for slot in range(size):
-            chain.slots[row, slot], chain.weights[row, slot] = table.slots[slot], table.weights[slot]
-    return included
+    decay, share = -1, 1 / (uniforms.gibbs.shape[1] * (len(chain.fit) - 1 - burn_in))
+    for draw in range(1, len(chain.fit)):
+        _metropolis(columns, target, prior, nuisance_prior, temperature, uniforms.metropolis, chain, draw, work)
+        if int(chain.nuisance[draw, DECAY]) != decay:
+            decay = int(chain.nuisance[draw, DECAY])
+            _gather(columns.responses[decay], prior.columns, target.values, work.raw)
+        clear(table, work.raw, work.gains, prior)
+        for slot in range(len(table.slots)):
+            if chain.slots[draw - 1, slot] >= 0:
+                add(table, slot, chain.slots[draw - 1, slot], prior)
+        _gibbs(table, prior, uniforms.gibbs[draw], work.odds, included, share if draw > burn_in else 0.0)
+        for slot in range(len(table.slots)):
+            chain.slots[draw, slot] = table.slots[slot]
+            chain.weights[draw, slot] = table.slopes[slot, len(prior.columns)]
 
 
 @inner
-def _move_slots(
-    table: Tableau,
-    menu: Menu,
-    white: np.ndarray,
-    picks: np.ndarray,
-    included: np.ndarray,
-    share: float,
+def _gather(responses: np.ndarray, chosen: np.ndarray, values: np.ndarray, raw: np.ndarray) -> None:
+    # Sixteen columns fill a cache line, so each is written once.
+    for first in range(0, len(chosen), 16):
+        block = chosen[first : first + 16]
+        for n in range(len(raw)):
+            for a in range(len(block)):
+                raw[np.uint64(n), np.uint64(first + a)] = responses[np.uint64(block[a]), np.uint64(n)]
+    for n in range(len(raw)):
+        for j in range(len(chosen), raw.shape[1]):
+            raw[n, j] = values[n]
+
+
+@inner
+def _gibbs(
+    table: Tableau, prior: ColumnPrior, uniforms: np.ndarray, room: np.ndarray, included: np.ndarray, share: float
 ) -> None:
-    """Redraw each slot given the others, adding the chances themselves to `included`, not the picks."""
-    slots, odds, signs = (
-        table.slots,
-        np.zeros(len(menu.ridge), np.float32),
-        np.zeros(len(menu.ridge), np.float32),
-    )
-    total, shift, vacancy = 0.0, 0.0, False
-    for sweep in range(len(picks)):
-        for slot in range(menu.fixed, len(slots)):
-            # Empty slots all have the same offers.
-            if slots[slot] >= 0 or not vacancy:
-                total, shift = offers(table, slot, menu, odds, signs)
+    """All empty slots have the same odds, which `room[0]` keeps until the set changes."""
+    slots, vacant, owed = table.slots, (-1.0, 0.0), 0.0
+    for sweep in range(len(uniforms)):
+        for slot in range(prior.fixed, len(slots)):
+            held = slots[slot]
+            odds = room[1 if held >= 0 else 0]
+            total, nothing = conditional_odds(table, slot, prior, odds) if held >= 0 or vacant[0] < 0 else vacant
+            if held < 0:
+                vacant = total, nothing
             # A set can lie in the slots in many ways; weighing emptiness so gives each set its own prior.
             empty = 1
             for other in range(len(slots)):
                 empty += slots[other] < 0 and other != slot
-            nothing = empty * np.exp(-min(shift, 600.0))
-            scale = np.float32(share / (total + nothing))
-            for j in range(len(odds)):
-                included[0, j] += odds[j] * scale
-                included[1, j] += odds[j] * scale * signs[j]
-            left, pick = picks[sweep, slot] * (total + nothing) - nothing, -1
-            if left >= 0 and slots[slot] >= 0:
-                # Most slots keep their column, so trying it first saves the search.
-                pick = slots[slot]
-                left -= odds[pick]
-            for j in range(len(odds)):
-                if left < 0:
-                    break
-                if j != slots[slot] and odds[j] != 0:
-                    left, pick = left - odds[j], j
-            if pick != slots[slot]:
-                if slots[slot] >= 0:
-                    remove(table, slot, menu.group)
+            total += empty * nothing
+            if held >= 0:
+                _count(odds, share / total, included)
+            else:
+                owed += share / total
+            pick = _pick(odds[0], held, uniforms[sweep, slot] * total - empty * nothing)
+            if pick != held:
+                _count(room[0], owed, included)
+                vacant, owed = (-1.0, 0.0), 0.0
+                if held >= 0:
+                    remove(table, slot, prior)
                 if pick >= 0:
-                    add(table, slot, pick, white, menu.ridge, menu.group)
-            vacancy = pick < 0
+                    add(table, slot, pick, prior)
+    _count(room[0], owed, included)
 
 
 @inner
-def _move_traits(
+def _pick(odds: np.ndarray, held: int, left: float) -> int:
+    """Most slots keep their column, so trying it first saves the search."""
+    pick = -1
+    if left >= 0 and held >= 0:
+        left, pick = left - odds[held], held
+    for j in range(len(odds)):
+        if left < 0:
+            break
+        if j != held and odds[j] != 0:
+            left, pick = left - odds[j], j
+    return pick
+
+
+@inner
+def _count(odds: np.ndarray, scale: float, included: np.ndarray) -> None:
+    """The expected sign is erf(z / sqrt 2), here a clipped line."""
+    for j in range(odds.shape[1] if scale else 0):
+        chance, sign = odds[0, j] * np.float32(scale), odds[1, j] * np.float32(0.6)
+        included[0, j] += chance
+        included[1, j] += chance * odds[2, j]
+        included[2, j] += chance * odds[2, j] * (ONE if sign > ONE else -ONE if sign < -ONE else sign)
+
+
+@inner
+def _metropolis(
     columns: Columns,
     target: Target,
-    menu: Menu,
-    prior: np.ndarray,
+    prior: ColumnPrior,
+    nuisance_prior: np.ndarray,
     temperature: float,
-    dice: Dice,
+    uniforms: np.ndarray,
     chain: Chain,
-    row: int,
-    gains: np.ndarray,
+    draw: int,
+    work: Workspace,
 ) -> None:
-    """Fill the row's traits and fit, given the slots of the row before, and leave their `gains`."""
-    chosen, count = np.empty(chain.slots.shape[1], np.int64), 0
-    ridge = np.zeros(len(chosen), np.float32)
-    for slot in chain.slots[row - 1]:
-        if slot >= 0:
-            chosen[count], ridge[count] = menu.columns[slot], menu.ridge[slot]
-            count += 1
-    chosen, ridge, traits, trial = (
-        chosen[:count],
-        ridge[:count],
-        chain.traits[row],
-        np.empty(len(prior), np.float64),
-    )
-    for k in range(len(traits)):
-        traits[k] = chain.traits[row - 1, k]
-    decay = int(traits[DECAY])
-    raw, best = gather(columns, target, decay, chosen), -1e300
-    # The first move is no change, and so scores the start.
-    for proposal in range(dice.moves.shape[1]):
-        belief, inside = 0.0, True
-        for k in range(len(traits)):
-            trial[k] = traits[k] + dice.moves[row, proposal, k]
-            belief -= 0.5 * ((trial[k] - prior[k, 0]) / prior[k, 1]) ** 2
-            inside &= prior[k, 2] <= trial[k] <= prior[k, 3]
-        if not inside:
-            continue
-        if int(trial[DECAY]) != decay:
-            decay = int(trial[DECAY])
-            raw = gather(columns, target, decay, chosen)
-        fit = filter_gains(columns, target, trial, temperature, gains)
-        fit += log_fit(raw, ridge, gains)
-        if fit + belief - best > dice.bars[row, proposal]:
-            best, chain.fit[row] = fit + belief, fit
-            for k in range(len(traits)):
-                traits[k] = trial[k]
-    filter_gains(columns, target, traits, temperature, gains)
+    """Fill the draw's nuisance parameters and fit, given the slots of the one before, and leave their gains."""
+    nuisance, slots, fit = chain.nuisance[draw], chain.slots[draw - 1], -1e300
+    for k in range(len(nuisance)):
+        nuisance[k] = chain.nuisance[draw - 1, k]
+    # Proposals range from about a standard error to the prior's width.
+    log_error = np.log(4 * temperature / (4 * temperature + len(target.values))) / 2
+    # The first proposal is no change, and so scores the start.
+    for turn in range(-1, len(nuisance) if columns.kind[-1] == AT_REST else STEADY):
+        k = turn if turn > 0 else DECAY
+        old, step, size = nuisance[k], 2 * uniforms[draw, k, 0] - 1, uniforms[draw, k, 1]
+        if turn == DECAY:
+            nuisance[k] += (1 if size < 0.5 else 2 if size < 0.75 else 3) * (1 if step > 0 else -1)
+        elif turn > DECAY:
+            nuisance[k] += 2.5 * step * np.exp(log_error * size)
+        mean, width = nuisance_prior[k, 0], nuisance_prior[k, 1]
+        if turn < 0 or nuisance_prior[k, 2] <= nuisance[k] <= nuisance_prior[k, 3]:
+            trial = _log_likelihood(columns, target, prior, nuisance, temperature, slots, work)
+            penalty = (nuisance[k] - old) * (nuisance[k] + old - 2 * mean) / (2 * width * width)
+            if trial - fit - penalty > np.log(1 - uniforms[draw, k, 2]):
+                fit, old = trial, nuisance[k]
+        nuisance[k] = old
+    chain.fit[draw] = fit
+    filter_gains(columns, target, nuisance, temperature, work.gains)
+
+
+@inner
+def _log_likelihood(
+    columns: Columns,
+    target: Target,
+    prior: ColumnPrior,
+    nuisance: np.ndarray,
+    temperature: float,
+    slots: np.ndarray,
+    work: Workspace,
+) -> float:
+    fit, size = filter_gains(columns, target, nuisance, temperature, work.gains), 0
+    for slot in range(len(slots)):
+        if slots[slot] >= 0:
+            whiten(columns.responses[int(nuisance[DECAY]), prior.columns[slots[slot]]], work.gains, work.white[size])
+            work.ridge[size] = prior.ridge[slots[slot]]
+            size += 1
+    whiten(target.values, work.gains, work.white[size])
+    return fit + log_fit(work.white, work.ridge, size, work.gram)

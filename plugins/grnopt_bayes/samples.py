@@ -7,7 +7,7 @@ import numpy as np
 
 from grnopt import Dataset, filled
 
-from .noise import AT_REST, FIRST
+from .likelihood import AT_REST, FIRST
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +15,23 @@ class Samples:
     """A scaled data set as one list of samples: each series in turn, then the steady states."""
 
     data: Dataset
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        """The names of all that can regulate: the genes, then the inputs."""
+        return np.array(self.data.genes + self.data.inputs, dtype=object)
+
+    @cached_property
+    def doses(self) -> dict[str, np.ndarray]:
+        """The values that each input takes."""
+        series, steady = self.data.series, self.data.steady
+        return {
+            name: np.hstack(
+                [part.inputs[name].values for part in series if name in part.inputs]
+                + [state.inputs.get(name, 0) for state in steady]
+            )
+            for name in self.data.inputs
+        }
 
     @cached_property
     def series(self) -> np.ndarray:
@@ -42,6 +59,17 @@ class Samples:
         return np.where(self.kind, 0, np.diff(self.times, prepend=0))
 
     @cached_property
+    def smooth(self) -> np.ndarray:
+        """Whether each sample lies inside a series, where no schedule of an input takes a step."""
+        inside = (self.kind == 0) & (np.roll(self.kind, -1) == 0)
+        for place, part in enumerate(self.data.series):
+            for profile in part.inputs.values():
+                if not profile.estimated:
+                    jumps = profile.times[np.diff(profile.values, prepend=0) != 0]
+                    inside[self.series == place] &= ~np.isin(part.times, jumps)
+        return inside
+
+    @cached_property
     def shares(self) -> np.ndarray:
         """`shares[sample, gene]` of normal expression: below 1 where the gene is mutated."""
         shares = np.ones((self.series[-1] + 1, len(self.data.genes)), np.float32)
@@ -60,12 +88,18 @@ class Samples:
         return np.where(self.shares == 0, 0, np.maximum(levels, 0))
 
     @cached_property
-    def counts(self) -> np.ndarray:
-        """`counts[sample, gene]` of the replicates that tell of a gene's own regulation."""
-        counts = [part.counts for part in self.data.series]
-        return np.vstack(counts + [np.isfinite(state.levels) for state in self.data.steady]) * (
-            self.shares == 1
-        )
+    def precision(self) -> np.ndarray:
+        """`precision[sample, gene]`: the summed weights of the replicates that tell of a gene's regulation."""
+        return self._own([part.counts for part in self.data.series])
+
+    @cached_property
+    def replicates(self) -> np.ndarray:
+        """`replicates[sample, gene]`: how many those are."""
+        weights = (np.isfinite(p.replicates) * (1 if p.weights is None else p.weights > 0) for p in self.data.series)
+        return self._own([measured.sum(axis=0) for measured in weights])
+
+    def _own(self, series: list[np.ndarray]) -> np.ndarray:
+        return np.vstack(series + [np.isfinite(state.levels) for state in self.data.steady]) * (self.shares == 1)
 
     def fading(self, decay: float | np.ndarray) -> np.ndarray:
         """What is left, at each sample, of a disturbance at the start of its series."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from grnopt import Dataset, Screen, ScreenContext, Screening, Units, option, ranked
+from grnopt import Dataset, Knowledge, Screen, ScreenContext, Screening, Units, option, ranked
 
 
 @dataclass(frozen=True)
@@ -20,53 +20,54 @@ class Bayes(Screen):
     effort: float = option(1.0, "Sample this many times as long", gt=0, le=100)
 
     def run(self, data: Dataset, context: ScreenContext) -> Screening:
+        return self._dynamics(data, context.knowledge, context, self.floor)
+
+    def _dynamics(self, data: Dataset, known: Knowledge, context: ScreenContext, floor: float) -> Screening:
+        """What the time courses alone say. This never reads the context's own knowledge."""
         # These import numba, which a run of another screen should not wait for.
-        from .beliefs import Beliefs
         from .kinetics import drawn_networks, hill_starts
         from .pilot import choose
-        from .posterior import chain_rows, explore
+        from .posterior import chain_length, explore
+        from .priors import EdgePrior
         from .samples import Samples
         from .summary import summarised
 
-        linear, known = data.linear(), context.knowledge
+        linear = data.linear()
         units = Units.of(linear)
-        samples = Samples(units.scaled(linear))
-        beliefs = Beliefs.of(data.index, sorted(known.regulators), known.prior)
-        rows = chain_rows(samples, self.effort)
+        samples, prior = Samples(units.scaled(linear)), EdgePrior.of(data, known)
+        iterations = chain_length(samples, self.effort)
 
         window = known.stimulus if isinstance(known.stimulus, tuple) else None
-        setting = choose(
+        shared = choose(
             samples,
-            beliefs,
+            prior,
             context,
-            rows,
+            iterations,
             window=window and tuple(units.scaled_time(np.array(window))),
-            find_window=known.stimulus is None,
+            # Inputs describe the treatment, so no other is sought.
+            find_window=known.stimulus is None and not data.inputs,
             lag=None if self.lag is None else float(units.scaled_time(self.lag)),
         )
-        verdicts, beliefs = explore(samples, setting, beliefs, context, rows)
+        posteriors, prior = explore(samples, shared, prior, context, iterations)
 
-        if not window and setting.drive.stimulus:
+        if not window and shared.drive.stimulus:
             times = {float(units.scaled_time(t)): float(t) for part in data.series for t in part.times}
-            window = times[setting.drive.stimulus[0]], times[setting.drive.stimulus[1]]
-        drive = replace(setting.drive, lag=setting.drive.lag * units.time, stimulus=window)
-        genes = np.array(data.genes, dtype=object)
-        edges = pd.DataFrame(
-            {
-                "regulator": genes[
-                    beliefs.regulators[np.concatenate([v.prior.regulators for v in verdicts])]
-                ],
-                "target": np.repeat(genes, [len(v.prior.regulators) for v in verdicts]),
-                "score": np.concatenate([v.probability for v in verdicts]),
-                "sign": np.concatenate([v.sign for v in verdicts]),
-            }
-        )
-        supported, starts = hill_starts(verdicts, samples, beliefs.regulators, setting.drive)
+            window = times[shared.drive.stimulus[0]], times[shared.drive.stimulus[1]]
+        drive = replace(shared.drive, lag=shared.drive.lag * units.time, stimulus=window)
+        rows = [np.zeros((4, 0))]
+        for p in posteriors:
+            stated = prior.stated(p.gene, p.candidates.regulators)[1]
+            sign = np.where(stated, stated, p.sign)
+            rows.append(np.array([prior.regulators[p.candidates.regulators], [p.gene] * len(sign), p.probability, sign]))
+        regulator, target, score, sign = np.hstack(rows)
+        names = samples.nodes[np.array([regulator, target], int)]
+        edges = pd.DataFrame({"regulator": names[0], "target": names[1], "score": score, "sign": sign})
+        supported, starts = hill_starts(posteriors, samples, prior.regulators, shared.drive)
         return Screening(
-            ranked(edges[edges.score >= self.floor]),
+            ranked(edges[edges.score >= floor]),
             supported,
             drive,
             {"hill": starts},
-            drawn_networks(verdicts, genes, beliefs.regulators),
-            summarised(data, known, drive, setting, beliefs, verdicts, self.floor),
+            drawn_networks(posteriors, samples.nodes, prior.regulators),
+            summarised(data, known, drive, shared, prior, posteriors, floor),
         )

@@ -1,11 +1,12 @@
 """Each gene's levels as the response of a regression, on a scale where its regulators' effects add."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import boxcox, inv_boxcox
 
-from .noise import Target
+from .likelihood import Target
 from .samples import Samples
 
 
@@ -39,13 +40,40 @@ class Power:
         return boxcox(np.array([self.offset, 1 + self.offset]), self.exponent)
 
 
-POWERS = Power("square-root", 0.5, 0.015), Power("linear", 1.0, 0.015), Power("logarithmic", 0.0, 0.002)
+LINEAR, ROOT, LOG = Power("linear", 1.0, 0.015), Power("square-root", 0.5, 0.015), Power("logarithmic", 0.0, 0.002)
+#: Noise in proportion to the level, but for a background.
+PROPORTIONAL = Power("logarithmic", 0.0, 0.05)
 
 
-def targets(samples: Samples, power: Power) -> list[Target]:
-    data, counts = samples.data.with_values(power.of), samples.counts
-    scatter = [np.nansum((part.replicates - part.levels) ** 2, axis=0) for part in data.series]
-    squares = np.vstack([*scatter, np.zeros((len(data.steady), len(data.genes)))]) * (counts > 0)
-    values = np.where(counts > 0, data.samples - power.of(samples.levels).mean(axis=0), 0).T.copy()
-    freedom = np.maximum(counts - 1, 0).sum(axis=0).astype(float)
-    return list(map(Target, values, counts.T.astype(float, order="C"), squares.sum(axis=0), freedom))
+class Scale(NamedTuple):
+    """The scale on which `effects` add and decay, and that on which the `noise` has one size."""
+
+    effects: Power
+    noise: Power
+
+    def log_precision(self, levels: np.ndarray) -> np.ndarray:
+        return 2 * (self.noise.log_slope(levels) - self.effects.log_slope(levels))
+
+    def log_jacobian(self, samples: Samples) -> float:
+        """What makes densities on different scales comparable."""
+        among = np.maximum(samples.replicates - 1, 0) * self.log_precision(samples.levels) / 2
+        return float((self.effects.log_slope(samples.levels) * samples.replicates + among).sum())
+
+
+SCALES = Scale(ROOT, ROOT), Scale(LINEAR, LINEAR), Scale(LOG, LOG), Scale(LINEAR, PROPORTIONAL)
+
+
+def targets(samples: Samples, scale: Scale, damping: np.ndarray | None = None) -> list[Target]:
+    data, seen = samples.data.with_values(scale.effects.of), samples.precision > 0
+    relative = np.exp(scale.log_precision(samples.levels))
+    scatter = [
+        np.nansum((part.replicates - part.levels) ** 2 * (1 if part.weights is None else part.weights), axis=0)
+        for part in data.series
+    ]
+    squares = np.vstack([*scatter, np.zeros((len(data.steady), len(data.genes)))]) * seen * relative
+    values = np.where(seen, data.samples - scale.effects.of(samples.levels).mean(axis=0), 0).T
+    values = (values if damping is None else values @ damping).astype(np.float32, order="C")
+    freedom = np.maximum(samples.replicates - 1, 0).sum(axis=0).astype(float)
+    volatility = (1 / relative + 1 / relative[np.arange(len(relative)) - (samples.kind == 0)]) / 2
+    precision, volatility = (np.ascontiguousarray(a.T) for a in (samples.precision * relative, volatility))
+    return list(map(Target, values, precision, volatility, squares.sum(axis=0), freedom, np.ptp(values, axis=1).astype(float)))

@@ -232,6 +232,17 @@ def test_a_time_limit_gives_a_rough_network(example):
     assert aupr(result.network, example) > 0.5
 
 
+def test_a_time_limit_on_many_genes_leaves_some_unscreened_and_says_so():
+    result = inferred(dataset(flat(2, 6, 240)), time_limit=1e-3)
+    assert "genes unscreened" in " ".join(result.findings.warnings)
+
+
+def test_a_time_limit_during_the_survey_gives_starting_values():
+    found = screened(dataset(np.exp(flat(3, 12, 150).cumsum(axis=1) - np.arange(12)[:, None])), time_limit=1e-3)
+    assert found.starts["hill"].target.nunique() == 150
+    assert len(found.supported.merge(found.network, on=PAIR)) == len(found.supported)
+
+
 @pytest.mark.parametrize("name", ["floor", "lag", "effort"])
 def test_a_bad_option_is_refused(name):
     with pytest.raises(InputError, match=f"bayes.{name} cannot be -1"):

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 
+from grnopt import Dataset, Knowledge
+
 from .chains import Candidates
 
 #: A gene's expected number of regulators, and possible spreads of the logarithm of a regulator's targets.
 REGULATORS, HUB_SPREADS = 2.0, (0.4, 0.8, 1.2, 1.7)
-MOST_SHARE, MOST_EXCESS = 0.6, 1.25
+MOST_USUAL, MOST_SHARE, MOST_EXCESS = 0.35, 0.6, 1.25
 #: Values that the reliability of the user's prior may take, and their prior weights.
 TRUST = np.array([0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97])
 TRUST_WEIGHTS = np.array([1, 1, 1, 1, 2, 2, 2]) / 10
@@ -24,73 +26,88 @@ RESOLUTION = 1e-7, 1 - 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Beliefs:
-    """`regulators` are columns of the data. `given[target]` has rows of regulator (an index into those),
+class EdgePrior:
+    """`regulators` are nodes, of which the last few are `inputs`. `given[target]` has rows of regulator (an index into those),
     probability, sign, and whether the edge is required (1) or forbidden (-1)."""
 
     regulators: np.ndarray
+    inputs: int
     given: dict[int, np.ndarray]
     trust: float = float(TRUST @ TRUST_WEIGHTS)
 
     @classmethod
-    def of(cls, index: dict[str, int], regulators: list[str], prior: pd.DataFrame | None) -> "Beliefs":
-        columns = np.array([index[name] for name in regulators])
+    def of(cls, data: Dataset, known: Knowledge) -> "EdgePrior":
+        index = {name: node for node, name in enumerate(data.genes + data.inputs)}
+        regulators = sorted(data.index.keys() & known.regulators) + list(data.inputs)
+        nodes, prior = np.array([index[name] for name in regulators], int), known.prior
         if prior is None:
-            return cls(columns, {})
-        prior = prior[prior.regulator.isin(regulators) & (prior.regulator != prior.target)]
+            return cls(nodes, len(data.inputs), {})
+        prior = prior[prior.regulator.isin(regulators) & prior.target.isin(data.genes)]
+        prior = prior[prior.regulator != prior.target]
         places = prior.regulator.map({name: place for place, name in enumerate(regulators)})
         rules = prior.rule.map({"required": 1, "forbidden": -1, "": 0})
         rows = np.column_stack([places, prior.probability, prior.sign, rules]).astype(float)
-        return cls(columns, {index[name]: rows[at] for name, at in prior.groupby("target").indices.items()})
+        given = {index[name]: rows[at] for name, at in prior.groupby("target").indices.items()}
+        return cls(nodes, len(data.inputs), given)
 
     @property
     def usual_share(self) -> float:
-        return min(REGULATORS / len(self.regulators), 0.35)
+        return min(REGULATORS / max(len(self.regulators), 1), MOST_USUAL)
+
+    def is_input(self, regulators: np.ndarray) -> np.ndarray:
+        return regulators >= len(self.regulators) - self.inputs
 
     def allowed(self, target: int) -> np.ndarray:
         everyone = np.flatnonzero(self.regulators != target)
-        return everyone[self.stated(target, everyone)[2] >= 0]
+        return everyone[self.stated(target, everyone)[2] >= 0] if target in self.given else everyone
 
     def stated(self, target: int, regulators: np.ndarray) -> np.ndarray:
         """The user's probability (NaN if there is none), sign and rule for each of these regulators."""
-        rows = self.given.get(target, np.zeros((0, 4)))
-        stated = np.tile([[np.nan], [0], [0]], len(regulators))
-        _, here, there = np.intersect1d(regulators, rows[:, 0], assume_unique=True, return_indices=True)
-        stated[:, here] = rows[there, 1:].T
+        stated = np.zeros((3, len(regulators)))
+        stated[0] = np.nan
+        if (rows := self.given.get(target)) is not None:
+            _, here, there = np.intersect1d(regulators, rows[:, 0], assume_unique=True, return_indices=True)
+            stated[:, here] = rows[there, 1:].T
         return stated
 
     def candidates(self, target: int, regulators: np.ndarray, shares: np.ndarray | None = None) -> Candidates:
         """`shares` are the priors of these edges, had the user said nothing."""
-        shares = np.full(len(regulators), self.usual_share) if shares is None else shares
+        shares = np.where(self.is_input(regulators), MOST_USUAL, self.usual_share) if shares is None else shares
         if target not in self.given:
-            return Candidates(regulators, logit(shares), np.zeros(len(regulators)))
-        probability, sign, rule = self.stated(target, regulators)
+            return Candidates(regulators, logit(shares))
+        probability, _, rule = self.stated(target, regulators)
         log_odds = np.where(rule > 0, REQUIRED_ODDS, logit(_blend(probability, shares, self.trust)))
-        return Candidates(regulators, log_odds, sign * np.where(rule > 0, TRUST[-1], self.trust))
+        return Candidates(regulators, log_odds)
 
     def updated(
-        self, priors: list[Candidates], probabilities: list[np.ndarray], weight: float
-    ) -> tuple["Beliefs", list[Candidates], list[np.ndarray]]:
+        self, candidates: dict[int, Candidates], probabilities: list[np.ndarray], weight: float
+    ) -> tuple["EdgePrior", list[Candidates], list[np.ndarray]]:
         """New priors, from each target's `probabilities` under the old ones, and what those become.
 
         `weight` is what one target's evidence counts for, beside that of the others.
         """
+        priors = list(candidates.values())
         regulator = np.concatenate([prior.regulators for prior in priors])
         log_factor = logit(np.clip(np.concatenate(probabilities, dtype=float), *RESOLUTION))
-        log_factor -= np.concatenate([prior.log_odds for prior in priors])
-        said, _, rule = np.hstack([self.stated(gene, prior.regulators) for gene, prior in enumerate(priors)])
-        factor, doubted = np.exp(log_factor), np.isfinite(said) & (rule == 0)
+        log_odds = np.concatenate([prior.log_odds for prior in priors])
+        log_factor -= log_odds
+        said, _, rule = np.hstack([self.stated(gene, prior.regulators) for gene, prior in candidates.items()])
+        factor, weighed = np.exp(log_factor), np.isfinite(said) & (rule == 0)
         shares = self._hub_shares(regulator, np.where(rule > 0, 1e4, factor), weight)
+        for place in range(len(self.regulators) - self.inputs, len(self.regulators)):
+            # An input's share of the genes has a Beta(1, 2) prior.
+            own = expit(log_factor + log_odds)[regulator == place]
+            shares[regulator == place] = (own.sum() - own + 1) / (len(own) + 2)
 
-        chances = _blend(said[doubted], shares[doubted], TRUST[:, None])
-        support = np.log1p(chances * (factor[doubted] - 1)).sum(axis=1)
-        beliefs = replace(self, trust=float(TRUST @ softmax(support + np.log(TRUST_WEIGHTS))))
+        chances = _blend(said[weighed], shares[weighed], TRUST[:, None])
+        support = np.log1p(chances * (factor[weighed] - 1)).sum(axis=1)
+        revised = replace(self, trust=float(TRUST @ softmax(support + np.log(TRUST_WEIGHTS))))
 
         cuts = np.cumsum([len(prior.regulators) for prior in priors])[:-1]
-        parts = zip(priors, np.split(shares, cuts), strict=True)
-        priors = [beliefs.candidates(gene, old.regulators, share) for gene, (old, share) in enumerate(parts)]
-        revised = expit(log_factor + np.concatenate([prior.log_odds for prior in priors]))
-        return beliefs, priors, np.split(np.where(rule > 0, 1, np.minimum(revised, RESOLUTION[1])), cuts)
+        parts = zip(candidates.items(), np.split(shares, cuts), strict=True)
+        priors = [revised.candidates(gene, old.regulators, share) for (gene, old), share in parts]
+        chances = expit(log_factor + np.concatenate([prior.log_odds for prior in priors]))
+        return revised, priors, np.split(np.where(rule > 0, 1, np.minimum(chances, RESOLUTION[1])), cuts)
 
     def _hub_shares(self, regulator: np.ndarray, factor: np.ndarray, weight: float) -> np.ndarray:
         """For each edge, the expected share of its regulator, given that regulator's other edges."""
