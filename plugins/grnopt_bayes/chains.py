@@ -90,7 +90,7 @@ class Sampler:
     ) -> Draws:
         """Go on from the last draw of `start`, or else begin with no regulators.
 
-        The `evidence` is the mean log likelihood less the divergence from the prior, a variational estimate.
+        The `evidence` is a variational estimate: mean log likelihood less divergence from the prior.
         """
         prior, count = self._prior(target, candidates, start), len(candidates.regulators)
         burn_in = iterations // 3 if start is None else min(iterations // 5, 3)
@@ -104,14 +104,21 @@ class Sampler:
         )  # fmt: skip
         slots, weights, nuisance, fit = (part[1 + burn_in :] for part in chain)
         chain = Chain(np.where(slots < 0, -1, prior.columns[slots]), weights, nuisance, fit)
-        probability, signed = (np.bincount(prior.group, row)[:count].astype(np.float32) for row in included[1:])
-        stimuli = included[0, : len(prior.columns)][prior.columns >= FIXED + SHAPES * len(self.design.regulators)]
+        probability, signed = (
+            np.bincount(prior.group, row)[:count].astype(np.float32) for row in included[1:]
+        )
+        stimuli = included[0, : len(prior.columns)][
+            prior.columns >= FIXED + SHAPES * len(self.design.regulators)
+        ]
         score = float(fit.mean() - _divergence(included[0], prior)) if evidence else np.nan
         return Draws(chain, np.minimum(probability, 1), signed, stimuli, score)
 
     def residuals(self, target: Target, chain: Chain) -> np.ndarray:
         """Each sample's mean standardised innovation, and its expected measurement error."""
-        work, sums = np.empty((4, len(target.values)), np.float32), np.zeros((2, len(target.values)), np.float32)
+        work, sums = (
+            np.empty((4, len(target.values)), np.float32),
+            np.zeros((2, len(target.values)), np.float32),
+        )
         add_residuals(self.design.columns, target, chain.nuisance, chain.slots, chain.weights, work, sums)
         return sums / len(chain.fit)
 
@@ -149,14 +156,20 @@ class Sampler:
     ) -> Chain:
         room = min(SLOTS + np.count_nonzero(candidates.log_odds > 0), len(candidates.regulators))
         room += min(SLOTS, self.design.source[-1] + 1 - len(self.design.regulators))
-        slots, nuisance = np.full((1 + iterations, FIXED + room), -1), np.empty((1 + iterations, len(NUISANCE_PRIOR)))
+        slots, nuisance = (
+            np.full((1 + iterations, FIXED + room), -1),
+            np.empty((1 + iterations, len(NUISANCE_PRIOR))),
+        )
         if start is None:
             # With all of the variation taken for noise, the strongest regulators enter first.
             nuisance[0] = max(np.log(target.values.std() + 1e-9) - 0.7, NUISANCE_PRIOR[1, 2])
             held, nuisance[0, DECAY] = np.arange(FIXED), round(self.nuisance_prior[DECAY, 0])
         else:
             places = np.minimum(np.searchsorted(prior.columns, start.slots[-1]), len(prior.columns) - 1)
-            held, nuisance[0] = places[prior.columns[places] == start.slots[-1]][: FIXED + room], start.nuisance[-1]
+            held, nuisance[0] = (
+                places[prior.columns[places] == start.slots[-1]][: FIXED + room],
+                start.nuisance[-1],
+            )
         slots[0, : len(held)] = held
         return Chain(slots, np.zeros(slots.shape, np.float32), nuisance, np.zeros(1 + iterations))
 

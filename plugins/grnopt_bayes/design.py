@@ -76,7 +76,9 @@ class Design:
         def damped(columns: np.ndarray) -> np.ndarray:
             return columns if damping is None else columns @ damping
 
-        def fill(places: np.ndarray, used: np.ndarray, curves: np.ndarray, share: np.ndarray, block: np.ndarray) -> None:
+        def fill(
+            places: np.ndarray, used: np.ndarray, curves: np.ndarray, share: np.ndarray, block: np.ndarray
+        ) -> None:
             block -= block.mean(axis=2, keepdims=True)
             shapes[:, used[:, None], places] = damped(block).reshape(len(DECAYS), len(used), len(places), -1)
             log_shares[used[:, None], places] = np.log(share)[:, None]
@@ -88,7 +90,13 @@ class Design:
             places, used = wanted[is_gene][first : first + BLOCK], np.flatnonzero(shares[pace])
             slowed = replace(drive, lag=drive.lag * PACES[pace])
             block = gene_responses(samples, levels, regulators[places], CURVES[pace, used], slowed)
-            fill(places, pace * CURVES.shape[1] + used, CURVES[pace, used], shares[pace, used] / shares.sum(), block)
+            fill(
+                places,
+                pace * CURVES.shape[1] + used,
+                CURVES[pace, used],
+                shares[pace, used] / shares.sum(),
+                block,
+            )
         for place in wanted[~is_gene]:
             curves = curves_of(samples, regulators[place])
             block = input_responses(samples, samples.nodes[regulators[place]], curves)
@@ -102,7 +110,14 @@ class Design:
         each_window = np.repeat(count + np.arange(series), len(windows))
         source = np.r_[[-1] * FIXED, np.tile(np.arange(count), SHAPES), each_window].astype(np.int32)
         reaches = np.r_[[0] * FIXED, reach.ravel(), np.ones(len(each_window))].astype(np.float32)
-        return cls(Columns(responses, kept, gained, samples.kind), regulators, log_shares, source, reaches, len(windows))
+        return cls(
+            Columns(responses, kept, gained, samples.kind),
+            regulators,
+            log_shares,
+            source,
+            reaches,
+            len(windows),
+        )
 
 
 def decode(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

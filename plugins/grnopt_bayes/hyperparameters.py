@@ -34,7 +34,7 @@ class Hyperparameters:
 
     @property
     def confounding(self) -> float:
-        """From 0 to 1, how far unmeasured causes dominate, which flexible curves and denoising would chase."""
+        """From 0 to 1, how far unmeasured causes dominate. Flexible curves and denoising chase them."""
         return float(np.interp(np.log(self.inflation), np.log(CONFOUNDING), (0, 1)))
 
     @property
@@ -57,7 +57,9 @@ class Hyperparameters:
         shares[1:] *= paced
         if windows is None:
             windows = [self.drive.stimulus] if self.drive.stimulus else []
-        return Design.of(samples, levels, regulators, shares, self.drive, windows, damping=self.damping, wanted=wanted)
+        return Design.of(
+            samples, levels, regulators, shares, self.drive, windows, damping=self.damping, wanted=wanted
+        )
 
     def targets(self, samples: Samples) -> list[Target]:
         return targets(samples, self.scale, self.damping)

@@ -28,7 +28,9 @@ def drawn_networks(posteriors: list[Posterior], nodes: np.ndarray, regulators: n
         picked = np.arange(DRAWS) * len(chain.fit) // DRAWS
         is_edge, _, regulator = decode(chain.slots[picked], len(regulators))
         draw, sign = np.nonzero(is_edge)[0], np.where(chain.weights[picked][is_edge] > 0, 1, -1)
-        parts.append(np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), posterior.gene), sign]))
+        parts.append(
+            np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), posterior.gene), sign])
+        )
     rows = np.vstack(parts)
     draw, regulator, target, sign = rows[np.lexsort(rows.T[::-1])].T
     return pd.DataFrame({"draw": draw, "regulator": nodes[regulator], "target": nodes[target], "sign": sign})
@@ -54,14 +56,21 @@ def hill_starts(
         chosen = _typical_set(chain, count)
         is_edge, shapes, sources = decode(chosen, count)
         pushed = chosen[~is_edge] - FIXED - SHAPES * count
-        shapes, places = shapes[is_edge], np.searchsorted(posterior.candidates.regulators, sources[is_edge])
-        nodes, rises = regulators[sources[is_edge]], posterior.sign[places] > 0
+        # A drawn term may be too weak to count as an edge, or have missed the shortlist.
+        likely = np.flatnonzero(posterior.probability > WORTHWHILE / 2)
+        terms, places = np.nonzero(sources[is_edge, None] == posterior.candidates.regulators[likely])
+        shapes, places = shapes[is_edge][terms], likely[places]
+        nodes, rises = regulators[posterior.candidates.regulators[places]], posterior.sign[places] > 0
         rate = int(np.median(chain.nuisance[:, DECAY]))
         bound = [responses_to(node)[rate, shape] for node, shape in zip(nodes, shapes, strict=True)]
         responses = np.abs(np.reshape(bound, (len(nodes), len(samples.times))).T - ~rises)
-        basal, weights, pushes = _rates(samples, posterior.gene, DECAYS[rate], responses, stimuli[rate, pushed].T)
+        basal, weights, pushes = _rates(
+            samples, posterior.gene, DECAYS[rate], responses, stimuli[rate, pushed].T
+        )
         values += [(name, "", "", "basal", basal), (name, "", "", "decay", DECAYS[rate])]
-        values += [(name, "", series[k].name, "stimulus", push) for k, push in zip(pushed, pushes, strict=True)]
+        values += [
+            (name, "", series[k].name, "stimulus", push) for k, push in zip(pushed, pushes, strict=True)
+        ]
         for node, shape, up, weight, place in zip(nodes, shapes, rises, weights, places, strict=True):
             edges.append((samples.nodes[node], name, posterior.probability[place], 1 if up else -1))
             entries = _edge_values(weight, curves_of(samples, node)[shape], up)

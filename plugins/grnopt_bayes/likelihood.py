@@ -116,7 +116,12 @@ def log_fit(white: np.ndarray, ridge: np.ndarray, size: int, gram: np.ndarray) -
 
 @kernel
 def whiten_rows(
-    columns: Columns, target: Target, nuisance: np.ndarray, temperature: float, rows: np.ndarray, gains: np.ndarray
+    columns: Columns,
+    target: Target,
+    nuisance: np.ndarray,
+    temperature: float,
+    rows: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
     """Whiten `rows[row, sample]` in place, and leave the filter's `gains`."""
     filter_gains(columns, target, nuisance, temperature, gains)

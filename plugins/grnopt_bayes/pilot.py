@@ -1,4 +1,4 @@
-"""Empirical Bayes: the hyperparameters are chosen by the evidence of short chains on a sample of the genes."""
+"""Empirical Bayes: short chains on a sample of the genes choose the hyperparameters by their evidence."""
 
 from dataclasses import dataclass, replace
 
@@ -59,7 +59,9 @@ def choose(
         runs = pilot.runs(best, runs)
 
     sampler, pairs = pilot.sampler(best), zip(best.targets(few), runs, strict=True)
-    best = replace(best, inflation=inflation(np.array([sampler.residuals(y, run.chain)[0] for y, run in pairs])))
+    best = replace(
+        best, inflation=inflation(np.array([sampler.residuals(y, run.chain)[0] for y, run in pairs]))
+    )
     if best.confounding:
         best = replace(best, damping=damping(best.targets(samples), best.confounding))
     if best.damping is not None and find_window and best.drive.stimulus:
@@ -81,7 +83,9 @@ class Pilot:
 
     def sampler(self, choice: Hyperparameters, windows: list[Window] | None = None) -> Sampler:
         wanted = np.unique(np.concatenate([candidates.regulators for candidates in self.candidates]))
-        design = choice.design(self.samples, self.samples.levels, self.regulators, wanted=wanted, windows=windows)
+        design = choice.design(
+            self.samples, self.samples.levels, self.regulators, wanted=wanted, windows=windows
+        )
         return Sampler(design, choice.temperature, NUISANCE_PRIOR)
 
     def runs(
@@ -91,10 +95,12 @@ class Pilot:
 
         def task(gene: int) -> Draws:
             start = starts[gene] if starts else None
-            # Contestants share their random numbers, and the next contest, having another start, gets new ones.
+            # Contestants share random numbers, and the next contest, having another start, gets new ones.
             rng = self.context.rng("pilot", self.few.data.genes[gene], round(start.evidence) if start else "")
             chain = start.chain if start else None
-            return sampler.run(observed[gene], self.candidates[gene], chain, self.iterations, rng, evidence=True)
+            return sampler.run(
+                observed[gene], self.candidates[gene], chain, self.iterations, rng, evidence=True
+            )
 
         return self.context.map(task, range(len(observed)), "Choosing the stimulus and lag", threads=True)
 

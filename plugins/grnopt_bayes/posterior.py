@@ -61,7 +61,9 @@ def explore(
     small = len(names) * len(prior.regulators) <= HURRIED_PAIRS
     if not small and context.out_of_time():
         return [], prior
-    sampler = Sampler(shared.design(samples, samples.levels, prior.regulators), shared.temperature, NUISANCE_PRIOR)
+    sampler = Sampler(
+        shared.design(samples, samples.levels, prior.regulators), shared.temperature, NUISANCE_PRIOR
+    )
 
     def survey(gene: int, iterations: int = iterations) -> Posterior | None:
         everyone = prior.candidates(gene, prior.allowed(gene))
@@ -89,7 +91,9 @@ def explore(
         return Posterior(old.gene, old.candidates, probability, sign, draws, errors, converged)
 
     hurried = partial(survey, iterations=LEAST_ITERATIONS) if small else lambda gene: None
-    surveyed = context.map(survey, range(len(names)), "Shortlisting regulators", threads=True, hurried=hurried)
+    surveyed = context.map(
+        survey, range(len(names)), "Shortlisting regulators", threads=True, hurried=hurried
+    )
     if not (posteriors := [posterior for posterior in surveyed if posterior]):
         return [], prior
     for stage in range(len(FOCUS)):
@@ -98,7 +102,11 @@ def explore(
         prior, posteriors = _pooled(prior, posteriors, shared)
         sampler = _adapted(sampler, posteriors, samples, shared)
         posteriors = context.map(
-            partial(again, stage), range(len(names)), "Sampling regulators", threads=True, hurried=posteriors.__getitem__
+            partial(again, stage),
+            range(len(names)),
+            "Sampling regulators",
+            threads=True,
+            hurried=posteriors.__getitem__,
         )
     prior, posteriors = _pooled(prior, posteriors, shared)
     return [replace(p, probability=_doubted(p.probability)) for p in posteriors], prior
@@ -120,7 +128,9 @@ def _pooled(
     return prior, [replace(old, candidates=new, probability=chance) for old, new, chance in rows]
 
 
-def _adapted(sampler: Sampler, posteriors: list[Posterior], samples: Samples, shared: Hyperparameters) -> Sampler:
+def _adapted(
+    sampler: Sampler, posteriors: list[Posterior], samples: Samples, shared: Hyperparameters
+) -> Sampler:
     """A step of stochastic EM: regulators lose their expected measurement errors, and priors move to what
     the genes have in common."""
     means = np.array([p.draws.chain.nuisance.mean(axis=0) for p in posteriors])
@@ -138,7 +148,9 @@ def _adapted(sampler: Sampler, posteriors: list[Posterior], samples: Samples, sh
     return Sampler(design, sampler.temperature, prior, reached)
 
 
-def _until_agreed(go: Callable[[Chain | None, int], Draws], start: Chain, iterations: int) -> tuple[Draws, bool]:
+def _until_agreed(
+    go: Callable[[Chain | None, int], Draws], start: Chain, iterations: int
+) -> tuple[Draws, bool]:
     """In each pair, one chain goes on and one starts afresh. Gives all as one, and whether they agree."""
     pairs = [[go(start, iterations), go(None, iterations)]]
     while True:

@@ -7,7 +7,6 @@ reliability. Both are inferred from the edges' Bayes factors, and an edge is lef
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 
 from grnopt import Dataset, Knowledge
@@ -27,8 +26,8 @@ RESOLUTION = 1e-7, 1 - 1e-4
 
 @dataclass(frozen=True, eq=False)
 class EdgePrior:
-    """`regulators` are nodes, of which the last few are `inputs`. `given[target]` has rows of regulator (an index into those),
-    probability, sign, and whether the edge is required (1) or forbidden (-1)."""
+    """`regulators` are nodes, of which the last few are `inputs`. `given[target]` has rows of regulator
+    (an index into those), probability, sign, and whether the edge is required (1) or forbidden (-1)."""
 
     regulators: np.ndarray
     inputs: int
@@ -72,7 +71,9 @@ class EdgePrior:
 
     def candidates(self, target: int, regulators: np.ndarray, shares: np.ndarray | None = None) -> Candidates:
         """`shares` are the priors of these edges, had the user said nothing."""
-        shares = np.where(self.is_input(regulators), MOST_USUAL, self.usual_share) if shares is None else shares
+        shares = (
+            np.where(self.is_input(regulators), MOST_USUAL, self.usual_share) if shares is None else shares
+        )
         if target not in self.given:
             return Candidates(regulators, logit(shares))
         probability, _, rule = self.stated(target, regulators)

@@ -34,7 +34,11 @@ def gene_responses(
     after = np.repeat(np.arange(len(pieces)), pieces)
     back = ((ends[after] - np.arange(len(after))) / SUBSTEPS)[:, None]
     levels = levels[:, genes]
-    protein = levels[after] * (1 - back) + levels[after - 1] * back - back * (1 - back) * _bends(samples, levels)[after]
+    protein = (
+        levels[after] * (1 - back)
+        + levels[after - 1] * back
+        - back * (1 - back) * _bends(samples, levels)[after]
+    )
     protein = np.maximum(protein, 0).astype(np.float32, order="C")
     steps = samples.steps[after] / SUBSTEPS
     if drive.lag:
@@ -56,7 +60,9 @@ def input_responses(samples: Samples, name: str, curves: np.ndarray) -> np.ndarr
         begins, doses = _steps(part.inputs.get(name, Profile(np.zeros(0), np.zeros(0))))
         jumps = np.diff(hill(doses / size, curves[:, None]), prepend=0)
         parts.append(jumps @ -np.expm1(-DECAYS[:, None, None] * np.maximum(part.times - begins[:, None], 0)))
-    held = hill(np.array([state.inputs.get(name, 0) for state in samples.data.steady]) / size, curves[:, None])
+    held = hill(
+        np.array([state.inputs.get(name, 0) for state in samples.data.steady]) / size, curves[:, None]
+    )
     return np.concatenate([*parts, np.tile(held, (len(DECAYS), 1, 1))], axis=2)
 
 
@@ -85,7 +91,7 @@ def _bends(samples: Samples, levels: np.ndarray) -> np.ndarray:
 
 
 def _steps(profile: Profile) -> tuple[np.ndarray, np.ndarray]:
-    """A schedule as it is, and an estimated profile as a fine staircase that has always held its first value."""
+    """A schedule as it is, or an estimated profile as a fine staircase that begins at rest."""
     if not profile.estimated:
         return profile.times, profile.values
     count = len(profile.times)
@@ -102,7 +108,12 @@ def _relaxed(drive: np.ndarray, start: np.ndarray, steps: np.ndarray, kept_as: n
 
 @kernel
 def _relax(
-    drive: np.ndarray, start: np.ndarray, shares: np.ndarray, anew: np.ndarray, kept_as: np.ndarray, out: np.ndarray
+    drive: np.ndarray,
+    start: np.ndarray,
+    shares: np.ndarray,
+    anew: np.ndarray,
+    kept_as: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Solve y' = drive - y, beginning from `start` where it is `anew`. Step k ends in `out[kept_as[k]]`."""
     for k in range(len(anew)):

@@ -70,7 +70,9 @@ def sample(
     """
     decay, share = -1, 1 / (uniforms.gibbs.shape[1] * (len(chain.fit) - 1 - burn_in))
     for draw in range(1, len(chain.fit)):
-        _metropolis(columns, target, prior, nuisance_prior, temperature, uniforms.metropolis, chain, draw, work)
+        _metropolis(
+            columns, target, prior, nuisance_prior, temperature, uniforms.metropolis, chain, draw, work
+        )
         if int(chain.nuisance[draw, DECAY]) != decay:
             decay = int(chain.nuisance[draw, DECAY])
             _gather(columns.responses[decay], prior.columns, target.values, work.raw)
@@ -99,7 +101,12 @@ def _gather(responses: np.ndarray, chosen: np.ndarray, values: np.ndarray, raw: 
 
 @inner
 def _gibbs(
-    table: Tableau, prior: ColumnPrior, uniforms: np.ndarray, room: np.ndarray, included: np.ndarray, share: float
+    table: Tableau,
+    prior: ColumnPrior,
+    uniforms: np.ndarray,
+    room: np.ndarray,
+    included: np.ndarray,
+    share: float,
 ) -> None:
     """All empty slots have the same odds, which `room[0]` keeps until the set changes."""
     slots, vacant, owed = table.slots, (-1.0, 0.0), 0.0
@@ -107,7 +114,9 @@ def _gibbs(
         for slot in range(prior.fixed, len(slots)):
             held = slots[slot]
             odds = room[1 if held >= 0 else 0]
-            total, nothing = conditional_odds(table, slot, prior, odds) if held >= 0 or vacant[0] < 0 else vacant
+            total, nothing = (
+                conditional_odds(table, slot, prior, odds) if held >= 0 or vacant[0] < 0 else vacant
+            )
             if held < 0:
                 vacant = total, nothing
             # A set can lie in the slots in many ways; weighing emptiness so gives each set its own prior.
@@ -166,7 +175,7 @@ def _metropolis(
     draw: int,
     work: Workspace,
 ) -> None:
-    """Fill the draw's nuisance parameters and fit, given the slots of the one before, and leave their gains."""
+    """Fill the draw's nuisance parameters and fit, given the last draw's slots, and leave their gains."""
     nuisance, slots, fit = chain.nuisance[draw], chain.slots[draw - 1], -1e300
     for k in range(len(nuisance)):
         nuisance[k] = chain.nuisance[draw - 1, k]
@@ -204,7 +213,11 @@ def _log_likelihood(
     fit, size = filter_gains(columns, target, nuisance, temperature, work.gains), 0
     for slot in range(len(slots)):
         if slots[slot] >= 0:
-            whiten(columns.responses[int(nuisance[DECAY]), prior.columns[slots[slot]]], work.gains, work.white[size])
+            whiten(
+                columns.responses[int(nuisance[DECAY]), prior.columns[slots[slot]]],
+                work.gains,
+                work.white[size],
+            )
             work.ridge[size] = prior.ridge[slots[slot]]
             size += 1
     whiten(target.values, work.gains, work.white[size])

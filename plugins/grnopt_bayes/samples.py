@@ -89,17 +89,21 @@ class Samples:
 
     @cached_property
     def precision(self) -> np.ndarray:
-        """`precision[sample, gene]`: the summed weights of the replicates that tell of a gene's regulation."""
+        """`precision[sample, gene]`: summed weights of the replicates that tell of a gene's regulation."""
         return self._own([part.counts for part in self.data.series])
 
     @cached_property
     def replicates(self) -> np.ndarray:
         """`replicates[sample, gene]`: how many those are."""
-        weights = (np.isfinite(p.replicates) * (1 if p.weights is None else p.weights > 0) for p in self.data.series)
+        weights = (
+            np.isfinite(p.replicates) * (1 if p.weights is None else p.weights > 0) for p in self.data.series
+        )
         return self._own([measured.sum(axis=0) for measured in weights])
 
     def _own(self, series: list[np.ndarray]) -> np.ndarray:
-        return np.vstack(series + [np.isfinite(state.levels) for state in self.data.steady]) * (self.shares == 1)
+        return np.vstack(series + [np.isfinite(state.levels) for state in self.data.steady]) * (
+            self.shares == 1
+        )
 
     def fading(self, decay: float | np.ndarray) -> np.ndarray:
         """What is left, at each sample, of a disturbance at the start of its series."""

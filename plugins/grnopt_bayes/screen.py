@@ -58,7 +58,11 @@ class Bayes(Screen):
         for p in posteriors:
             stated = prior.stated(p.gene, p.candidates.regulators)[1]
             sign = np.where(stated, stated, p.sign)
-            rows.append(np.array([prior.regulators[p.candidates.regulators], [p.gene] * len(sign), p.probability, sign]))
+            rows.append(
+                np.array(
+                    [prior.regulators[p.candidates.regulators], [p.gene] * len(sign), p.probability, sign]
+                )
+            )
         regulator, target, score, sign = np.hstack(rows)
         names = samples.nodes[np.array([regulator, target], int)]
         edges = pd.DataFrame({"regulator": names[0], "target": names[1], "score": score, "sign": sign})

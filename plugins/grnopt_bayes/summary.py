@@ -47,7 +47,7 @@ def summarised(
         )
     warnings = _identification(posteriors)
     if missed := len(data.genes) - len(posteriors):
-        warnings = (f"The time limit left {missed:,} of the {len(data.genes):,} genes unscreened, and so with no regulators.",)
+        warnings = (f"The time limit left {missed:,} of the {len(data.genes):,} genes unscreened.",)
     return Findings(tuple(notes), warnings) + _prior(known, edge_prior)
 
 

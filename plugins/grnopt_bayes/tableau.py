@@ -78,7 +78,7 @@ def clear(table: Tableau, raw: np.ndarray, gains: np.ndarray, prior: ColumnPrior
 
 @inner
 def add(table: Tableau, slot: int, column: int, prior: ColumnPrior) -> None:
-    white, slots, slopes, inverse, spread, cross, taken, products = table
+    white, slots, slopes, inverse, spread, _, _, products = table
     new, ridge = slopes[slot], prior.ridge[column]
     for j in range(len(new)):
         products[j] = 0

@@ -40,7 +40,11 @@ class Power:
         return boxcox(np.array([self.offset, 1 + self.offset]), self.exponent)
 
 
-LINEAR, ROOT, LOG = Power("linear", 1.0, 0.015), Power("square-root", 0.5, 0.015), Power("logarithmic", 0.0, 0.002)
+LINEAR, ROOT, LOG = (
+    Power("linear", 1.0, 0.015),
+    Power("square-root", 0.5, 0.015),
+    Power("logarithmic", 0.0, 0.002),
+)
 #: Noise in proportion to the level, but for a background.
 PROPORTIONAL = Power("logarithmic", 0.0, 0.05)
 
@@ -67,7 +71,9 @@ def targets(samples: Samples, scale: Scale, damping: np.ndarray | None = None) -
     data, seen = samples.data.with_values(scale.effects.of), samples.precision > 0
     relative = np.exp(scale.log_precision(samples.levels))
     scatter = [
-        np.nansum((part.replicates - part.levels) ** 2 * (1 if part.weights is None else part.weights), axis=0)
+        np.nansum(
+            (part.replicates - part.levels) ** 2 * (1 if part.weights is None else part.weights), axis=0
+        )
         for part in data.series
     ]
     squares = np.vstack([*scatter, np.zeros((len(data.steady), len(data.genes)))]) * seen * relative
@@ -76,4 +82,14 @@ def targets(samples: Samples, scale: Scale, damping: np.ndarray | None = None) -
     freedom = np.maximum(samples.replicates - 1, 0).sum(axis=0).astype(float)
     volatility = (1 / relative + 1 / relative[np.arange(len(relative)) - (samples.kind == 0)]) / 2
     precision, volatility = (np.ascontiguousarray(a.T) for a in (samples.precision * relative, volatility))
-    return list(map(Target, values, precision, volatility, squares.sum(axis=0), freedom, np.ptp(values, axis=1).astype(float)))
+    return list(
+        map(
+            Target,
+            values,
+            precision,
+            volatility,
+            squares.sum(axis=0),
+            freedom,
+            np.ptp(values, axis=1).astype(float),
+        )
+    )

@@ -238,7 +238,9 @@ def test_a_time_limit_on_many_genes_leaves_some_unscreened_and_says_so():
 
 
 def test_a_time_limit_during_the_survey_gives_starting_values():
-    found = screened(dataset(np.exp(flat(3, 12, 150).cumsum(axis=1) - np.arange(12)[:, None])), time_limit=1e-3)
+    found = screened(
+        dataset(np.exp(flat(3, 12, 150).cumsum(axis=1) - np.arange(12)[:, None])), time_limit=1e-3
+    )
     assert found.starts["hill"].target.nunique() == 150
     assert len(found.supported.merge(found.network, on=PAIR)) == len(found.supported)
 
