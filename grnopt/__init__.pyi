@@ -12,6 +12,7 @@ from .engine.experiment import input_sizes as input_sizes
 from .engine.fit import Fit as Fit
 from .engine.fitting import Fitting as Fitting
 from .engine.kernel.compiling import compiled as compiled
+from .engine.metering import counted as counted
 from .engine.posing import pose as pose
 from .engine.search import Budget as Budget
 from .engine.search import Outcome as Outcome
@@ -21,6 +22,17 @@ from .errors import DivergenceError as DivergenceError
 from .errors import GrnoptError as GrnoptError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
+from .estimation.ensemble import Uncertainty as Uncertainty
+from .estimation.least_squares import Iterate as Iterate
+from .estimation.least_squares import Posterior as Posterior
+from .estimation.noise import NoiseModel as NoiseModel
+from .estimation.noise import background as background
+from .estimation.noise import redundancy as redundancy
+from .estimation.posterior import Misfit as Misfit
+from .estimation.posterior import blocks_of as blocks_of
+from .estimation.posterior import is_least_squares as is_least_squares
+from .estimation.posterior import posterior_of as posterior_of
+from .estimation.prices import edge_price as edge_price
 from .interfaces.findings import Caption as Caption
 from .interfaces.findings import Findings as Findings
 from .interfaces.hooks import Hook as Hook
@@ -30,6 +42,7 @@ from .interfaces.model import Model as Model
 from .interfaces.model import Parameter as Parameter
 from .interfaces.model import Scales as Scales
 from .interfaces.network import Network as Network
+from .interfaces.network import among as among
 from .interfaces.network import network_from_matrix as network_from_matrix
 from .interfaces.network import ranked as ranked
 from .interfaces.objective import Objective as Objective
@@ -55,5 +68,6 @@ from .run.context import Context as Context
 from .run.inference import infer as infer
 from .run.method import Method as Method
 from .run.method import Recipe as Recipe
+from .run.method import Stage as Stage
 from .run.registry import part as part
 from .run.restoring import fit_of as fit_of

@@ -29,6 +29,9 @@ def infer(
     hooks: Annotated[
         list[str] | None, Option("--hook", metavar="NAME", help="Swap its hooks. Repeatable.")
     ] = None,
+    stages: Annotated[
+        list[str] | None, Option("--stage", metavar="NAME", help="Swap its stages, or none. Repeatable.")
+    ] = None,
     options: Annotated[
         list[str] | None, Option("--set", metavar="PART.OPTION=VALUE", help="Set an option. Repeatable.")
     ] = None,

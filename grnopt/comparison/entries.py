@@ -41,7 +41,7 @@ SHARED = {
     "prior": StrictBool | Edges,
 }
 PARTS = dict.fromkeys(("method", "screen", "model", "objective", "strategy"), str | Part)
-METHOD = PARTS | {"hooks": str | list[str | Part], "fit": bool} | SHARED
+METHOD = PARTS | {"hooks": str | list[str | Part], "stages": str | list[str | Part], "fit": bool} | SHARED
 SOURCE = {
     "load": str,
     "files": str | Path | list[str | Path],

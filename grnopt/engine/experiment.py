@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from grnopt.data.dataset import Dataset, Series, SteadyState
+from grnopt.data.dataset import Dataset
 from grnopt.data.inputs import ABSENT, Profile
 from grnopt.data.units import Scaling, Units, filled, rounded
 from grnopt.engine.profiles import Interpolation, Profiles, corners
@@ -15,24 +15,21 @@ from grnopt.interfaces.screen import Drive
 
 #: Under a logarithm or as a divisor, zeros and knockouts are read as this share of a gene's maximum.
 FLOOR = 0.01
-#: A steady state is fitted as a course that starts there and must still be there after this many
-#: sampling intervals, so that every form of problem takes it as it is.
-REST = 5.0
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """Its courses are the data's `series`, then its steady states. `interval` is the usual time step.
+    """Its `courses` are the data's series. `interval` is the usual time step.
 
     Its nodes are the `genes`, then the `inputs`, which have a profile for each series, as it was given.
-    `observed` and `weights` are `[sample, node]`, and 0 at gaps. An input has no weight. `start`,
-    `protein_start` and `shares` (of normal expression) are `[course, node]`. `top` and `floor` are `[node]`.
+    `observed` and `weights` are `[sample, node]`, and 0 at gaps: the series' samples, then the steady states.
+    An input has no weight. `start`, `protein_start` and `shares` (of normal expression) are `[course, node]`,
+    `resting` and `resting_shares` are `[steady state, node]`, and `top` and `floor` are `[node]`.
     """
 
     genes: tuple[str, ...]
     inputs: Mapping[str, tuple[Profile, ...]]
     courses: tuple[str, ...]
-    series: int
     interval: float
     units: Units
     drive: Drive
@@ -43,6 +40,8 @@ class Experiment:
     start: np.ndarray
     protein_start: np.ndarray
     shares: np.ndarray
+    resting: np.ndarray
+    resting_shares: np.ndarray
     top: np.ndarray
     floor: np.ndarray
 
@@ -56,9 +55,9 @@ class Experiment:
         sizes = np.ones(len(given)) if scaling == "none" else input_sizes(data)
         data = units.scaled(data)
         interval = float(np.median(np.concatenate([np.diff(part.times) for part in data.series])))
-        courses = [*data.series, *(_as_series(state, REST * interval) for state in data.steady)]
+        courses = data.series
         window = drive.stimulus and tuple(map(float, units.scaled_time(np.array(drive.stimulus))))
-        windows: list = [window] * len(data.series) + [None] * len(data.steady)
+        windows: list = [window] * len(courses)
         inputs = [
             [_divided(course.inputs.get(name, ABSENT), size) for course in courses]
             for name, size in zip(given, sizes, strict=True)
@@ -70,44 +69,54 @@ class Experiment:
         usual = np.nanmean(data.samples, axis=0)
         complete = [filled(course.times, course.levels) for course in courses]
         complete = [np.where(np.isnan(levels), usual, levels) for levels in complete]
-        through = [interpolation or PchipInterpolator] * len(data.series)
-        through += [PchipInterpolator] * len(data.steady)
-        curves = [f(c.times, levels) for f, c, levels in zip(through, courses, complete, strict=True)]
+        curves = list(map(interpolation or PchipInterpolator, times, complete))
 
-        shares = np.ones((len(courses), len(data.genes)))
-        for row, course in zip(shares, courses, strict=True):
+        shares, resting_shares = np.split(
+            every := np.ones((len(courses + data.steady), len(usual))), [len(courses)]
+        )
+        for row, course in zip(every, courses + data.steady, strict=True):
             for gene in course.perturbation.keys() & data.index.keys():
                 row[data.index[gene]] = course.perturbation[gene]
         start = np.array([levels[0] for levels in complete])
         protein_start = start.copy()
         if drive.protein_start == "shared":
-            protein_start[: len(data.series)] = start[: len(data.series)].mean(axis=0)
-            protein_start = np.where(shares == 1, protein_start, start)
+            protein_start = np.where(shares == 1, start.mean(axis=0), start)
 
         counts = np.vstack([course.counts for course in courses]) * (shares == 1)[timeline.sample_course]
+        resting = data.samples[len(counts) :]
+        counts = np.vstack([counts, np.isfinite(resting) & (resting_shares == 1)])
         top, least = np.nanmax(np.abs(data.samples), axis=0), np.nanmin(data.samples, axis=0)
         experiment = cls(
             genes=data.genes,
             inputs={},
             courses=tuple(course.name for course in courses),
-            series=len(data.series),
             interval=interval,
             units=units,
             drive=drive,
             timeline=timeline,
             profiles=Profiles.of(timeline, curves, float(units.scaled_time(drive.lag)), protein_start),
-            observed=np.nan_to_num(np.vstack([course.levels for course in courses])),
+            observed=np.nan_to_num(data.samples),
             weights=counts / np.median(counts[counts > 0]),
             start=start,
             protein_start=protein_start,
             shares=shares,
+            resting=np.where(np.isnan(resting), usual * resting_shares, resting),
+            resting_shares=resting_shares,
             top=top,
             floor=np.where(least > 0, np.minimum(FLOOR * top, least), FLOOR * top),
         )
-        return experiment._with_inputs(given, sizes, inputs) if given else experiment
+        held = np.reshape(
+            [[state.inputs.get(name, 0.0) for name in given] for state in data.steady],
+            (len(resting), len(given)),
+        )
+        return experiment._with_inputs(given, sizes, inputs, rounded(held / sizes)) if given else experiment
 
     def _with_inputs(
-        self, given: Mapping[str, tuple[Profile, ...]], sizes: np.ndarray, scaled: list[list[Profile]]
+        self,
+        given: Mapping[str, tuple[Profile, ...]],
+        sizes: np.ndarray,
+        scaled: list[list[Profile]],
+        held: np.ndarray,
     ) -> "Experiment":
         timeline = self.timeline
         times = np.split(timeline.times, timeline.first_sample[1:-1])
@@ -115,11 +124,13 @@ class Experiment:
             [np.concatenate([p(at) for p, at in zip(row, times, strict=True)]) for row in scaled]
         )
         start = observed[timeline.first_sample[:-1]]
-        top = np.array([max(np.abs(p.values).max(initial=0) for p in row) or 1.0 for row in scaled])
+        observed = np.vstack([observed, held])
+        every = [[*row, *map(Profile.constant, levels)] for row, levels in zip(scaled, held.T, strict=True)]
+        top = np.array([max(np.abs(p.values).max(initial=0) for p in row) or 1.0 for row in every])
         # The least dose must differ from none, also for a model that reads 0 at the floor.
         least = [
             min((p.values[p.values > 0].min(initial=np.inf) for p in row if not p.estimated), default=np.inf)
-            for row in scaled
+            for row in every
         ]
         columns = {
             "observed": observed,
@@ -127,6 +138,8 @@ class Experiment:
             "start": start,
             "protein_start": start,
             "shares": np.ones_like(start),
+            "resting": held,
+            "resting_shares": np.ones_like(held),
             "top": top,
             "floor": np.minimum(FLOOR * top, np.array(least) / 10),
         }
@@ -144,13 +157,27 @@ class Experiment:
         return (*self.genes, *self.inputs)
 
     @property
+    def series(self) -> int:
+        return len(self.courses)
+
+    @property
     def lag(self) -> float:
         return float(self.units.scaled_time(self.drive.lag))
 
     def select(self, nodes: np.ndarray) -> "Experiment":
         """Only the nodes at these increasing positions."""
         count, inputs = len(self.genes), list(self.inputs.items())
-        by_node = ("observed", "weights", "start", "protein_start", "shares", "top", "floor")
+        by_node = (
+            "observed",
+            "weights",
+            "start",
+            "protein_start",
+            "shares",
+            "resting",
+            "resting_shares",
+            "top",
+            "floor",
+        )
         return replace(
             self,
             genes=tuple(self.genes[gene] for gene in nodes[nodes < count]),
@@ -175,9 +202,3 @@ def input_sizes(data: Dataset) -> np.ndarray:
 
 def _divided(profile: Profile, size: float) -> Profile:
     return replace(profile, values=rounded(profile.values / size))
-
-
-def _as_series(state: SteadyState, rest: float) -> Series:
-    levels = np.stack([np.full_like(state.levels, np.nan), state.levels])
-    inputs = {name: Profile.constant(value) for name, value in state.inputs.items()}
-    return Series(state.name, np.array([0.0, rest]), levels[None], state.perturbation, inputs=inputs)

@@ -2,35 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from grnopt.data.units import Units
 from grnopt.engine.experiment import Experiment
-from grnopt.engine.law import rate_law
+from grnopt.engine.law import START, STIMULUS, rate_law
 from grnopt.engine.layout import Layout
 from grnopt.engine.reference import Data, solve
+from grnopt.engine.rest import resting_levels
 from grnopt.engine.space import Space
+from grnopt.engine.steps import HALVINGS, STEPS, Losses, agree, checked_losses
 from grnopt.engine.system import Conditions, Form, System
 from grnopt.engine.trial import Batch
+from grnopt.engine.wiring import carry_over, rewired, turn
 from grnopt.interfaces.model import Model
 from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.screen import Knowledge
 from grnopt.interfaces.strategy import DIVERGED, Problem
 
-#: The kernel's usual number of steps in a sampling interval.
-STEPS = 4
-
 
 @dataclass(frozen=True, eq=False)
 class Fitting:
-    """Holds a value for every parameter, and poses the free ones as a `problem`.
+    """Holds a value for every parameter, and poses the free ones as a `problem`. All is in scaled units.
 
-    `steps` is the number of kernel steps in a usual sampling interval. Tables of parameters have the
-    columns target, regulator, series, parameter and value, in scaled units.
+    `parameters` has a row for each. `values`, `free`, `lower`, `upper`, `guesses`, `switches`, `logarithmic`
+    and `owner` are arrays in that order. The methods that edit a fitting return a new one. A table of
+    parameters has the columns target, regulator, series, parameter and value.
+
+    `dataclasses.replace` may change the `objective`, the `form`, and these. `steps` is the number of kernel
+    steps in a usual sampling interval. If `checked`, no individual leads a population unless shorter steps
+    bear out its loss. `initial` says what the values are to a search: a guess, an estimate, or nothing.
     """
 
     model: Model
@@ -41,19 +47,127 @@ class Fitting:
     space: Space
     form: Form
     steps: int
+    checked: bool = False
+    initial: Literal["guess", "estimate", "none"] = "guess"
 
     def __getstate__(self) -> dict[str, Any]:
-        # What is cached holds compiled code, which each worker loads for itself.
-        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        # The rest that is cached holds compiled code, which each worker loads for itself.
+        kept = {entry.name for entry in fields(self)} | {"solution"}
+        return {name: value for name, value in vars(self).items() if name in kept}
+
+    # The network
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """The genes and inputs that the fitting reads."""
+        return self.layout.nodes
 
     @property
     def targets(self) -> list[str]:
-        return [self.layout.genes[target] for target in self.layout.targets]
+        """The genes that it fits."""
+        return [self.layout.nodes[target] for target in self.layout.targets]
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The regulator and target of each edge, in the order of each edge parameter's rows."""
+        return self.layout.edges
+
+    @property
+    def edge_regulator(self) -> np.ndarray:
+        """Each edge's regulator, as a position in `nodes`."""
+        return self.layout.edge_regulator
+
+    @property
+    def edge_target(self) -> np.ndarray:
+        """Each edge's target, as a position in `targets`."""
+        return self.layout.edge_target
+
+    @property
+    def is_self_edge(self) -> np.ndarray:
+        return self.layout.is_self_edge
+
+    # The data
+
+    @property
+    def observed(self) -> np.ndarray:
+        """`observed[sample, node]`, 0 at a gap. The series' samples come first, then the steady states."""
+        return self.experiment.observed
+
+    @property
+    def weights(self) -> np.ndarray:
+        """`weights[sample, node]`: the number of replicates over the usual number, 0 at a gap."""
+        return self.experiment.weights
+
+    @property
+    def floor(self) -> np.ndarray:
+        """`floor[node]`: the least level that it is safe to divide by."""
+        return self.experiment.floor
+
+    @property
+    def sample_series(self) -> np.ndarray:
+        """The position of each sample's series, or -1 for a steady state."""
+        return np.r_[self.experiment.timeline.sample_course, np.full(len(self.experiment.resting), -1)]
+
+    @property
+    def shares(self) -> np.ndarray:
+        """`shares[sample, node]`: what a mutation leaves of the normal expression, or else 1."""
+        experiment = self.experiment
+        return np.vstack([experiment.shares[experiment.timeline.sample_course], experiment.resting_shares])
+
+    # The parameters
 
     @property
     def parameters(self) -> pd.DataFrame:
         """Every parameter, its value, and whether it is `free`. The free ones are the problem's variables."""
-        return self.layout.slots.assign(value=self.space.values, free=self.space.free)
+        return self.layout.slots.assign(value=self.values, free=self.free)
+
+    def rows(self, parameter: str) -> slice:
+        """Where a parameter lies: by target, by edge or, for `start` and `stimulus`, by series and target."""
+        return self.layout.span(parameter)
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.space.values
+
+    @property
+    def free(self) -> np.ndarray:
+        return self.space.free
+
+    @property
+    def lower(self) -> np.ndarray:
+        return self.space.lower
+
+    @property
+    def upper(self) -> np.ndarray:
+        return self.space.upper
+
+    @property
+    def switches(self) -> np.ndarray:
+        return self.space.switch
+
+    @property
+    def logarithmic(self) -> np.ndarray:
+        return self.space.log
+
+    @property
+    def guesses(self) -> np.ndarray:
+        """The model's own guesses, and the measured starts."""
+        return Space.of(self.model, self.objective, self.experiment, self.layout, fit_starts=False).values
+
+    @property
+    def owner(self) -> np.ndarray:
+        """Each parameter's position in `targets`."""
+        return self.layout.owner
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """The problem's `positions[..., variable]` that stand for `values[..., parameter]`."""
+        return self.space.encode(values)
+
+    # Edits
+
+    def at(self, position: np.ndarray) -> Self:
+        """Take the values that one position of the problem stands for."""
+        return self.with_values(self.space.decode(position[None])[:, 0])
 
     def starting_at(self, table: pd.DataFrame) -> Self:
         """Take the values that the table has, within their bounds."""
@@ -77,36 +191,100 @@ class Fitting:
             vars(changed)["_plan"] = self._plan
         return changed
 
+    def bounded(self, lower: np.ndarray, upper: np.ndarray) -> Self:
+        """The same problem within other bounds, in the order of `parameters`."""
+        return replace(self, space=replace(self.space, lower=lower, upper=upper))
+
+    def rewired(self, edges: pd.DataFrame) -> Self:
+        """The model on exactly these edges. Those that are new start at its guess, with their `sign`."""
+        layout, signs = rewired(self.layout, edges)
+        space = Space.of(self.model, self.objective, self.experiment, layout, fit_starts=False)
+        turn(space, layout, self.model, signs)
+        carry_over(space, layout, self.space, self.layout)
+        return replace(self, layout=layout, space=space)
+
+    def select(self, targets: np.ndarray) -> Self:
+        """The problem of the targets at these increasing positions, with other genes read from the data."""
+        layout, nodes = self.layout.select(targets)
+        space = self.space.select(self.layout.slots_of(targets))
+        return replace(self, experiment=self.experiment.select(nodes), layout=layout, space=space)
+
     def split(self, size: int = 1) -> list[Self]:
-        """One problem for each target, or each `size` of them, with other genes read from the data."""
-        return [
-            replace(
-                self, experiment=self.experiment.select(genes), layout=layout, space=self.space.select(slots)
-            )
-            for layout, genes, slots in self.layout.split(size)
-        ]
+        """One problem for each target, or each `size` of them."""
+        targets = np.arange(len(self.layout.targets))
+        return [self.select(targets[first : first + size]) for first in targets[::size]]
 
     def joined(self, parts: Sequence[Self]) -> Self:
-        """This problem with the values, and the free slots, of the parts that `split` gave."""
-        values, free = np.empty_like(self.space.values), np.empty_like(self.space.free)
-        order = np.argsort(self.layout.owner // len(parts[0].layout.targets), kind="stable")
-        values[order] = np.concatenate([part.space.values for part in parts])
-        free[order] = np.concatenate([part.space.free for part in parts])
+        """This problem with the values, and the free parameters, of parts that `split` or `select` gave."""
+        values, free = self.values.copy(), self.free.copy()
+        position = {target: place for place, target in enumerate(self.targets)}
+        for part in parts:
+            slots = self.layout.slots_of(np.array([position[target] for target in part.targets]))
+            values[slots], free[slots] = part.values, part.free
         return self.with_values(values, free)
+
+    @cached_property
+    def finer(self) -> Self:
+        """The same problem with the kernel's steps halved."""
+        return replace(self, steps=2 * self.steps)
+
+    def resolved(self, most: int = STEPS * 2**HALVINGS) -> Self:
+        """Halve the kernel's steps, up to the `most` in an interval, until the loss no longer changes."""
+        if self.steps >= most:
+            return self
+        losses = np.array([each.losses(each.trial())[0, :, 0] for each in (self, self.finer)])
+        coarse, fine = losses[:, losses.min(axis=0) < DIVERGED].sum(axis=1)
+        return (
+            self if agree(coarse, fine, losses.shape[1] * len(self.observed)) else self.finer.resolved(most)
+        )
+
+    # Evaluation
 
     @property
     def problem(self) -> Problem:
-        lower, upper, guess = self.space.encode(
-            np.array([self.space.lower, self.space.upper, self.space.values])
-        )
+        """The free parameters as one vector, and the losses summed over the targets."""
+        return self._problem(separated=False)
+
+    @property
+    def separated(self) -> Problem:
+        """As `problem`, but each target is a part of its own, for a `separable` strategy."""
+        return self._problem(separated=True)
+
+    def _problem(self, separated: bool) -> Problem:
+        space, count = self.space, len(self.layout.targets)
+        lower, upper, guess = space.encode(np.array([space.lower, space.upper, space.values]))
+        series = np.full(len(space.free), -1)
+        for name in (START, STIMULUS):
+            series[self.rows(name)] = np.repeat(np.arange(len(self.layout.courses)), count)
+        blocks = series[space.free], np.repeat(self.sample_series, 1 if separated else count)
+
+        def losses(fitting: Fitting, positions: np.ndarray) -> np.ndarray:
+            each = fitting.losses(fitting.trial(positions))
+            return each if separated else each.sum(axis=1)
+
+        def residuals(positions: np.ndarray) -> np.ndarray:
+            with np.errstate(all="ignore"):
+                found = self.objective.residuals(self.trial(positions))
+                if not np.vdot(flat := found.ravel("K"), flat) < DIVERGED:
+                    found = np.fmax(np.fmin(found, DIVERGED**0.5), -(DIVERGED**0.5))
+            return found if separated else found.reshape(len(positions), -1)
+
+        function: Losses = partial(losses, self)
+        if self.checked and not separated:
+            ladder = accumulate(range(HALVINGS), lambda fitting, _: fitting.finer, initial=self)
+            function = partial(checked_losses, [partial(losses, each) for each in ladder], len(self.observed))
         return Problem(
-            lambda positions: self.losses(self.trial(positions)).sum(axis=1),
+            function,
             lower,
             upper,
             goals=len(self.objective.goals),
-            residuals=self._residuals if self.objective.offers_residuals else None,
-            switches=self.space.switch[self.space.free],
-            guess=np.clip(guess, lower, upper),
+            residuals=residuals if self.objective.offers_residuals else None,
+            switches=space.switch[space.free],
+            guess=None if self.initial == "none" else np.clip(guess, lower, upper),
+            warm=self.initial == "estimate",
+            parts=count if separated else 1,
+            owner=self.owner[space.free],
+            blocks=blocks if self.objective.per_sample else None,
         )
 
     def trial(self, positions: np.ndarray | None = None, *, reference: bool = False) -> Batch:
@@ -119,6 +297,21 @@ class Fitting:
         """`losses[individual, target, goal]`, never NaN or infinite."""
         with np.errstate(all="ignore"):
             return np.fmin(self.objective.losses(trial), DIVERGED)
+
+    @cached_property
+    def solution(self) -> tuple[np.ndarray, np.ndarray]:
+        """The reference solver's `losses[target, goal]` and `curves[sample, target]` at these values."""
+        trial = self.trial(reference=True)
+        curves = trial.predict()
+
+        def simulate(values: np.ndarray) -> np.ndarray:
+            return curves.copy() if np.array_equal(values, trial.values) else trial.simulate(values)
+
+        return self.losses(replace(trial, simulate=simulate))[0], curves[0]
+
+    def strengths(self) -> np.ndarray:
+        """For each edge that is on, the root mean square of its effect over the samples."""
+        return self.system(self.values)[0].effects(self.observed)[0]
 
     def answer(self, positions: np.ndarray) -> Self:
         """This problem at the values that the objective chooses from a population."""
@@ -138,7 +331,7 @@ class Fitting:
         )
         system = System(
             rate_law(self.model),
-            layout.genes,
+            layout.nodes,
             layout.targets,
             layout.edge_regulator[on],
             layout.edge_target[on],
@@ -146,7 +339,7 @@ class Fitting:
             edge_values[:, on],
             experiment.lag,
             experiment.top,
-            Units(1.0, np.ones(len(layout.genes))),
+            Units(1.0, np.ones(len(layout.nodes))),
         )
         start, stimulus = np.maximum(experiment.start, self.least), np.zeros_like(experiment.start)
         start[:, layout.targets] = values[layout.span("start")].reshape(len(start), -1)
@@ -157,7 +350,7 @@ class Fitting:
     @property
     def least(self) -> np.ndarray:
         """The lowest level at which the model reads each gene from the data."""
-        return self.experiment.floor if self.model.positive else np.full(len(self.layout.genes), -np.inf)
+        return self.experiment.floor if self.model.positive else np.full(len(self.layout.nodes), -np.inf)
 
     @cached_property
     def _observations(self) -> tuple[np.ndarray, ...]:
@@ -173,20 +366,24 @@ class Fitting:
         return Plan(rate_law(self.model), self.experiment, self.layout, self.form, self.steps)
 
     def _by_kernel(self, values: np.ndarray) -> np.ndarray:
-        return self._as_levels(self._plan(values))
+        return self._as_levels(self._plan(values), values)
 
     def _by_reference(self, values: np.ndarray) -> np.ndarray:
         data, timeline = Data(self.experiment.profiles, self.least), self.experiment.timeline
         solutions = [solve(*self.system(column), timeline, self.form, data) for column in values.T]
-        return self._as_levels(np.array([solution.levels for solution in solutions]))
+        return self._as_levels(np.array([solution.levels for solution in solutions]), values)
 
-    def _as_levels(self, solved: np.ndarray) -> np.ndarray:
-        """The integral form predicts each sample from the profile at the one before."""
+    def _as_levels(self, solved: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The integral form predicts each sample from the profile at the one before. Steady states follow."""
         if self.form == "integral":
             solved[:, 1:] = np.diff(solved, axis=1)
             solved[:, self.experiment.timeline.first_sample[:-1]] = 0.0
             solved += self._previous_levels
-        return solved
+        if not len(self.experiment.resting):
+            return solved
+        with np.errstate(all="ignore"):
+            rested = resting_levels(rate_law(self.model), self.experiment, self.layout, values)
+        return np.concatenate([solved, rested], axis=1)
 
     @cached_property
     def _previous_levels(self) -> np.ndarray:
@@ -194,9 +391,3 @@ class Fitting:
         previous = np.arange(len(timeline.times)) - (timeline.sample_share > 0)
         levels = self.experiment.profiles.levels(timeline.sample_piece, timeline.sample_share)
         return levels[previous][:, self.layout.targets]
-
-    def _residuals(self, positions: np.ndarray) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            residuals = self.objective.residuals(self.trial(positions)).reshape(len(positions), -1)
-        limit = np.sqrt(DIVERGED)
-        return np.fmax(np.fmin(residuals, limit), -limit)

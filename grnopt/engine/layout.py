@@ -1,6 +1,5 @@
 """Where each parameter of a network sits in one flat vector of values."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,10 +17,11 @@ class Layout:
     """The slots run through each gene parameter `[target]`, the starts and stimulus weights
     `[course, target]`, and each edge parameter `[edge]`, the last of which is the switch `on`.
 
-    `targets` and `edge_regulator` are positions in `genes`; `edge_target`, which is sorted, in `targets`.
+    `targets` and `edge_regulator` are positions in `nodes`, the genes and inputs. `edge_target`, which is
+    sorted, holds positions in `targets`.
     """
 
-    genes: tuple[str, ...]
+    nodes: tuple[str, ...]
     courses: tuple[str, ...]
     targets: np.ndarray
     edge_regulator: np.ndarray
@@ -55,14 +55,14 @@ class Layout:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        names = np.array(self.genes, dtype=object)
+        names = np.array(self.nodes, dtype=object)
         ends = {"regulator": self.edge_regulator, "target": self.targets[self.edge_target]}
-        return pd.DataFrame({role: names[genes] for role, genes in ends.items()})
+        return pd.DataFrame({role: names[nodes] for role, nodes in ends.items()})
 
     @cached_property
     def slots(self) -> pd.DataFrame:
         """Each slot's target, regulator, series and parameter, with "" where one does not apply."""
-        names = np.array(self.genes, dtype=object)
+        names = np.array(self.nodes, dtype=object)
         regulator, series, parameter = np.full((3, len(self.owner)), "", dtype=object)
         for name, span in self.spans.items():
             parameter[span] = name
@@ -78,23 +78,26 @@ class Layout:
         given = table.reindex(columns=KEYS).astype(object).where(pd.notna, "").assign(value=table.value)
         return self.slots.merge(given.drop_duplicates(KEYS), how="left", on=KEYS).value.to_numpy(float)
 
-    def split(self, size: int = 1) -> Iterator[tuple["Layout", np.ndarray, np.ndarray]]:
-        """For each `size` targets alone: their layout, and which of these genes and slots that holds."""
-        firsts = range(0, len(self.targets), size)
-        slots = _groups(self.owner // size, len(firsts))
-        edges = _groups(self.edge_target // size, len(firsts))
-        for first, own_slots, own_edges in zip(firsts, slots, edges, strict=True):
-            targets = self.targets[first : first + size]
-            genes = np.union1d(self.edge_regulator[own_edges], targets)
-            layout = replace(
-                self,
-                genes=tuple(self.genes[gene] for gene in genes),
-                targets=np.searchsorted(genes, targets),
-                edge_regulator=np.searchsorted(genes, self.edge_regulator[own_edges]),
-                edge_target=self.edge_target[own_edges] - first,
-            )
-            yield layout, genes, own_slots
+    def slots_of(self, targets: np.ndarray) -> np.ndarray:
+        """The slots of the targets at these increasing positions, in the order of their own layout."""
+        first_edge = self.span(STIMULUS).stop
+        of_targets = np.arange(0, first_edge, len(self.targets))[:, None] + targets
+        of_edges = np.arange(len(self.edge_parameters) + 1)[:, None] * len(self.edge_target) + first_edge
+        return np.concatenate([of_targets.ravel(), (of_edges + self._edges_of(targets)).ravel()])
 
+    def select(self, targets: np.ndarray) -> tuple["Layout", np.ndarray]:
+        """The layout of these targets alone, and which of the nodes it holds."""
+        edges = self._edges_of(targets)
+        nodes = np.union1d(self.edge_regulator[edges], self.targets[targets])
+        layout = replace(
+            self,
+            nodes=tuple(self.nodes[node] for node in nodes),
+            targets=np.searchsorted(nodes, self.targets[targets]),
+            edge_regulator=np.searchsorted(nodes, self.edge_regulator[edges]),
+            edge_target=np.searchsorted(targets, self.edge_target[edges]),
+        )
+        return layout, nodes
 
-def _groups(owner: np.ndarray, count: int) -> list[np.ndarray]:
-    return np.split(np.argsort(owner, kind="stable"), np.cumsum(np.bincount(owner, minlength=count))[:-1])
+    def _edges_of(self, targets: np.ndarray) -> np.ndarray:
+        first, last = np.searchsorted(self.edge_target, [targets, targets + 1])
+        return np.repeat(last - np.cumsum(last - first), last - first) + np.arange((last - first).sum())

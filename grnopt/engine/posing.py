@@ -10,10 +10,11 @@ from grnopt.data.dataset import Dataset
 from grnopt.data.names import require_known
 from grnopt.data.units import Scaling
 from grnopt.engine.experiment import Experiment
-from grnopt.engine.fitting import STEPS, Fitting
+from grnopt.engine.fitting import Fitting
 from grnopt.engine.layout import Layout
 from grnopt.engine.profiles import Interpolation
 from grnopt.engine.space import Space
+from grnopt.engine.steps import STEPS
 from grnopt.engine.system import Form
 from grnopt.errors import InputError
 from grnopt.interfaces.model import Model
@@ -77,7 +78,7 @@ def pose(
 
     experiment = Experiment.of(data.linear(), scaling, drive or Drive(), interpolation)
     layout = Layout(
-        genes=experiment.nodes,
+        nodes=experiment.nodes,
         courses=experiment.courses,
         targets=fitted,
         edge_regulator=pairs[:, 1],

@@ -10,13 +10,25 @@ import numpy as np
 import pandas as pd
 import pluggy
 
+from grnopt.engine.metering import METER
 from grnopt.interfaces.hooks import Hook, SearchSpecification
 from grnopt.interfaces.strategy import Population, Problem, Strategy
 
 Ending = Literal["converged", "generations", "evaluations", "seconds"]
 #: All that a search has between two generations, from which it goes on as if it had never stopped.
 Snapshot: TypeAlias = dict[str, Any]
-KEPT = ("state", "rng", "generation", "evaluations", "memory", "tables", "history", "best", "loss")
+KEPT = (
+    "state",
+    "rng",
+    "generation",
+    "evaluations",
+    "memory",
+    "tables",
+    "history",
+    "best",
+    "least",
+    "guessed",
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class Budget:
 class Outcome:
     """A finished search: its last `state`, its `best` position and `loss` by the first goal, and why it
     `ended`. `history[generation]` holds the evaluations and seconds spent, and the best loss so far.
-    If its share of seconds ended it, it is `paused`.
+    If its budget ended it, it is `paused`. The best is never worse than the problem's guess.
     """
 
     state: Population
@@ -42,6 +54,18 @@ class Outcome:
     history: np.ndarray
     tables: dict[str, pd.DataFrame]
     paused: Snapshot | None = None
+
+    def split(self, problem: Problem) -> list["Outcome"]:
+        """The outcome of each of the problem's parts, whose best losses are the history's last columns."""
+        if problem.parts == 1:
+            return [self]
+        outcomes = []
+        for part, losses in enumerate(np.hsplit(self.state.losses, problem.parts)):
+            own, history = problem.owner == part, self.history[:, [0, 1, 2 + part]]
+            state = Population(self.state.positions[:, own], losses, converged=self.state.converged)
+            loss = float(history[-1, 2])
+            outcomes.append(Outcome(state, self.best[own], loss, self.evaluations, self.ended, history, {}))
+        return outcomes
 
 
 class Keeper(Protocol):
@@ -84,15 +108,20 @@ def minimise(
         search.start()
     try:
         ended = search.run(hooks, keeper if resume else None)
-        paused = search.snapshot() if ended == "seconds" else None
+        snapshot = search.snapshot() if ended in ("seconds", "evaluations") else None
     except _Spent as spent:
-        ended, paused = spent.args[0], None
+        ended, snapshot = spent.args[0], None
     if keeper and ended == "seconds":
         keeper.cut = True
+    if meter := METER.get():
+        meter.evaluations += problem.parts * (search.evaluations - (paused["evaluations"] if paused else 0))
     history = np.array(search.history)
-    return Outcome(
-        search.state, search.best, search.loss, search.evaluations, ended, history, search.tables, paused
-    )
+    history[:, 2:] = np.minimum(history[:, 2:], search.guessed)
+    best = search.best
+    if problem.guess is not None:
+        best = np.where((search.guessed < search.least)[problem.owner], problem.guess, best)
+    loss = float(np.minimum(search.least, search.guessed).sum())
+    return Outcome(search.state, best, loss, search.evaluations, ended, history, search.tables, snapshot)
 
 
 class _Spent(Exception):
@@ -115,26 +144,40 @@ class _Search:
         self.generation, self.evaluations = 0, 0
         self.memory: dict[str, Any] = {}
         self.tables: dict[str, pd.DataFrame] = {}
-        self.history: list[tuple[int, float, float]] = []
+        self.history: list[tuple[float, ...]] = []
         residuals = problem.residuals and self._counted(problem.residuals)
         self.posed = self.problem = replace(
             problem, function=self._counted(problem.function), residuals=residuals
         )
         self.began, self.earlier_seconds = time.perf_counter(), 0.0
-        self.best, self.loss = problem.lower, np.inf
+        #: The `best` position has the `least` loss of each part, and the guess has the `guessed` one.
+        self.best = problem.lower
+        self.least, self.guessed = np.full((2, problem.parts), np.inf)
+        #: What the problem has given in this generation, and what a paused one need not ask for again.
+        self.given: list[np.ndarray] = []
+        self.replay: list[np.ndarray] = []
+
+    @property
+    def loss(self) -> float:
+        return float(self.least.sum())
 
     def start(self) -> None:
-        self._take(self.strategy.start(self.problem, self.rng))
+        problem = self.problem
+        self._take(self.strategy.start(problem, self.rng))
+        if problem.guess is not None and not (self.state.positions == problem.guess).all(axis=1).any():
+            self.guessed = problem.losses(problem.guess[None])[0, :: problem.goals]
         self._record()
 
     def snapshot(self) -> Snapshot:
         return {name: getattr(self, name) for name in KEPT} | {
-            "bounds": (self.problem.lower, self.problem.upper)
+            "bounds": (self.problem.lower, self.problem.upper),
+            "replay": self.replay,
         }
 
     def restore(self, snapshot: Snapshot) -> None:
         vars(self).update({name: snapshot[name] for name in KEPT})
         self.narrow(*snapshot["bounds"])
+        self.replay = list(snapshot["replay"])
         self.earlier_seconds = self.history[-1][1]
 
     def run(self, hooks: Sequence[Hook], keeper: Keeper | None) -> Ending:
@@ -147,7 +190,14 @@ class _Search:
         while not self.state.converged and self.generation < self.strategy.generations:
             if time.perf_counter() - self.began >= self.budget.seconds:
                 return "seconds"
-            self._take(self.strategy.step(self.problem, self.state, self.rng))
+            drawn, self.given = self.rng.bit_generator.state, []
+            try:
+                self._take(self.strategy.step(self.problem, self.state, self.rng))
+            except _Spent as spent:
+                if spent.args[0] == "seconds":
+                    raise
+                self.rng.bit_generator.state, self.replay = drawn, self.given
+                return "evaluations"
             self.generation += 1
             try:
                 if hooks:
@@ -167,21 +217,29 @@ class _Search:
 
     def _counted(self, function: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
         def counted(positions: np.ndarray) -> np.ndarray:
+            if self.replay:
+                self.given.append(self.replay.pop(0))
+                return self.given[-1].copy()
             if self.history and self.evaluations + len(positions) > self.budget.evaluations:
                 raise _Spent("evaluations")
             if self.history and time.time() >= self.deadline:
                 raise _Spent("seconds")
             self.evaluations += len(positions)
-            return function(positions)
+            found = function(positions)
+            if self.budget.evaluations < np.inf:
+                self.given.append(np.array(found))
+            return found
 
         return counted
 
     def _take(self, state: Population) -> None:
         self.state = state
-        leader = state.losses[:, 0].argmin()
-        if state.losses[leader, 0] < self.loss:
-            self.best, self.loss = state.positions[leader].copy(), float(state.losses[leader, 0])
+        losses, owner = state.losses[:, :: self.posed.goals], self.posed.owner
+        if (better := losses.min(axis=0) < self.least).any():
+            leaders = state.positions[losses.argmin(axis=0)[owner], np.arange(len(owner))]
+            self.best = np.where(better[owner], leaders, self.best)
+            self.least = np.minimum(self.least, losses.min(axis=0))
 
     def _record(self) -> None:
         seconds = self.earlier_seconds + time.perf_counter() - self.began
-        self.history.append((self.evaluations, seconds, self.loss))
+        self.history.append((self.evaluations, seconds, *self.least))

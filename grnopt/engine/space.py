@@ -47,9 +47,8 @@ class Space:
 
         timeline, targets = experiment.timeline, layout.targets
         top, shares = experiment.top[targets], experiment.shares[:, targets]
-        measured = experiment.weights[:, targets] > 0
+        measured = experiment.weights[: len(timeline.times), targets] > 0
         informed = np.logical_or.reduceat(measured, timeline.first_sample[:-1])
-        informed[experiment.series :] = False
 
         span = layout.span(START)
         least = experiment.floor[targets] if model.positive else np.minimum(experiment.start[:, targets], 0)

@@ -20,7 +20,8 @@ class Parameter:
     """A parameter, with bounds in scaled units: time in sampling intervals, and levels up to 1.
 
     A `log` parameter is searched in logarithms, and a `switch` is 0 or 1. Searches start from `guess`
-    (by default, mid-range) or, on a gene's edge to itself, from `self_guess`.
+    (by default, mid-range) or, on a gene's edge to itself, from `self_guess`. Its prior is normal about
+    that guess, with the standard deviation `spread`, of the logarithm if it is `log`.
     """
 
     name: str
@@ -31,12 +32,15 @@ class Parameter:
     switch: bool = False
     guess: float | None = None
     self_guess: float | None = None
+    spread: float = 1.0
 
     def __post_init__(self) -> None:
         if not (self.name.isidentifier() and self.name.isascii()):
             raise PluginError(f'Parameter "{self.name}" needs a name of ASCII letters, digits and "_".')
         if not -np.inf < self.lower <= self.upper < np.inf or (self.log and self.lower <= 0):
             raise PluginError(f'Parameter "{self.name}" needs finite, ordered bounds, above 0 if it is log.')
+        if not 0 < self.spread < np.inf:
+            raise PluginError(f'Parameter "{self.name}" needs a finite spread above 0.')
 
     @property
     def start(self) -> float:

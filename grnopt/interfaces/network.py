@@ -18,6 +18,12 @@ def ranked(edges: pd.DataFrame) -> Network:
     return edges[COLUMNS + [name for name in edges if name not in COLUMNS]].reset_index(drop=True)
 
 
+def among(edges: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """For each edge, whether the others have one with its regulator and target."""
+    pair = ["regulator", "target"]
+    return pd.MultiIndex.from_frame(edges[pair]).isin(pd.MultiIndex.from_frame(others[pair]))
+
+
 def network_from_matrix(
     regulators: Sequence[str], targets: Sequence[str], score: np.ndarray, sign: np.ndarray
 ) -> Network:

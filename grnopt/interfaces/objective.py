@@ -65,6 +65,8 @@ class Objective(Part):
     controls: ClassVar[tuple[str, ...]] = ()
     #: Whether each edge's switch `on` is searched.
     switches_edges: ClassVar[bool] = False
+    #: Whether there is one residual for each sample, which reads no other series. Slopes are then cheaper.
+    per_sample: ClassVar[bool] = False
 
     def residuals(self, trial: Trial) -> np.ndarray:
         """`residuals[individual, residual, target]`, whose squares sum to the loss."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -103,6 +103,12 @@ class ScreenContext(Protocol):
         """Run a pure task on each item, on all cores. `threads` suits tasks that release the GIL.
 
         Once the time limit has passed, `hurried` gives the remaining items quick, rough answers.
+        """
+
+    def screen(self, screen: str, data: Dataset | None = None, **options: Any) -> Screening:
+        """Run another screen by name, on the run's data or on other `data`, and record its options.
+
+        The user's options for that screen come before these.
         """
 
     def out_of_time(self) -> bool:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -20,7 +20,13 @@ class Problem:
 
     `function` gives losses, `[individual]` or `[individual, goal]`; strategies call it through `losses`.
     `residuals`, if there are any, gives `[individual, residual]`, whose squares sum to the loss. A
-    variable marked in `switches` lies in [0, 1] and is on from 0.5. `guess` is a good place to start.
+    variable marked in `switches` lies in [0, 1] and is on from 0.5. `guess` is a good place to start, and is
+    `warm` if it was estimated from the data, so that a search need only finish it.
+
+    A strategy that sets `separable` may get several independent `parts` side by side. Each variable belongs
+    to the part `owner[variable]`, the losses run through each part's goals in turn, and the residuals are
+    `[individual, residual, part]`. `blocks` numbers each variable and each of a part's residuals: a variable
+    moves only the residuals of its own block, unless that is -1.
     """
 
     function: Callable[[np.ndarray], np.ndarray]
@@ -30,6 +36,11 @@ class Problem:
     residuals: Callable[[np.ndarray], np.ndarray] | None = None
     switches: np.ndarray = field(default_factory=lambda: np.array(False))
     guess: np.ndarray | None = None
+    _: KW_ONLY
+    warm: bool = False
+    parts: int = 1
+    owner: np.ndarray = field(default_factory=lambda: np.array(0))
+    blocks: tuple[np.ndarray, np.ndarray] | None = None
 
     def __post_init__(self) -> None:
         lower, upper, switches = np.broadcast_arrays(np.atleast_1d(self.lower), self.upper, self.switches)
@@ -38,10 +49,16 @@ class Problem:
         object.__setattr__(self, "lower", lower.astype(float))
         object.__setattr__(self, "upper", upper.astype(float))
         object.__setattr__(self, "switches", switches.astype(bool))
+        object.__setattr__(self, "owner", self.owner if self.parts > 1 else np.zeros(len(lower), dtype=int))
 
     def losses(self, positions: np.ndarray) -> np.ndarray:
         """`losses[individual, goal]`, never NaN or infinite."""
-        return np.fmin(self.function(positions), DIVERGED).reshape(len(positions), self.goals)
+        return np.fmin(self.function(positions), DIVERGED).reshape(len(positions), self.parts * self.goals)
+
+    def by_part(self, values: np.ndarray) -> np.ndarray:
+        """Sum `values[individual, variable]` over the variables of each part."""
+        cells = np.arange(len(values))[:, None] * self.parts + self.owner
+        return np.bincount(cells.ravel(), values.ravel(), len(values) * self.parts).reshape(-1, self.parts)
 
     def uniform(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """`size` random positions."""
@@ -71,6 +88,8 @@ class Strategy(Part, ABC, Generic[State]):
     #: Whether it can minimise several goals at once.
     multi_objective: ClassVar[bool] = False
     needs_residuals: ClassVar[bool] = False
+    #: Whether it can take a problem of several `parts`, so that many genes share each call to the kernel.
+    separable: ClassVar[bool] = False
 
     generations: int = option(100, "the most steps to take", ge=0)
 

@@ -14,10 +14,11 @@ import pandas as pd
 from grnopt.data.inputs import Profile
 from grnopt.data.spreadsheet import read_table, write_table
 from grnopt.data.units import Units
+from grnopt.engine.conversion import bottoms
 from grnopt.engine.law import RateLaw
 from grnopt.engine.system import Conditions, System
 from grnopt.output.sbml import read_law, write_sbml
-from grnopt.results.model import FittedModel, bottoms
+from grnopt.results.model import FittedModel
 
 CONDITIONS = ("start", "protein_start", "stimulus", "shares")
 NOISE = ["absolute_noise", "relative_noise"]

@@ -8,10 +8,10 @@ import pandas as pd
 from grnopt.data.dataset import Dataset
 from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
+from grnopt.estimation.noise import noise_of
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network, ranked
 from grnopt.results.model import FittedModel
-from grnopt.results.prediction.bands import noise_of
 
 
 def network_of(fit: Fit) -> Network:

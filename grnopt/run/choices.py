@@ -8,7 +8,7 @@ from grnopt.errors import InputError
 from grnopt.interfaces.part import Part
 from grnopt.run.registry import KINDS, Registry, configured, option_names, registry, unknown
 
-#: Chosen in place of a screen or a hook, this asks for none.
+#: Chosen in place of a screen, a hook or a stage, this asks for none.
 NONE = "none"
 DEFAULT_METHOD = "bayes"
 
@@ -37,7 +37,7 @@ class Choices:
                     raise InputError(
                         f"The {kind} must be a name or an instance of a {kind}, and not {part!r}."
                     )
-                elif part != NONE or kind not in ("screen", "hook"):
+                elif part != NONE or kind not in ("screen", "hook", "stage"):
                     registry.find(kind, part)
         for name, given in self.options.items():
             _check(name, given, classes)
@@ -48,25 +48,25 @@ class Choices:
         *,
         method: str | Part | None = None,
         hooks: str | Part | Sequence[str | Part] | None = None,
+        stages: str | Part | Sequence[str | Part] | None = None,
         options: Mapping[str, Any] | None = None,
         plugins: Sequence[str] | None = None,
         **swapped: str | Part | None,
     ) -> "Choices":
-        """From the arguments of `infer`. A screen's name is also a method, which gives its network alone."""
-        from grnopt.run.method import Recipe  # a recipe's context holds its choices
-
+        """From the arguments of `infer`. If no method is chosen, the run is a plain recipe."""
         installed = registry(plugins)
         offers = installed.offers
         if isinstance(method, str) and ("method", method) not in offers and ("screen", method) in offers:
-            method, swapped["screen"] = Recipe(), swapped.get("screen") or method
+            method, swapped["screen"] = None, swapped.get("screen") or method
         elif method is None:
             # With the default's plugin left out on purpose, the parts that were named are the whole method.
             left_out = plugins is not None and ("method", DEFAULT_METHOD) not in offers
-            method = Recipe() if left_out else DEFAULT_METHOD
-        chosen: dict[str, Sequence[str | Part]] = {"method": [method]}
+            method = None if left_out else DEFAULT_METHOD
+        chosen: dict[str, Sequence[str | Part]] = {"method": [method]} if method else {}
         chosen |= {kind: [part] for kind, part in swapped.items() if part is not None}
-        if hooks is not None:
-            chosen["hook"] = [hooks] if isinstance(hooks, str | Part) else hooks
+        for kind, parts in (("hook", hooks), ("stage", stages)):
+            if parts is not None:
+                chosen[kind] = [parts] if isinstance(parts, str | Part) else parts
         return cls(installed, chosen, options or {})
 
     def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:

@@ -1,17 +1,21 @@
 """The few things that a method calls: get a part, screen, pose a problem, fit it, and map over tasks."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from grnopt.data.dataset import Dataset
-from grnopt.engine.fit import Fit, Task, fit_runs
+from grnopt.data.inputs import Profile
+from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
+from grnopt.engine.metering import OverBudget
 from grnopt.engine.posing import pose
 from grnopt.engine.search import Budget
+from grnopt.engine.solving import SearchTask, Solver
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.model import Model
@@ -22,9 +26,8 @@ from grnopt.interfaces.screen import Drive, Knowledge, Screen, Screening
 from grnopt.interfaces.strategy import Strategy
 from grnopt.output.result import Result
 from grnopt.results.assessment import assess, history_of, network_of
-from grnopt.run.choices import Choices
-from grnopt.run.posterior.doubt import with_doubt
-from grnopt.run.stages import Stages
+from grnopt.run.choices import NONE, Choices
+from grnopt.run.runner import Runner
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -38,27 +41,37 @@ class Context:
     """`data` holds values as given, with genes sorted and none of them constant. `genome` also has
     the genes that were set aside because they do not respond.
 
-    `wants_fit` is false under `--no-fit`. `evaluations` is the run's budget, of which `spent` are gone; a
-    method that calls `minimise` itself adds to that.
+    `wants_fit` is false under `--no-fit`. `evaluations` is the run's budget, of which `spent` are gone.
+    `screening` is what the method's screen gave, once it has run.
     """
 
     data: Dataset
     genome: Dataset
     knowledge: Knowledge
     choices: Choices
-    stages: Stages
+    runner: Runner
     seed: int
     wants_fit: bool
     evaluations: float = np.inf
-    spent: int = 0
-    #: Whether a result gets intervals and an ensemble. A run that only validates another needs neither.
-    wants_doubt: bool = True
+    #: Whether a result needs intervals and an ensemble. A run that only validates another needs neither.
+    wants_uncertainty: bool = True
+    screening: Screening | None = None
+    _probabilities: bool = False
+    _refined: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         # A task may refer to its context for `rng`, `data` or `knowledge`. The rest stays with the caller.
-        return {
-            name: value for name, value in vars(self).items() if name not in ("genome", "choices", "stages")
-        }
+        stays = ("genome", "choices", "runner", "screening")
+        return {name: value for name, value in vars(self).items() if name not in stays}
+
+    @property
+    def spent(self) -> int:
+        """The evaluations so far, by `fit`, `minimise` and `counted` problems, in any task."""
+        return self.runner.meter.evaluations
+
+    @spent.setter
+    def spent(self, _: int) -> None:
+        """They count themselves, so a method that adds them as well changes nothing."""
 
     def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:
         """The part of this kind that the user chose, or else `default`, whose options are `defaults`."""
@@ -90,20 +103,29 @@ class Context:
         `threads` suits tasks that release the GIL. Once the time limit has passed, `hurried` gives the
         remaining items quick, rough answers. Without it, they are run in full.
         """
-        return self.stages.map(task, items, label, self.choices.plugins(), threads=threads, hurried=hurried)
+        return self.runner.map(task, items, label, self.choices.plugins(), threads=threads, hurried=hurried)
 
     def out_of_time(self) -> bool:
         """Whether the time limit has passed. Ask it before optional work: a yes marks the result."""
-        return self.stages.out_of_time()
+        return self.runner.out_of_time()
 
-    def screen(self, screen: Screen) -> Screening:
-        """Run a screen, and fill in the supported edges if it leaves them out."""
-        screening = screen.run(self.data, self)
-        network = ranked(screening.network)
-        if screening.supported is not None:
-            return replace(screening, network=network)
-        best = network[network.score > 0].groupby("target").head(SCREENED_REGULATORS)
-        return replace(screening, network=network, supported=best)
+    def screen(self, screen: Screen | str, data: Dataset | None = None, **options: Any) -> Screening:
+        """Run a screen, and fill in the supported edges if it leaves them out.
+
+        One that is given by name takes these `options`, under the user's. Unless other `data` is given, the
+        inputs that it estimated join the run's data.
+        """
+        part = self.named("screen", screen, **options) if isinstance(screen, str) else screen
+        # The screen gets a context of its own, so that those that it calls in turn leave this one as it is.
+        screening = part.run(data or self.data, replace(self, data=data or self.data))
+        screening = replace(screening, network=(network := ranked(screening.network)))
+        if screening.supported is None:
+            best = network[network.score > 0].groupby("target").head(SCREENED_REGULATORS)
+            screening = replace(screening, supported=best)
+        if data is None:
+            self.screening, self.data = screening, _with_inputs(self.data, screening.inputs)
+            self._probabilities = part.probabilities
+        return screening
 
     def pose(self, model: Model, objective: Objective, **how: Any) -> Fitting:
         """`grnopt.pose` on the run's data, with the user's stimulus unless a `drive` is given."""
@@ -113,13 +135,22 @@ class Context:
 
     def budget(self, searches: int) -> Budget:
         """What each of this many searches may spend of what the run has left."""
-        return Budget((self.evaluations - self.spent) / searches, self.stages.share(searches))
+        return Budget((self.evaluations - self.spent) / searches, self.runner.share(searches))
 
     def fit(
-        self, fitting: Fitting, strategy: Strategy, hooks: Sequence[Hook] = (), *, together: bool = False
+        self,
+        fitting: Fitting,
+        strategy: Strategy,
+        hooks: Sequence[Hook] = (),
+        *,
+        together: bool = False,
+        share: float = 1.0,
     ) -> Fit:
-        """Minimise each target's problem as a task of its own or, if `together` or coupled, all as one."""
-        return self.fit_runs(fitting, strategy, hooks, together=together, runs=1)[0]
+        """Minimise each target's problem alone or, if `together` or coupled, all as one.
+
+        It keeps within this `share` of what the budget and the time limit have left.
+        """
+        return self.fit_runs(fitting, strategy, hooks, together=together, runs=1, share=share)[0]
 
     def fit_runs(
         self,
@@ -129,24 +160,51 @@ class Context:
         *,
         together: bool = False,
         runs: int,
+        share: float = 1.0,
     ) -> list[Fit]:
         """As `fit`, several times from different seeds."""
-        together = together or fitting.form == "coupled"
-        fits = fit_runs(
-            fitting,
+        limit, plugins = self.spent + share * (self.evaluations - self.spent), self.choices.plugins()
+        solver = Solver(
             strategy,
             hooks,
-            runs=runs,
-            together=together,
-            budget=self.budget(runs * (1 if together else len(fitting.targets))),
-            rng=lambda *keys: self.rng("fit", *keys),
-            map_tasks=lambda task, items: self.stages.map(
-                task, items, "Fitting", self.choices.plugins(), going_on=Task.going_on
+            lambda searches: Budget((limit - self.spent) / searches, share * self.runner.share(searches)),
+            partial(self.rng, "fit"),
+            partial(
+                self.runner.map,
+                label="Fitting",
+                plugins=plugins,
+                going_on=SearchTask.going_on if share == 1 else None,
             ),
-            out_of_time=self.out_of_time,
+            self.out_of_time,
         )
-        self.spent += sum(outcome.evaluations for fit in fits for outcome in fit.outcomes.values())
-        return fits
+        return solver.fits(fitting, runs, together or fitting.form == "coupled")
+
+    def refine(self, fit: Fit, *default: str, **options: Mapping[str, Any]) -> Fit:
+        """Take a fit through the stages that the user chose, or else these. `options` are by stage.
+
+        A stage that cannot be finished within the budget or the time limit is left out, with those after it.
+        """
+        self._refined, meter = True, self.runner.meter
+        loaded = [name for name in default if ("stage", name) in self.choices.registry.offers]
+        stages = [
+            self.choices.named("stage", part, **options.get(part, {}) if isinstance(part, str) else {})
+            for part in self.choices.chosen.get("stage", loaded)
+            if part != NONE
+        ]
+        for place, stage in enumerate(stages):
+            if self.out_of_time():
+                break
+            try:
+                meter.limit = self.evaluations
+                fit = stage.run(fit, self)
+            except OverBudget:
+                names = ", ".join(each.name for each in stages[place:])
+                warning = f"The budget of evaluations ran out, so these stages were left out: {names}."
+                return fit.noting(Findings(warnings=(warning,)))
+            finally:
+                meter.limit = np.inf
+            fit = fit.noting(stage.findings(fit))
+        return fit
 
     def result(
         self,
@@ -156,20 +214,40 @@ class Context:
         network: Network | None = None,
         findings: Findings | None = None,
     ) -> Result:
-        """The network is the one given, or else the screen's, or else the fit's edges by strength."""
+        """The network is the one given, or else the screen's, or else the fit's edges by strength.
+
+        Unless the method has called `refine`, the fit gets the user's stages, or else its ensemble, here.
+        """
+        fit = self.refine(fit, "ensemble") if fit and not self._refined else fit
+        run = {"probabilities": network is None and screening is not None and self._probabilities}
         if network is None:
             network = screening.network if screening else network_of(fit) if fit else None
         assert network is not None, "A result needs a screening, a fit or a network."
         found = (screening.findings if screening else Findings()) + (findings or Findings())
         result = Result(
-            self.data.genes, ranked(network), draws=screening.draws if screening else None, findings=found
+            self.data.genes,
+            ranked(network),
+            draws=screening.draws if screening else None,
+            findings=found,
+            run=run,
         )
         result = replace(result, activities=screening.activities) if screening else result
         if fit is None:
             return result
         judged = assess(fit, self.data)
-        result = replace(
-            result, model=judged.model, fit=judged.fit, curves=judged.curves, history=history_of(fit),
-            findings=found + judged.findings,
+        return replace(
+            result, model=replace(judged.model, ensemble=fit.ensemble), fit=judged.fit, curves=judged.curves,
+            history=history_of(fit), intervals=fit.intervals, findings=found + fit.findings + judged.findings,
         )  # fmt: skip
-        return with_doubt(result, fit, screening, self) if self.wants_doubt else result
+
+
+def _with_inputs(data: Dataset, inputs: Mapping[str, Mapping[str, Profile]]) -> Dataset:
+    """A steady state takes each profile's first value."""
+    if not inputs:
+        return data
+    series = [replace(part, inputs={**part.inputs, **inputs.get(part.name, {})}) for part in data.series]
+    steady = []
+    for state in data.steady:
+        levels = {name: float(profile.values[0]) for name, profile in inputs.get(state.name, {}).items()}
+        steady.append(replace(state, inputs={**state.inputs, **levels}))
+    return replace(data, series=tuple(series), steady=tuple(steady))

@@ -24,11 +24,12 @@ from grnopt.output.result import Result
 from grnopt.run.choices import NONE
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying
+from grnopt.run.method import Recipe
 from grnopt.run.resuming import claimed
+from grnopt.run.runner import Runner, keeping
 from grnopt.run.scheduling import Progress, scheduled
 from grnopt.run.selection import Selection
 from grnopt.run.settings import Settings, require_counts
-from grnopt.run.stages import Stages, keeping
 from grnopt.run.validation import validated
 
 LIBRARIES = ("grnopt", "numpy", "scipy", "numba", "sympy", "pandas")
@@ -43,6 +44,7 @@ def infer(
     objective: str | Part | None = None,
     strategy: str | Part | None = None,
     hooks: Sequence[str | Part] | None = None,
+    stages: Sequence[str | Part] | None = None,
     options: Mapping[str, Any] | None = None,
     fit: bool = True,
     validate: bool = False,
@@ -79,8 +81,8 @@ def infer(
         )
     require_counts(jobs=(jobs, 1))
     settings = Settings(
-        method, screen, model, objective, strategy, hooks, options or {}, fit, validate, regulators, network,
-        prior, stimulus, fdr, seed, evaluations, time_limit, plugins,
+        method, screen, model, objective, strategy, hooks, stages, options or {}, fit, validate, regulators,
+        network, prior, stimulus, fdr, seed, evaluations, time_limit, plugins,
     )  # fmt: skip
     settings.choices()
     genome, _ = varying(data)
@@ -92,7 +94,7 @@ def infer(
     }
 
     with ExitStack() as stack:
-        stages = Stages(
+        runner = Runner(
             stack.enter_context(scheduled(jobs, scheduler, progress)),
             progress,
             began + (time_limit or np.inf),
@@ -103,12 +105,12 @@ def infer(
             claim = claimed(
                 folder, fingerprint, _versions(), InputFiles.among(given, data.sources), force=force
             )
-            stages.checkpoints = stack.enter_context(claim)
-        with threadpool_limits(1), keeping(stages.keeper):
-            result = _run(data, knowledge, settings, stages)
+            runner.checkpoints = stack.enter_context(claim)
+        with threadpool_limits(1), keeping(runner.keeper, runner.meter):
+            result = _run(data, knowledge, settings, runner)
             if validate:
-                result = validated(result, data, partial(_rerun, settings, stages, knowledge.stimulus))
-        costs = {"resumed": stages.resumed, "timings": stages.timings | {"total": time.time() - began}}
+                result = validated(result, data, partial(_rerun, settings, runner, knowledge.stimulus))
+        costs = {"resumed": runner.resumed, "timings": runner.timings | {"total": time.time() - began}}
         result = replace(result, run={**origin, **result.run, **costs})
         if folder:
             install(result, folder)
@@ -116,19 +118,20 @@ def infer(
 
 
 def _run(
-    data: Dataset, knowledge: Knowledge, settings: Settings, stages: Stages, *, doubt: bool = True
+    data: Dataset, knowledge: Knowledge, settings: Settings, runner: Runner, *, uncertainty: bool = True
 ) -> Result:
     choices = settings.choices()
     budget = settings.evaluations or np.inf
     # No screen at all asks for all pairs.
     genes = Selection.of(data, knowledge, settings.fdr, whole=settings.screen == NONE and not settings.fdr)
     context = Context(
-        genes.modelled, genes.genome, genes.narrowed(knowledge), choices, stages, settings.seed, settings.fit,
-        budget, wants_doubt=doubt,
+        genes.modelled, genes.genome, genes.narrowed(knowledge), choices, runner, settings.seed, settings.fit,
+        budget, wants_uncertainty=uncertainty,
     )  # fmt: skip
-    result: Result = choices.part("method", None).run(context)
+    runner.meter.evaluations = 0
+    result: Result = choices.part("method", Recipe()).run(context)
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
-    if stages.cut:
+    if runner.cut:
         warnings.insert(
             0, f"The time limit of {settings.time_limit:g} s ended the run early. This is the best so far."
         )
@@ -137,24 +140,24 @@ def _run(
         "settings": settings.record(knowledge),
         "seed": int(settings.seed),
         "versions": _versions() | dict(choices.plugins().values()),
-        "probabilities": any(getattr(part, "probabilities", False) for part in choices.used.values()),
+        "probabilities": result.run.get("probabilities", False),
         "losses": {} if result.fit is None else _totals(result),
         "evaluations": context.spent,
-        "time_limited": stages.cut,
+        "time_limited": runner.cut,
     }
     findings = Findings(warnings=tuple(warnings)) + knowledge.findings + result.findings
     return genes.added_to(replace(result, findings=findings, run=run | _about(data)), knowledge)
 
 
-def _rerun(settings: Settings, stages: Stages, stimulus: Window | None, training: Dataset) -> Result:
+def _rerun(settings: Settings, runner: Runner, stimulus: Window | None, training: Dataset) -> Result:
     """Validation gets the time that the run itself left. A fold cut short would misjudge the method."""
-    if not stages.out_of_time():
+    if not runner.out_of_time():
         if isinstance(stimulus, tuple) and stimulus[0] >= max(part.times[-1] for part in training.series):
             raise InputError("the stimulus begins in the held-out times.")
         kept = varying(training)[0]
         known = gather(training, kept.genes, settings.regulators, settings.network, settings.prior, stimulus)
-        result = _run(training, known, settings, stages, doubt=False)
-        if not stages.cut:
+        result = _run(training, known, settings, runner, uncertainty=False)
+        if not runner.cut:
             return result
     raise InputError("the time limit passed first.")
 

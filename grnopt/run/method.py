@@ -1,4 +1,4 @@
-"""A method is a whole way from data to a result."""
+"""A method is a whole way from data to a result, and a stage is one step of it after the search."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,11 +19,17 @@ from grnopt.interfaces.screen import Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.output.result import Result
 from grnopt.run.context import Context
-from grnopt.run.posterior.misfit import is_sparse
-from grnopt.run.posterior.refinement import refined
 
-#: A model that runs astray is fitted again as one simulation, if it has at most this many parameters.
-MOST_COUPLED = 500
+
+@dataclass(frozen=True)
+class Stage(Part, ABC):
+    """One step from a fit to a better one, after the search. A method lists its stages by name."""
+
+    kind: ClassVar[str] = "stage"
+
+    @abstractmethod
+    def run(self, fit: Fit, context: Context) -> Fit:
+        """Give `fit.at(fitting)` to move it, `fit.noting(findings)` to add to the result, or it as it is."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Method(Part, ABC):
 
 @dataclass(frozen=True)
 class Recipe(Method):
-    """A screen, then a fit of the edges that it supports. Either may be left out.
+    """A screen, then a fit of the edges that it supports, then stages. Any may be left out.
 
     A subclass names its parts, and the user can swap any of them.
     """
@@ -47,6 +53,7 @@ class Recipe(Method):
     objective: ClassVar[str] = "sse"
     strategy: ClassVar[str] = "least-squares"
     hooks: ClassVar[tuple[str, ...]] = ()
+    stages: ClassVar[tuple[str, ...]] = ("mutant-edges", "shrinkage", "coupled", "ensemble")
 
     form: Form = option("decoupled", "integral, decoupled (regulators read from the data) or coupled")
     scaling: Scaling = option("max", "divide each gene by its max or its area, or by none")
@@ -88,12 +95,9 @@ class Recipe(Method):
             # The screen has weighed signs and stimuli against the noise, which a fit would not.
             switches = [parameter.name for parameter in model.edge_parameters if parameter.switch]
             fitting = fitting.starting_at(starts).fixing(starts[starts.parameter.isin(switches)])
-            learned = ~np.isnan(fitting.layout.look_up(starts))
-            unsupported = (fitting.parameters.parameter == "stimulus").to_numpy() & ~learned
-            fitting = fitting.with_values(fitting.space.values, fitting.space.free & ~unsupported)
-            if self.strategy == Recipe.strategy and self._refines(context, fitting, strategy):
-                # Between a good start and the refinement, a short search is as good as a long one.
-                strategy = context.part("strategy", self.strategy, starts=1, generations=5)
+            free, stimulus = fitting.free.copy(), fitting.rows("stimulus")
+            free[stimulus] &= fitting.values[stimulus] != 0
+            fitting = replace(fitting.with_values(fitting.values, free), initial="estimate")
         return self.finish(context, screening, fitting, strategy, hooks)
 
     def default_objective(self, context: Context) -> str:
@@ -107,35 +111,9 @@ class Recipe(Method):
         strategy: Strategy,
         hooks: Sequence[Hook],
     ) -> Result:
-        """Solve the posed problem. A method with stages of its own overrides this."""
-        fit = context.fit(fitting, strategy, hooks)
-        parts, notes = (fitting.model, fitting.objective, strategy, *hooks), []
-        if self._refines(context, fitting, strategy) and not context.out_of_time():
-            screened = screening is not None and context.knowledge.network is None
-            fit = Fit.of(refined(fit.coarsened(), context, add_edges=screened), fit.outcomes)
-            if (added := len(fit.fitting.layout.edges) - len(fitting.layout.edges)) > 0:
-                notes.append(
-                    f"Edges added to the model, beyond the screen's, to follow the mutants: {added:,}."
-                )
-            if _runs_astray(fit):
-                whole = replace(fit.fitting, form="coupled")
-                fit = context.fit(whole, context.named("strategy", Recipe.strategy, generations=30), hooks)
-                notes.append(
-                    "Fitted gene by gene, the model ran astray, so all genes were then fitted as one."
-                )
-        findings = sum((part.findings(fit) for part in parts), Findings(tuple(notes)))
-        return context.result(screening, fit, findings=findings)
-
-    def _refines(self, context: Context, fitting: Fitting, strategy: Strategy) -> bool:
-        """Another objective, strategy or form, or a budget, asks for that search's own answer."""
-        usual = fitting.objective.name == Recipe.objective and strategy.name == Recipe.strategy
-        return usual and fitting.form == "decoupled" and np.isinf(context.evaluations) and is_sparse(fitting)
-
-
-def _runs_astray(fit: Fit) -> bool:
-    """Whether a small model's own errors feed back, and leave it further from the data than flat lines."""
-    if fit.fitting.space.free.sum() > MOST_COUPLED or fit.failed.any():
-        return False
-    observed, weights = fit.fitting.experiment.observed, fit.fitting.experiment.weights
-    flat = (weights * (observed - np.average(observed, axis=0, weights=weights + 1e-12)) ** 2).sum()
-    return Fit.of(replace(fit.fitting, form="coupled")).loss > max(flat, 2 * fit.loss)
+        """Solve the posed problem, and take it through the stages. A method may override this."""
+        fit = context.refine(context.fit(fitting, strategy, hooks), *self.stages)
+        parts = (fitting.model, fitting.objective, strategy, *hooks)
+        return context.result(
+            screening, fit, findings=sum((part.findings(fit) for part in parts), Findings())
+        )

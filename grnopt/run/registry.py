@@ -13,7 +13,7 @@ from grnopt.errors import InputError, PluginError, nearest
 from grnopt.interfaces.hooks import INTERFACE, PluginSpecification
 from grnopt.interfaces.part import Part
 
-KINDS = ("method", "screen", "model", "objective", "strategy", "hook")
+KINDS = ("method", "screen", "model", "objective", "strategy", "hook", "stage")
 
 
 @dataclass(frozen=True)

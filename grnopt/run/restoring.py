@@ -7,6 +7,7 @@ import numpy as np
 
 from grnopt.data.dataset import Dataset
 from grnopt.data.units import Units
+from grnopt.engine.conversion import in_user_units
 from grnopt.engine.fit import Fit
 from grnopt.engine.posing import pose
 from grnopt.errors import InputError
@@ -14,7 +15,6 @@ from grnopt.interfaces.model import Model
 from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.screen import Drive
 from grnopt.output.result import Result
-from grnopt.results.model import in_user_units
 from grnopt.run.knowledge import varying
 from grnopt.run.registry import part
 
@@ -55,10 +55,10 @@ def fit_of(
     units = fitting.experiment.units
     back = Units(system.units.time / units.time, system.units.levels / units.levels)
     scaled = replace(result.model, system=in_user_units(replace(system, units=back), model))
-    values = fitting.space.values.copy()
+    values = fitting.values.copy()
     given = fitting.layout.look_up(scaled.parameters)
     values[~np.isnan(given)] = given[~np.isnan(given)]
     for name, table in (("start", conditions.start), ("stimulus", conditions.stimulus * units.time)):
         known = (table / units.levels)[:, system.targets].ravel()
-        values[fitting.layout.span(name)][: len(known)] = known
+        values[fitting.rows(name)] = known
     return Fit.of(fitting.with_values(values))

@@ -22,7 +22,7 @@ from grnopt.run.choices import Choices
 from grnopt.run.fingerprint import digest
 from grnopt.run.knowledge import Edges, Names, Window
 
-PARTS = ("method", "screen", "model", "objective", "strategy", "hooks")
+PARTS = ("method", "screen", "model", "objective", "strategy", "hooks", "stages")
 PATHS = (
     "files",
     "gold",
@@ -36,7 +36,7 @@ PATHS = (
 )
 PATHS_OR_NAMES = ("genes", "subset", "regulators")
 #: On the command line these are given once for each item, and other lists are joined by commas.
-REPEATED = {"hooks": "--hook", "series": "--series", "mutants": "--mutant"}
+REPEATED = {"hooks": "--hook", "stages": "--stage", "series": "--series", "mutants": "--mutant"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,7 @@ class Settings:
     objective: str | Part | None
     strategy: str | Part | None
     hooks: Sequence[str | Part] | None
+    stages: Sequence[str | Part] | None
     options: Mapping[str, Any]
     fit: bool
     validate: bool

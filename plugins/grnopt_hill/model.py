@@ -32,7 +32,7 @@ class Hill(Model):
     def gene_parameters(self) -> tuple[Parameter, ...]:
         rate = 1 / self.interval
         return (
-            self._with_peaks("basal", -3 * rate, 10 * rate, 0.05 * rate),
+            self._with_peaks("basal", -3 * rate, 10 * rate, 0.05 * rate, 1.3 * rate),
             Parameter("decay", 1e-3 * rate, 10 * rate, log=True, guess=0.3 * rate),
         )
 
@@ -40,17 +40,20 @@ class Hill(Model):
     def edge_parameters(self) -> tuple[Parameter, ...]:
         rate = 1 / self.interval
         return (
-            self._with_peaks("weight", 1e-4 * rate, 30 * rate, 0.2 * rate),
-            self._with_peaks("threshold", 0.01, 5, 0.4),
-            Parameter("n", 1, 5, guess=2),
+            self._with_peaks("weight", 1e-4 * rate, 30 * rate, 0.2 * rate, 1.25),
+            self._with_peaks("threshold", 0.01, 5, 0.4, 0.6),
+            Parameter("n", 1, 5, guess=2, spread=0.4),
             Parameter("activates", switch=True),
         )
 
-    def _with_peaks(self, name: str, lower: float, upper: float, guess: float) -> Parameter:
+    def _with_peaks(self, name: str, lower: float, upper: float, guess: float, spread: float) -> Parameter:
         """A parameter that grows with a gene's level, with one range for all genes."""
         low, high = sorted((self.lowest_peak, self.highest_peak))
         lower *= low if lower > 0 else high
-        return Parameter(name, lower, upper * high, log=lower > 0, guess=guess * (low * high) ** 0.5)
+        spread = spread + np.log(high / low) / 4 if lower > 0 else spread * high
+        return Parameter(
+            name, lower, upper * high, log=lower > 0, guess=guess * (low * high) ** 0.5, spread=spread
+        )
 
     def influence(self, level: "Expr", edge: SimpleNamespace) -> "Expr":
         # One exponent serves both signs, and so a kernel takes one exponential for each edge.

@@ -18,10 +18,10 @@ class Linear(Model):
 
     name = "linear"
     gene_parameters = (
-        Parameter("basal", -10, 10, guess=0.1),
+        Parameter("basal", -10, 10, guess=0.1, spread=2),
         Parameter("decay", 1e-3, 10, log=True, guess=0.3),
     )
-    edge_parameters = (Parameter("weight", -10, 10),)
+    edge_parameters = (Parameter("weight", -10, 10, spread=2),)
 
     def influence(self, level: "Expr", edge: SimpleNamespace) -> "Expr":
         return edge.weight * level

@@ -1,6 +1,10 @@
-"""Least squares."""
+"""Least squares, and the stages that take a fit further by it."""
 
 from grnopt import Part, hookimpl
+from grnopt_lsq.coupled import Coupled
+from grnopt_lsq.ensemble import Ensemble
+from grnopt_lsq.mutants import MutantEdges
+from grnopt_lsq.shrinkage import Shrinkage
 from grnopt_lsq.strategy import LeastSquares
 
 GRNOPT_INTERFACE = 1
@@ -8,4 +12,4 @@ GRNOPT_INTERFACE = 1
 
 @hookimpl
 def grnopt_parts() -> list[type[Part]]:
-    return [LeastSquares]
+    return [LeastSquares, MutantEdges, Shrinkage, Coupled, Ensemble]

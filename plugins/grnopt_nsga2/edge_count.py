@@ -73,8 +73,7 @@ def _fronts(fitting: Fitting, outcomes: dict[str, Outcome]) -> pd.DataFrame:
     fronts = {}
     for target, part in parts.items():
         state = outcomes[target].state
-        values = part.space.decode(state.positions[front_of(state.losses)[::-1]])
-        fronts[target] = [part.with_values(point) for point in values.T]
+        fronts[target] = [part.at(point) for point in state.positions[front_of(state.losses)[::-1]]]
 
     rows = []
     for k in range(max(map(len, fronts.values()))):

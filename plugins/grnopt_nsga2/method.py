@@ -5,7 +5,6 @@ and of the objective: `sign-split`, or `sse`, which searches the sign as a fifth
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +13,6 @@ import pandas as pd
 from grnopt import (
     Context,
     Findings,
-    Fit,
     Fitting,
     InputError,
     Method,
@@ -26,8 +24,7 @@ from grnopt import (
     Units,
     option,
 )
-from grnopt_nsga2.refinement import Settings, refined
-from grnopt_nsga2.search import Searcher
+from grnopt_nsga2.refinement import Weighing, refined
 from grnopt_nsga2.sign_split import SHARED_SIGNS, SIGN
 from grnopt_nsga2.summary import EDGE, among, signed_network, summarised
 
@@ -90,20 +87,21 @@ class HillNSGA2(Method):
         scored = screening.network[screening.network.score > 0] if screening else pd.DataFrame()
         edges = _first_edges(given, scored)
 
-        pose = partial(self._pose, context, model, objective)
-        search = Searcher(context, strategy, hooks, 1 - RESERVE * self.refine)
-        fitting, outcomes = search.whole(pose(edges)) if self.extent == "whole" else search.each(pose, edges)
-        context.spent += sum(outcome.evaluations for outcome in outcomes.values())
-        fit = Fit.of(replace(fitting, objective=squares), outcomes)
+        # Thomas and Jin start at random. In a long vector, a guess would take over the population at once.
+        posed = replace(self._pose(context, model, objective, edges), initial="none")
+        searched = context.fit(
+            posed, strategy, hooks, together=self.extent == "whole", share=1 - RESERVE * self.refine
+        )
+        fit = searched.at(replace(searched.fitting, objective=squares, initial="guess"))
         findings = sum((part.findings(fit) for part in (model, objective, strategy, *hooks)), Findings())
 
         weighed = pd.DataFrame()
         if descent:
             tried = pd.concat([edges, _candidates(edges, scored)]) if further else edges
             wider = self._pose(context, model, squares, tried, steps=REFINED_STEPS, fit_starts=True)
-            settings = Settings(descent, further, self.tolerated, len(context.knowledge.regulators))
-            fitting, weighed = refined(context, wider, fitting, settings)
-            fit = Fit.of(fitting, outcomes)
+            weighing = Weighing(descent, further, self.tolerated, len(context.knowledge.regulators))
+            fitting, weighed = refined(context, wider, fit.fitting, weighing)
+            fit = fit.at(fitting)
             # The refinement has given each edge a sign of its own.
             findings = replace(findings, warnings=tuple(w for w in findings.warnings if w != SHARED_SIGNS))
 
@@ -122,7 +120,10 @@ class HillNSGA2(Method):
         self, context: Context, model: Model, objective: Objective, edges: pd.DataFrame, **how: Any
     ) -> Fitting:
         """Only the genes that the edges name are carried, which keeps a genome's worth of tasks small."""
-        named = replace(context, data=context.data.select(sorted({*edges.regulator, *edges.target})))
+        named = replace(
+            context,
+            data=context.data.select(sorted({*edges.regulator, *edges.target} - {*context.data.inputs})),
+        )
         targets = list(edges.target.unique())
         fitting = named.pose(model, objective, edges=edges, targets=targets, scaling=self.scaling, **how)
         pinned = not self.basal and any(parameter.name == "basal" for parameter in model.gene_parameters)

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from grnopt import Budget, Context, Fitting, Strategy, minimise
+from grnopt import Budget, Context, Fitting, Strategy, edge_price, minimise, redundancy
 from grnopt_nsga2.sign_split import SIGN
 
 #: Errors under this share of a gene's peak are those of interpolation, and are no evidence.
@@ -52,9 +52,8 @@ class GeneFit:
 
     def evidence_over(self, other: "GeneFit") -> float:
         """Parameters use up samples, and residuals that follow each other count as fewer."""
-        spare = len(self.residuals) - self.fitting.space.free.sum()
-        following = np.clip(self.residuals[1:] @ self.residuals[:-1] / self.loss, 0, 0.8)
-        return float(max(spare, 0) * (1 - following) / (1 + following) * np.log(other.loss / self.loss))
+        spare = len(self.residuals) - self.fitting.free.sum()
+        return float(max(spare, 0) / redundancy(self.residuals, self.loss) * np.log(other.loss / self.loss))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +63,10 @@ class Refined:
     values: np.ndarray
     margin: np.ndarray
     evidence: np.ndarray
-    evaluations: int
 
 
 @dataclass(frozen=True)
-class Settings:
+class Weighing:
     """A gene whose error is above `tolerated` may gain `further` regulators, picked out of `choices`."""
 
     strategy: Strategy
@@ -78,7 +76,7 @@ class Settings:
 
 
 def refined(
-    context: Context, wider: Fitting, searched: Fitting, settings: Settings
+    context: Context, wider: Fitting, searched: Fitting, weighing: Weighing
 ) -> tuple[Fitting, pd.DataFrame]:
     """Go on from what was `searched`, with the other edges of `wider` as candidates.
 
@@ -90,9 +88,8 @@ def refined(
     off = slots.merge(on.loc[on.value == 0, ["regulator", "target"]])
     parts = start.fixing(pd.concat([off, slots[slots.parameter == SIGN]])).split()
     budget = context.budget(len(parts))
-    tasks = [Refinement(part, settings, context.rng("refine", *part.targets), budget) for part in parts]
+    tasks = [Refinement(part, weighing, context.rng("refine", *part.targets), budget) for part in parts]
     found = context.map(Refinement.run, tasks, "Weighing signs")
-    context.spent += sum(gene.evaluations for gene in found)
     weighed = {
         name: np.concatenate([getattr(gene, name) for gene in found]) for name in ("margin", "evidence")
     }
@@ -105,21 +102,21 @@ class Refinement:
     """One gene's task. The edges of `fitting` that are off are its candidates."""
 
     fitting: Fitting
-    settings: Settings
+    weighing: Weighing
     rng: np.random.Generator
     budget: Budget
 
     def run(self) -> Refined:
         self.spent, self.cut_short, self.deadline = 0, False, time.monotonic() + self.budget.seconds
         fit, rivals = self.signed(self.descend(self.fitting))
-        for _ in range(self.settings.further):
-            if fit.error <= self.settings.tolerated or not (larger := self.extended(fit)):
+        for _ in range(self.weighing.further):
+            if fit.error <= self.weighing.tolerated or not (larger := self.extended(fit)):
                 break
             fit, rivals = self.signed(larger)
         margin, evidence = np.full((2, len(fit.on)), np.nan)
         for edge, rival in rivals.items():
             margin[edge], evidence[edge] = rival.loss / fit.loss - 1, fit.evidence_over(rival)
-        return Refined(fit.fitting.space.values, margin, evidence, self.spent)
+        return Refined(fit.fitting.values, margin, evidence)
 
     def signed(self, fit: GeneFit) -> tuple[GeneFit, dict[int, GeneFit]]:
         """The fit with its best signs, and for each edge the best fit with that edge turned."""
@@ -142,8 +139,8 @@ class Refinement:
         if not trials:
             return None
         best = min(map(self.descend, trials), key=lambda trial: trial.loss)
-        added = best.fitting.space.free.sum() - fit.fitting.space.free.sum()
-        price = added * np.log(max(len(fit.residuals), 1)) + 2 * np.log(2 * self.settings.choices)
+        added = best.fitting.free.sum() - fit.fitting.free.sum()
+        price = edge_price(len(fit.residuals), 1 / (2 * self.weighing.choices), added)
         return best if best.evidence_over(fit) > price and not self.cut_short else None
 
     def descend(self, fitting: Fitting) -> GeneFit:
@@ -151,16 +148,16 @@ class Refinement:
         self.cut_short |= left.evaluations <= 0
         if self.cut_short:
             return GeneFit(fitting)
-        outcome = minimise(fitting.problem, self.settings.strategy, seed=self.rng, budget=left)
+        outcome = minimise(fitting.problem, self.weighing.strategy, seed=self.rng, budget=left)
         self.spent += outcome.evaluations
         self.cut_short = outcome.ended in ("evaluations", "seconds")
-        return GeneFit(fitting.with_values(fitting.space.decode(outcome.best[None])[:, 0]))
+        return GeneFit(fitting.at(outcome.best))
 
 
 def _with_edge(fitting: Fitting, edge: int | np.integer, activates: float) -> Fitting:
     """This edge on, with this sign, and its other parameters free."""
-    values, free = fitting.space.values.copy(), fitting.space.free.copy()
-    values[fitting.layout.span("on")][edge], values[fitting.layout.span(SIGN)][edge] = 1, activates
+    values, free = fitting.values.copy(), fitting.free.copy()
+    values[fitting.rows("on")][edge], values[fitting.rows(SIGN)][edge] = 1, activates
     for parameter in fitting.model.edge_parameters:
-        free[fitting.layout.span(parameter.name)][edge] = parameter.name != SIGN
+        free[fitting.rows(parameter.name)][edge] = parameter.name != SIGN
     return fitting.with_values(values, free)

@@ -12,6 +12,7 @@ class SquaredError(Objective):
     """The sum of (model - observed)^2."""
 
     name = "sse"
+    per_sample = True
 
     def residuals(self, trial: Trial) -> np.ndarray:
         residuals = trial.predict()

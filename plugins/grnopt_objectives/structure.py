@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from grnopt import Findings, Fit, InputError, Objective, Trial, option
+from grnopt import Findings, Fit, InputError, Objective, Trial, edge_price, option
 from grnopt_objectives.squares import RelativeSquaredError
 
 
@@ -22,7 +22,7 @@ class SparseError(RelativeSquaredError):
     def residuals(self, trial: Trial) -> np.ndarray:
         # n log(error) + edges log(n), as a factor of the error, needs no estimate of the noise.
         samples = np.maximum(np.count_nonzero(trial.weights, axis=0), 2)
-        cost = trial.per_target(trial["on"]) * (self.penalty * np.log(samples) / samples)
+        cost = trial.per_target(trial["on"]) * (self.penalty * edge_price(samples) / samples)
         residuals = super().residuals(trial)
         residuals *= np.exp(cost / 2)[:, None]
         return residuals

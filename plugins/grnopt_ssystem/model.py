@@ -40,7 +40,7 @@ class SSystem(Model):
     @property
     def edge_parameters(self) -> tuple[Parameter, ...]:
         bounds = (-self.max_order, self.max_order)
-        return Parameter("g", *bounds), Parameter("h", *bounds, self_guess=1)
+        return Parameter("g", *bounds, spread=0.6), Parameter("h", *bounds, self_guess=1, spread=0.6)
 
     def influence(self, level: "Expr", edge: SimpleNamespace) -> "tuple[Expr, ...]":
         from sympy import log
@@ -73,7 +73,6 @@ class SSystem(Model):
 
 
 def usual_logs(fitting: Fitting) -> np.ndarray:
-    """The mean logarithm of each gene's measured levels."""
-    experiment = fitting.experiment
-    logs = np.log(np.maximum(experiment.observed, experiment.floor))
-    return (logs * experiment.weights).sum(axis=0) / np.maximum(experiment.weights.sum(axis=0), 1e-9)
+    """The mean logarithm of each node's measured levels. An input counts in every sample."""
+    logs = np.log(np.maximum(fitting.observed, fitting.floor))
+    return np.average(logs, axis=0, weights=fitting.weights + 1e-12)

@@ -225,7 +225,7 @@ def test_a_limit_that_suffices_changes_nothing_though_one_search_outlasts_its_sh
     expected = grnopt.infer(DATA, **RUN)
     STEPS.clear()
     SCRIPT["seconds"] = lambda: 0.03 * (len(STEPS) < 20)
-    monkeypatch.setattr("grnopt.run.stages.Stages.share", lambda *_: 0.1)
+    monkeypatch.setattr("grnopt.run.runner.Runner.share", lambda *_: 0.1)
     result = grnopt.infer(DATA, time_limit=600, **RUN)
     assert not result.run["time_limited"]
     assert not result.run["resumed"]

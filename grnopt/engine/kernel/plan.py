@@ -40,20 +40,20 @@ class Plan:
         compiled, targets = kernel(law), layout.targets
         lag = experiment.lag if form == "coupled" else 0.0
         grid = _steps(experiment, steps, lag, graded=law.positive and form != "integral")
-        self.shape = (len(experiment.observed), len(targets))
+        self.shape = (len(experiment.timeline.times), len(targets))
 
         def at_nodes(levels: np.ndarray) -> np.ndarray:
             return np.log(np.maximum(levels, experiment.floor)) if law.positive else levels
 
         # The inputs are each gene's protein and, for the integral form, each target's own level.
         states = at_nodes(experiment.profiles.proteins(grid.node_piece, grid.node_share))
-        position = np.full(len(layout.genes), -1)
+        position = np.full(len(layout.nodes), -1)
         position[targets] = np.arange(len(targets))
         source, simulated = layout.edge_regulator, position[layout.edge_regulator]
         if form == "integral":
             own = at_nodes(experiment.profiles.levels(grid.node_piece, grid.node_share))[:, targets].copy()
             states = np.hstack([states, own])
-            source = np.where(layout.is_self_edge, len(layout.genes) + layout.edge_target, source)
+            source = np.where(layout.is_self_edge, len(layout.nodes) + layout.edge_target, source)
             inner = np.zeros(len(source), dtype=bool)
         else:
             inner = simulated >= 0 if form == "coupled" else layout.is_self_edge

@@ -5,33 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr
 
+from grnopt.estimation.intervals import TAIL
 from grnopt.results.model import FittedModel
 
-#: The share that a band or an interval leaves out on each side.
-TAIL = 0.05
 BISECTIONS = 16
 #: The solver's tolerance for members, whose spread is far wider.
 ROUGH = 1e-5
-
-
-def noise_of(predicted: np.ndarray, observed: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-    """`[absolute and relative, gene]`: the likeliest errors whose variance is a^2 + (b level)^2.
-
-    The levels are `[sample, gene]`, NaN at gaps, and each gene's fit had some `parameters`.
-    """
-    counted = np.isfinite(predicted - observed)
-    squares, levels = (np.where(counted, values, 0) ** 2 for values in (predicted - observed, predicted))
-    count = np.maximum(counted.sum(axis=0), 1)
-    usual = levels.sum(axis=0) / count + 1e-300
-    best, noise = np.full(len(count), np.inf), np.zeros((2, len(count)))
-    for relative in (0.0, 0.5, 0.8, 0.95, 0.99):
-        shape = 1 - relative + relative * levels / usual
-        variance = (squares / shape).sum(axis=0) / count
-        surprise = count * np.log(variance + 1e-300) + (np.log(shape) * counted).sum(axis=0)
-        variance *= count / np.maximum(count - parameters, count / 3)
-        noise = np.where(surprise < best, [variance * (1 - relative), variance * relative / usual], noise)
-        best = np.minimum(best, surprise)
-    return np.sqrt(noise)
 
 
 def member_levels(model: FittedModel, kept: np.ndarray, *, measured_start: bool) -> np.ndarray:

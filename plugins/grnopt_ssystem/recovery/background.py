@@ -6,9 +6,7 @@ the fit. The error is taken as proportional to level + background x the gene's m
 
 import numpy as np
 
-from grnopt import Dataset
-
-BACKGROUNDS = np.array([0.0, 0.03, 0.1, 0.3, 1.0])
+from grnopt import Dataset, background
 
 
 def background_of(data: Dataset) -> float:
@@ -26,8 +24,4 @@ def background_of(data: Dataset) -> float:
     seen = line + sample > 0
     if not seen.any():
         return 0.0
-    spreads = (line + sample)[seen] / 2 + BACKGROUNDS[:, None]
-    errors = np.abs(line - sample)[seen] / spreads
-    # Laplace's likelihood, at its best scale.
-    misfits = np.log(spreads).mean(axis=1) + np.log(errors.mean(axis=1) + 1e-12)
-    return float(BACKGROUNDS[misfits.argmin()])
+    return min(float(background((line - sample)[seen], (line + sample)[seen] / 2)), 1.0)

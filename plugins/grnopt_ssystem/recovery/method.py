@@ -15,12 +15,11 @@ import numpy as np
 import pandas as pd
 
 from grnopt import Context, Findings, Fitting, Form, InputError, Method, Objective, Result, option
-from grnopt_ssystem.checking import Checked
 from grnopt_ssystem.model import ORDERS, SSystem
 from grnopt_ssystem.recovery.background import background_of
 from grnopt_ssystem.recovery.findings import PAIR, described, scored_network
 from grnopt_ssystem.recovery.prices import prices_of
-from grnopt_ssystem.recovery.selection import Chosen, Rules, select
+from grnopt_ssystem.recovery.selection import Chosen, Limits, select
 
 #: A descent needs no narrow bounds, and orders on scaled levels can move a rate constant by decades.
 BOUNDS = {"max_rate": 1e10, "decades": 24.0, "max_order": 4.0}
@@ -93,23 +92,21 @@ class Recovery(Method):
     def _pose(self, context: Context, model: SSystem, objective: Objective, **how: Any) -> Fitting:
         """A decay that does not slow as the level falls would take it through 0, and the model with it."""
         fitting = context.pose(model, objective, **how)
-        lower, layout = fitting.space.lower.copy(), fitting.layout
-        lower[layout.span("h")][layout.is_self_edge] = self.least_decay
-        return replace(fitting, space=replace(fitting.space, lower=lower))
+        lower = fitting.lower.copy()
+        lower[fitting.rows("h")][fitting.is_self_edge] = self.least_decay
+        return fitting.bounded(lower, fitting.upper)
 
     def _choose_alone(self, context: Context, whole: Fitting, *, last: bool) -> list[Chosen]:
         # Each gene has two stages, and together they may spend half of the budget.
         least_noise = max(self.least_noise, INTERPOLATION_ERROR)
-        rules = Rules(self.most_orders, least_noise, context.budget(4 * len(whole.targets)).evaluations)
+        limits = Limits(self.most_orders, least_noise, context.budget(4 * len(whole.targets)).evaluations)
         choose = partial(_choose, len(context.knowledge.regulators), self.penalty, last)
-        chosen = context.map(
-            partial(choose, rules),
+        return context.map(
+            partial(choose, limits),
             whole.split(),
             "Choosing orders",
-            hurried=partial(choose, replace(rules, evaluations=0)),
+            hurried=partial(choose, replace(limits, evaluations=0)),
         )
-        context.spent += sum(each.evaluations for each in chosen)
-        return chosen
 
     def _choose_together(self, context: Context, pose: Pose, table: pd.DataFrame) -> Chosen:
         orders = table[table.parameter.isin(ORDERS) & (table.regulator != table.target)]
@@ -117,30 +114,28 @@ class Recovery(Method):
         edges = edges.drop_duplicates(PAIR)
         edges = edges[edges.used | (edges.groupby("target").cumcount() < self.shortlist)]
         fitting = pose(edges=edges, form="coupled").starting_at(table)
-        rules = Rules(self.most_orders, self.least_noise, context.budget(2).evaluations, context.out_of_time)
+        limits = Limits(
+            self.most_orders, self.least_noise, context.budget(2).evaluations, context.out_of_time
+        )
         prices = prices_of(fitting, len(context.knowledge.regulators), self.penalty)
-        chosen = select(fitting, prices, rules, last=True)
-        context.spent += chosen.evaluations
-        return chosen
+        return select(fitting, prices, limits, last=True)
 
     def _jacobian_size(self, whole: Fitting) -> int:
-        genes, experiment = len(whole.targets), whole.experiment
-        orders = 2 * min(len(whole.layout.edges), genes * (self.shortlist + 1))
-        return experiment.observed.size * (orders + genes * (2 + experiment.series))
+        genes, series = len(whole.targets), whole.sample_series.max() + 1
+        orders = 2 * min(len(whole.edge_target), genes * (self.shortlist + 1))
+        return whole.observed.size * (orders + genes * (2 + series))
 
 
-def _choose(regulators: int, penalty: float, last: bool, rules: Rules, gene: Fitting) -> Chosen:
-    prices, free = prices_of(gene, regulators, penalty), gene.space.free
+def _choose(regulators: int, penalty: float, last: bool, limits: Limits, gene: Fitting) -> Chosen:
+    prices, plain = prices_of(gene, regulators, penalty), gene.free.copy()
     # On interpolated data, an order on degradation or on a gene's own synthesis is too often a trap.
-    plain, layout = free.copy(), gene.layout
-    plain[layout.span("start")] = False
-    plain[layout.span("g")], plain[layout.span("h")] = ~layout.is_self_edge, layout.is_self_edge
-    rough = select(replace(gene, form="integral").with_values(gene.space.values, plain), prices, rules)
-    gene = gene.with_values(rough.fitting.space.values)
-    if rough.noise[0] <= rules.least_noise and not last:
+    plain[gene.rows("start")] = False
+    plain[gene.rows("g")], plain[gene.rows("h")] = ~gene.is_self_edge, gene.is_self_edge
+    rough = select(replace(gene, form="integral").with_values(gene.values, plain), prices, limits)
+    gene = gene.with_values(rough.fitting.values)
+    if rough.noise[0] <= limits.least_noise and not last:
         return rough._replace(fitting=gene)
-    chosen = select(gene, prices, rules, last=last)
-    return chosen._replace(evaluations=rough.evaluations + chosen.evaluations)
+    return select(gene, prices, limits, last=last)
 
 
 def _table(chosen: list[Chosen]) -> pd.DataFrame:
@@ -153,11 +148,10 @@ def _sparse(pose: Pose, table: pd.DataFrame, steps: int, form: Form) -> Fitting:
     orders = table[table.parameter.isin(ORDERS)]
     fitting = pose(edges=orders[orders.value != 0], form=form, steps=steps)
     fitting = fitting.starting_at(table).fixing(orders[orders.value == 0])
-    space = fitting.space
-    lower = np.where(space.log, space.values / RATE_REACH, space.values - REACH)
-    upper = np.where(space.log, space.values * RATE_REACH, space.values + REACH)
-    near = replace(space, lower=np.maximum(lower, space.lower), upper=np.minimum(upper, space.upper))
-    return Checked.of(replace(fitting, space=near))
+    lower = np.where(fitting.logarithmic, fitting.values / RATE_REACH, fitting.values - REACH)
+    upper = np.where(fitting.logarithmic, fitting.values * RATE_REACH, fitting.values + REACH)
+    near = fitting.bounded(np.maximum(lower, fitting.lower), np.minimum(upper, fitting.upper))
+    return replace(near, checked=True)
 
 
 def _require_residuals(fitting: Fitting) -> None:

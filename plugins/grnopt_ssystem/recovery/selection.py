@@ -4,16 +4,14 @@ criterion = -2 log posterior + the prices of the orders in use
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from grnopt import Fitting
-from grnopt_ssystem.recovery.descent import Estimate, best_of, descend, normal_equations
-from grnopt_ssystem.recovery.landscape import WILD, Landscape
+from grnopt_ssystem.recovery.landscape import WILD, Estimate, Landscape
 from grnopt_ssystem.recovery.moves import Linearised, Move
-from grnopt_ssystem.recovery.noise import Noise, sample_counts
 
 #: Each target proposes this many moves in a round, and so many failures in a row end the search.
 TRIES = 3
@@ -31,13 +29,12 @@ MOST_SURCHARGE = 3.0
 SAMPLES_PER_ORDER = 3
 #: A fit of every order at once takes cubic time, so it is tried up to this many.
 MOST_RELAXED = 240
-#: The kernel's steps are halved until its error is this share of the noise, up to so many an interval.
-ACCURACY = 0.1
+#: The kernel's steps are halved while its error matters, up to so many in an interval.
 MOST_STEPS = 64
 
 
 @dataclass(frozen=True)
-class Rules:
+class Limits:
     """The most orders that a target may add, the least noise that is believed, and when to stop early."""
 
     most_orders: int
@@ -52,56 +49,53 @@ class Chosen(NamedTuple):
     fitting: Fitting
     evidence: np.ndarray
     noise: np.ndarray
-    evaluations: int
 
 
-def select(fitting: Fitting, prices: np.ndarray, rules: Rules, *, last: bool = False) -> Chosen:
+def select(fitting: Fitting, prices: np.ndarray, limits: Limits, *, last: bool = False) -> Chosen:
     """From the orders that are not 0. `prices[slot]` is 0 for a parameter that is always used.
 
     Only the `last` stage prunes at the full price. The others leave their doubtful orders to it.
     """
     with np.errstate(all="ignore"):
-        return _Selection(Landscape(fitting), prices[fitting.space.free], rules, last).run()
+        return _Selection(Landscape(fitting), prices[fitting.free], limits, last).run()
 
 
 @dataclass
 class _Selection:
     landscape: Landscape
     prices: np.ndarray
-    rules: Rules
+    limits: Limits
     last: bool
 
     def run(self) -> Chosen:
         first, *others = self.starts()
         best, linear = self.searched(first())
         for start in others:
-            exact = (best.residuals**2).mean(axis=0) <= self.rules.least_noise**2
+            exact = (best.residuals**2).mean(axis=0) <= self.limits.least_noise**2
             if exact.all() or self.spent():
                 break
             other, its_linear = self.searched(start())
-            best = best_of(self.landscape, best.position[None], best.used, best.noise)
+            best = self.landscape.best_of(best.position[None], best.used, best.noise)
             prices = self.prices * np.minimum(self.surcharge(best), self.surcharge(other))
             if other.misfit + prices @ other.used < best.misfit + prices @ best.used:
                 best, linear = other, its_linear
         fitting = self.landscape.at(best.position)
-        evidence = np.zeros(len(fitting.space.free))
-        evidence[fitting.space.free] = (
-            linear.evidence / best.noise.redundancy(best.residuals)[self.landscape.owner]
-        )
-        return Chosen(fitting, evidence, best.noise.scale, self.landscape.evaluations)
+        evidence = np.zeros(len(fitting.free))
+        evidence[fitting.free] = linear.evidence / best.redundancy[self.landscape.owner]
+        return Chosen(fitting, evidence, best.noise.scale)
 
     def searched(self, best: Estimate) -> tuple[Estimate, Linearised]:
         best, coarser = self.resolved(best), None
         while self.landscape is not coarser:
             coarser = self.landscape
-            best, linear = self.improved(descend(coarser, best, self.spent), DISCOUNT)
+            best, linear = self.improved(coarser.descend(best, self.spent), DISCOUNT)
             best = self.resolved(best)
         return self.improved(best, 1.0) if self.last else (best, linear)
 
     def starts(self) -> list[Callable[[], Estimate]]:
         """The likelier first. Fitting every order at once takes enough samples."""
         fitting, orders = self.landscape.fitting, np.bincount(self.landscape.owner, self.prices > 0)
-        if orders.sum() > MOST_RELAXED or (sample_counts(fitting) < SAMPLES_PER_ORDER * orders).any():
+        if orders.sum() > MOST_RELAXED or (self.landscape.samples < SAMPLES_PER_ORDER * orders).any():
             return [self.present]
         return [self.relaxed, self.present] if fitting.form == "integral" else [self.present, self.relaxed]
 
@@ -109,10 +103,8 @@ class _Selection:
         """Fit every order at once, which has fewer local minima, and drop those that do not pay."""
         landscape = self.landscape
         calm = self.calm()[None]
-        noise = Noise.of(landscape.fitting, landscape.residuals(calm)[0], self.rules.least_noise)
-        dense = descend(
-            landscape, best_of(landscape, calm, np.ones(calm.size, dtype=bool), noise), self.spent
-        )
+        noise = landscape.noise(landscape.residuals(calm)[0], self.limits.least_noise)
+        dense = landscape.descend(landscape.best_of(calm, np.ones(calm.size, dtype=bool), noise), self.spent)
         prices = DISCOUNT * self.prices * self.surcharge(dense)
         linear = self.linearised(dense)
         return self.toggled(dense, linear, linear.superfluous(prices, landscape.owner, self.most(dense)))
@@ -128,20 +120,20 @@ class _Selection:
         positions = guess + np.linspace(0, 1, 16)[:, None] * (self.calm() - guess)
         residuals = landscape.residuals(positions)
         first = (np.abs(residuals) < WILD).all(axis=(1, 2)).argmax()
-        noise = Noise.of(landscape.fitting, residuals[first], self.rules.least_noise)
-        return best_of(landscape, positions[[first]], (guess != 0) | (self.prices == 0), noise)
+        noise = landscape.noise(residuals[first], self.limits.least_noise)
+        return landscape.best_of(positions[[first]], (guess != 0) | (self.prices == 0), noise)
 
     def resolved(self, estimate: Estimate) -> Estimate:
         """Halve the kernel's steps while its error matters, or an order would be chosen to explain it."""
-        while self.last and self.landscape.fitting.steps < MOST_STEPS:
-            finer = self.landscape.finer()
-            again = best_of(finer, estimate.position[None], estimate.used, estimate.noise)
-            error = np.sqrt(((again.residuals - estimate.residuals) ** 2).mean(axis=0))
-            if (error <= ACCURACY * estimate.noise.scale).all() or self.spent():
-                break
-            finer.evaluations += self.landscape.evaluations
-            self.landscape, estimate = finer, again
-        return estimate
+        coarse = self.landscape
+        if not self.last or self.spent():
+            return estimate
+        steps = coarse.at(estimate.position).resolved(MOST_STEPS).steps
+        if steps == coarse.fitting.steps:
+            return estimate
+        self.landscape = Landscape(replace(coarse.fitting, steps=steps))
+        self.landscape.evaluations = coarse.evaluations
+        return self.landscape.best_of(estimate.position[None], estimate.used, estimate.noise)
 
     def improved(self, best: Estimate, share: float) -> tuple[Estimate, Linearised]:
         """Make moves until none pays this share of the prices."""
@@ -186,25 +178,26 @@ class _Selection:
         """The fit with these variables added or dropped, if that lowers the criterion."""
         begun = self.toggled(start, linear, move)
         goal = start.misfit + prices @ start.used - prices @ begun.used
-        end = descend(self.landscape, begun, self.spent, goal)
+        end = self.landscape.descend(begun, self.spent, goal)
         return end if end.misfit < goal else None
 
     def toggled(self, start: Estimate, linear: Linearised, move: list[int]) -> Estimate:
         used = start.used.copy()
         used[move] ^= True
         positions = start.position + SHARES * (linear.after(move) - start.position)
-        return best_of(self.landscape, positions, used, start.noise)
+        return self.landscape.best_of(positions, used, start.noise)
 
     def most(self, at: Estimate) -> np.ndarray:
-        return (at.noise.samples // SAMPLES_PER_ORDER - 1).clip(0, self.rules.most_orders)
+        return (at.noise.samples // SAMPLES_PER_ORDER - 1).clip(0, self.limits.most_orders)
 
     def linearised(self, at: Estimate) -> Linearised:
-        equations = normal_equations(self.landscape, at, np.arange(len(at.used)))
-        return Linearised.of(*equations, at.position, at.used)
+        curvature, gradient = self.landscape.posterior(at.noise).normal_equations(at.position[None])
+        gram = curvature[0, 0] + np.diag(1e-12 * curvature[0, 0].diagonal() + 1e-9)
+        return Linearised.of(gram, -gradient[0, 0], at.position, at.used)
 
     def surcharge(self, at: Estimate) -> np.ndarray:
-        return np.minimum(at.noise.redundancy(at.residuals), MOST_SURCHARGE)[self.landscape.owner]
+        return np.minimum(at.redundancy, MOST_SURCHARGE)[self.landscape.owner]
 
     def spent(self) -> bool:
-        late = self.rules.out_of_time is not None and self.rules.out_of_time()
-        return late or self.landscape.evaluations >= self.rules.evaluations
+        late = self.limits.out_of_time is not None and self.limits.out_of_time()
+        return late or self.landscape.evaluations >= self.limits.evaluations

@@ -15,7 +15,6 @@ import grnopt
 from grnopt import Problem, minimise
 from grnopt_nsga2 import NSGA2
 from grnopt_nsga2.fronts import front_of
-from grnopt_nsga2.separable import Separable
 
 
 @pytest.mark.parametrize("check", grnopt.testing.checks(NSGA2()), ids=str)
@@ -47,7 +46,7 @@ def test_each_part_of_a_separable_problem_is_selected_on_its_own_loss():
     def losses(x):
         return ((x - wanted) ** 2).reshape(len(x), 2, 30).sum(axis=1) * 10.0 ** np.arange(30) / 1e15
 
-    problem = Separable(losses, np.zeros(60), np.ones(60), 30, owner=owner, parts=30)
+    problem = Problem(losses, np.zeros(60), np.ones(60), owner=owner, parts=30)
     state = minimise(problem, NSGA2(generations=40)).state
     assert state.positions[0] == pytest.approx(wanted, abs=0.01)
     assert (state.losses == losses(state.positions)).all()

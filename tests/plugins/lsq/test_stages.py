@@ -1,4 +1,4 @@
-"""Intervals, ensembles and refinement, against the simulator's truth and textbook least squares."""
+"""Intervals, ensembles and the other stages, against the simulator's truth and textbook least squares."""
 
 from dataclasses import replace
 
@@ -120,8 +120,7 @@ def test_no_edge_is_added_against_what_the_user_knows(both_needed, knowledge):
 
 def test_blocks_and_workers_do_not_change_the_fit(truth, monkeypatch):
     whole = grnopt.infer(truth.data, network=truth.network, jobs=1)
-    for module in ("refinement", "doubt"):
-        monkeypatch.setattr(f"grnopt.run.posterior.{module}.BLOCK", 3)
+    monkeypatch.setattr("grnopt.estimation.posterior.BLOCK", 3)
     split = grnopt.infer(truth.data, network=truth.network, jobs=2)
     np.testing.assert_allclose(split.fit.error, whole.fit.error, rtol=0.02)
     decays = [each.intervals.query("parameter == 'decay'").upper for each in (split, whole)]

@@ -1,7 +1,8 @@
-"""A run is a series of stages, each a task over items. This adds checkpoints and the time limit to them."""
+"""A run maps one task after another over items. This adds checkpoints, the time limit and the count."""
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from grnopt.engine.metering import METER, Meter, OverBudget
 from grnopt.engine.search import KEEPER
 from grnopt.run.checkpoints import Journal, SearchKeeper
 from grnopt.run.fingerprint import digest, plugin_digest
@@ -21,14 +23,15 @@ _code = cache(plugin_digest)
 class _Done(NamedTuple):
     answer: Any
     seconds: float
+    evaluations: int
     #: Whether the clock had a say in the answer, and whether a stored search had.
     cut: bool
     recalled: bool
 
 
 @dataclass
-class Stages:
-    """A method asks for the same stages each time, so a stage's place in the series names its checkpoints.
+class Runner:
+    """A method asks for the same maps each time, so a map's place in the series names its checkpoints.
 
     Once the time limit has `cut` anything short, that no longer holds, and nothing more is stored.
     """
@@ -43,7 +46,7 @@ class Stages:
 
     def __post_init__(self) -> None:
         #: For the searches that a method runs outside any task.
-        self.keeper = SearchKeeper(self.deadline)
+        self.keeper, self.meter = SearchKeeper(self.deadline), Meter()
 
     @property
     def cut(self) -> bool:
@@ -72,9 +75,13 @@ class Stages:
         """`going_on(item, answer, seconds)` makes the item that continues one whose share of time ran out.
 
         Such items take turns with the time that the others left, so a limit that suffices changes nothing.
+        While the meter has a limit, the items are run one by one, so that each knows what is left.
         """
         began, journal = time.perf_counter(), self._journal(label, len(items), plugins)
-        answers, cut = journal.read(), set()
+        stored, cut = journal.read(), set()
+        answers = {position: answer for position, (answer, _) in stored.items()}
+        spent = Counter({position: evaluations for position, (_, evaluations) in stored.items()})
+        self.meter.evaluations += spent.total()
         self.resumed += len(answers)
         report = self.progress or (lambda *_: None)
         report(label, 0, len(items))
@@ -83,19 +90,25 @@ class Stages:
             if isinstance(done, WorkerLost):
                 raise done
             position = turn[place][0]
+            spent[position] += done.evaluations
+            self.meter.evaluations += done.evaluations
+            if isinstance(done.answer, OverBudget):
+                raise done.answer
             answers[position] = done.answer
             self.resumed += done.recalled
             if done.cut:
                 cut.add(position)
             else:
                 cut.discard(position)
-                journal.add(position, done.answer, done.seconds)
+                journal.add(position, (done.answer, spent[position]), done.seconds)
             report(label, len(answers), len(items))
 
-        kept = partial(_run, task, hurried, self.deadline, journal)
         turn = [(position, item) for position, item in enumerate(items) if position not in answers]
         while turn:
-            self.scheduler.run(kept, turn, partial(deliver, turn), threads=threads, packages=plugins)
+            for some in [turn] if math.isinf(self.meter.limit) else [[placed] for placed in turn]:
+                left = self.meter.limit - self.meter.evaluations
+                kept = partial(_run, task, hurried, self.deadline, left, journal)
+                self.scheduler.run(kept, some, partial(deliver, some), threads=threads, packages=plugins)
             if not (going_on and cut and (seconds := self.share(len(cut))) > 0):
                 break
             later = ((at, going_on(item, answers[at], seconds)) for at, item in turn if at in cut)
@@ -113,20 +126,26 @@ class Stages:
 
 
 @contextmanager
-def keeping(keeper: SearchKeeper) -> Iterator[SearchKeeper]:
-    token = KEEPER.set(keeper)
+def keeping(keeper: SearchKeeper, meter: Meter) -> Iterator[None]:
+    """The searches and the counted problems within report to these."""
+    kept, metered = KEEPER.set(keeper), METER.set(meter)
     try:
-        yield keeper
+        yield
     finally:
-        KEEPER.reset(token)
+        KEEPER.reset(kept)
+        METER.reset(metered)
 
 
 def _run(
-    task: Task, hurried: Task | None, deadline: float, journal: Journal, placed: tuple[int, Any]
+    task: Task, hurried: Task | None, deadline: float, limit: float, journal: Journal, placed: tuple[int, Any]
 ) -> _Done:
-    position, item = placed
-    began = time.perf_counter()
-    with keeping(SearchKeeper(deadline, journal.beside(position))) as keeper:
-        if hurried and time.time() >= deadline:
-            task, keeper.cut = hurried, True
-        return _Done(task(item), time.perf_counter() - began, keeper.cut, keeper.recalled)
+    (position, item), began = placed, time.perf_counter()
+    keeper, meter = SearchKeeper(deadline, journal.beside(position)), Meter(limit=limit)
+    if hurried and time.time() >= deadline:
+        task, keeper.cut = hurried, True
+    with keeping(keeper, meter):
+        try:
+            answer = task(item)
+        except OverBudget as over:
+            answer = over
+    return _Done(answer, time.perf_counter() - began, meter.evaluations, keeper.cut, keeper.recalled)

@@ -1,0 +1,1 @@
+"""The statistics that every method shares: least squares, noise, priors, edge prices and uncertainty."""

@@ -1,0 +1,195 @@
+"""Levenberg-Marquardt within bounds, for many starts and many independent parts at once.
+
+    loss = deviance(residuals - offset) + sum(precision * (position - centre)^2)
+    (J'WJ + precision + damping * D) move = -gradient,    D = diag(J'WJ + precision)
+
+(Marquardt 1963, J Soc Indust Appl Math 11:431.) The Jacobian J is by finite differences. Variables that
+move different residuals share a probe (Curtis, Powell and Reid 1974, J Inst Maths Applics 13:117), so all
+the probes of all parts are one small population. So are the moves at several dampings.
+"""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from grnopt.estimation.noise import NoiseModel
+from grnopt.interfaces.strategy import DIVERGED, Problem
+
+#: The finite difference, as a share of a variable's scale.
+NUDGE = 1e-6
+#: A step tries these multiples of its damping, and keeps the best.
+DAMPINGS = np.array([0.01, 0.1, 1.0, 30.0])
+FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e-12, 1e6
+
+
+class Iterate(NamedTuple):
+    """`positions[start, variable]`, with the `losses` and the `damping` of each `[start, part]`."""
+
+    positions: np.ndarray
+    losses: np.ndarray
+    damping: np.ndarray
+
+
+class _Columns(NamedTuple):
+    """The `variables` that move, and the `part`, `column` within that part, `probe` and `block` of each."""
+
+    variables: np.ndarray
+    part: np.ndarray
+    column: np.ndarray
+    probe: np.ndarray
+    block: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """A problem's residuals, with a model of their `noise` and a normal prior: a loss of -2 log posterior.
+
+    With neither, the loss is the problem's own sum of squares. `centre`, `precision` and `moving`, which
+    marks the variables that a step may change, are `[variable]`. Switches never move. The noise is
+    judged on the residuals less their `offset`.
+    """
+
+    problem: Problem
+    noise: NoiseModel | None = None
+    _: KW_ONLY
+    centre: np.ndarray | float = 0.0
+    precision: np.ndarray | float = 0.0
+    moving: np.ndarray | bool = True
+    offset: np.ndarray | None = None
+
+    def residuals(self, positions: np.ndarray) -> np.ndarray:
+        """`residuals[individual, sample, target]` if there is a noise model, or else by part."""
+        assert self.problem.residuals
+        across = len(self.noise.samples) if self.noise else self.problem.parts
+        residuals = self.problem.residuals(positions).reshape(len(positions), -1, across)
+        return residuals if self.offset is None else residuals - self.offset
+
+    def losses(self, positions: np.ndarray, residuals: np.ndarray | None = None) -> np.ndarray:
+        """`losses[individual, part]`. Pass the `residuals` of these positions if they are known."""
+        problem = self.problem
+        if self.noise is None:
+            losses = problem.losses(positions)[:, :: problem.goals]
+        else:
+            deviance = self.noise.deviance(self.residuals(positions) if residuals is None else residuals)
+            losses = deviance.reshape(len(positions), problem.parts, -1).sum(axis=2)
+        return losses + problem.by_part(self.precision * (positions - self.centre) ** 2)
+
+    def descend(self, position: np.ndarray, steps: int, enough: float = 0.0) -> Iterate:
+        """Take these many steps from one position, or fewer once no part gains more than `enough`."""
+        at = self.start(position[None])
+        for _ in range(steps):
+            before, at = at, self.step(at)
+            gain = before.losses - at.losses
+            if not np.where(gain > 0, gain > enough, at.damping < 10).any():
+                break
+        return at
+
+    def start(self, positions: np.ndarray) -> Iterate:
+        losses = self.losses(positions)
+        return Iterate(positions, losses, np.full(losses.shape, FIRST_DAMPING))
+
+    def step(self, at: Iterate, others: np.ndarray | None = None) -> Iterate:
+        """Each part of each start takes its best trial, or of `others[start, trial, variable]`, or stays."""
+        trials = self.trials(at.positions, at.damping[:, None] * DAMPINGS[:, None])
+        trials = trials if others is None else np.concatenate([trials, others], axis=1)
+        losses = self.losses(np.concatenate(trials)).reshape(*trials.shape[:2], -1)
+        better, owner = losses.min(axis=1) < at.losses, self.problem.owner
+        best = np.take_along_axis(trials, losses.argmin(axis=1)[:, None, owner], axis=1)[:, 0]
+        factor = np.where(better, DAMPINGS[losses[:, : len(DAMPINGS)].argmin(axis=1)], 1e4)
+        return Iterate(
+            np.where(better[:, owner], best, at.positions),
+            np.minimum(losses.min(axis=1), at.losses),
+            np.clip(at.damping * factor, LEAST_DAMPING, MOST_DAMPING),
+        )
+
+    def trials(self, positions: np.ndarray, dampings: np.ndarray) -> np.ndarray:
+        """Where each start would go, `[start, trial, variable]`, at `dampings[start, trial, part]`."""
+        problem, (variables, part, column, *_) = self.problem, self.columns
+        curvature, gradient = self.normal_equations(positions)
+        here, lower, upper = positions[:, variables], problem.lower[variables], problem.upper[variables]
+        loose = self.padded(np.where(gradient[:, part, column] > 0, here > lower, here < upper))
+        curvature *= loose[..., None] & loose[..., None, :]
+        # A floor keeps a variable that hardly matters here from being thrown to its bound.
+        diagonal, scale = np.arange(loose.shape[-1]), self.padded(self.scale) + ~loose
+        own = curvature[..., diagonal, diagonal]
+        usual = (own * scale**2).sum(axis=-1, keepdims=True) / np.maximum(
+            loose.sum(axis=-1, keepdims=True), 1
+        )
+        own = own + 1e-3 * usual / scale**2 + 1e-100
+        damped = np.repeat(curvature[:, None], dampings.shape[1], axis=1)
+        damped[..., diagonal, diagonal] += dampings[..., None] * own[:, None]
+        moves = np.linalg.solve(damped, -(gradient * loose)[:, None, ..., None])[:, :, part, column, 0]
+        trials = np.repeat(positions[:, None], dampings.shape[1], axis=1)
+        trials[..., variables] = np.clip(here[:, None] + moves, lower, upper)
+        return trials
+
+    def normal_equations(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Half the loss's curvature `[start, part, column, column]` and gradient `[start, part, column]`."""
+        jacobian, residuals = self.jacobian(positions)
+        curvature, gradient = jacobian @ jacobian.swapaxes(-1, -2), (jacobian @ residuals[..., None])[..., 0]
+        variables, diagonal = self.columns.variables, np.arange(gradient.shape[-1])
+        curvature[..., diagonal, diagonal] += self.padded(self._precision)
+        return curvature, gradient + self.padded(self._precision * (positions - self.centre)[:, variables])
+
+    def jacobian(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The slopes `[start, part, column, residual]` and residuals, each times the root of its weight."""
+        problem, (variables, part, column, probe, block) = self.problem, self.columns
+        nudge = NUDGE * self.scale
+        nudge = np.where(positions[:, variables] + nudge > problem.upper[variables], -nudge, nudge)
+        probes = np.repeat(positions[:, None], probe.max(initial=-1) + 2, axis=1)
+        probes[:, probe, variables] += nudge
+        found = self.residuals(np.concatenate(probes))
+        found = found.reshape(*probes.shape[:2], *found.shape[1:])
+        roots = np.sqrt(self.noise.weights(found[:, -1:])) if self.noise else np.ones_like(found[:, -1:])
+
+        def parts_first(table: np.ndarray) -> np.ndarray:
+            return table.reshape(*table.shape[:2], -1, problem.parts).transpose(0, 3, 1, 2)
+
+        changes, roots = np.array(parts_first(found), order="C"), parts_first(roots)
+        here = changes[:, :, -1:].copy()
+        changes -= here
+        # A probe that diverged says nothing of the slope.
+        limit = np.minimum(1 + (here**2).sum(axis=-1), DIVERGED / 4)
+        sound = np.einsum("...r,...r", changes, changes) < limit
+        changes *= roots
+        jacobian = changes[:, np.arange(problem.parts)[:, None], self.padded(probe)]
+        jacobian *= self.padded(sound[:, part, probe] / nudge)[..., None]
+        if problem.blocks is not None and (local := block >= 0).any():
+            jacobian[:, part[local], column[local]] *= block[local, None] == problem.blocks[1]
+        return jacobian, (here * roots)[:, :, 0]
+
+    def padded(self, values: np.ndarray) -> np.ndarray:
+        """`[..., part, column]` from `[..., variable that moves]`, with 0 where a part has no more."""
+        _, part, column, *_ = self.columns
+        table = np.zeros((*values.shape[:-1], self.problem.parts, column.max(initial=0) + 1), values.dtype)
+        table[..., part, column] = values
+        return table
+
+    @cached_property
+    def columns(self) -> _Columns:
+        problem = self.problem
+        variables = np.flatnonzero(self.moving & ~problem.switches & (problem.lower < problem.upper))
+        part = problem.owner[variables]
+        block = np.full(len(part), -1) if problem.blocks is None else problem.blocks[0][variables]
+        probe = _ranks(part * (block.max(initial=0) + 2) + block)
+        probe[block >= 0] += probe[block < 0].max(initial=-1) + 1
+        return _Columns(variables, part, _ranks(part), probe, block)
+
+    @cached_property
+    def scale(self) -> np.ndarray:
+        """The usual size of a change in each variable that moves: by its prior, or else by its bounds."""
+        span, known = (self.problem.upper - self.problem.lower)[self.columns.variables], self._precision > 0
+        return np.where(known, (self._precision + ~known) ** -0.5, span / 10)
+
+    @cached_property
+    def _precision(self) -> np.ndarray:
+        return (self.precision + np.zeros(len(self.problem.lower)))[self.columns.variables]
+
+
+def _ranks(groups: np.ndarray) -> np.ndarray:
+    """Number the members of each group from 0."""
+    order, ranks = np.argsort(groups, kind="stable"), np.empty_like(groups)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks

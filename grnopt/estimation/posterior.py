@@ -1,0 +1,146 @@
+"""The posterior of a fitting's parameters, with each target's regulators read from the data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from grnopt.engine.fitting import Fitting
+from grnopt.engine.law import START, STIMULUS
+from grnopt.engine.metering import counted
+from grnopt.engine.steps import STEPS
+from grnopt.estimation.least_squares import Posterior
+from grnopt.estimation.noise import NoiseModel, background, redundancy
+from grnopt.interfaces.objective import Objective, Trial
+
+#: The priors' standard deviations, as shares of a gene's top level: of a start about its measured level, of
+#: one that was not measured, and of what a stimulus adds in a sampling interval.
+START_SPREAD, UNMEASURED_SPREAD, STIMULUS_SPREAD = 0.05, 0.15, 0.4
+#: As shares of a gene's top level: the least noise, and what is assumed where too few samples are left over.
+LEAST_NOISE, ASSUMED_NOISE = 1e-4, 0.1
+LEAST_FREEDOM = 3
+#: A model's own error does not shrink with the level, so the background is at least this.
+LEAST_BACKGROUND = 0.3
+#: A mutant at rest shows causes, and not only company, so it counts as this many samples.
+MUTANT_WORTH = 4.0
+#: The square of three standard deviations, over the median square.
+OUTLYING = 20.0
+#: Targets are worked on this many at a time, which bounds the memory and makes a task.
+BLOCK = 50
+
+
+@dataclass(frozen=True)
+class _Errors(Objective):
+    """Model less data, where a sample counts in proportion to its replicates."""
+
+    per_sample = True
+
+    def residuals(self, trial: Trial) -> np.ndarray:
+        errors = trial.predict()
+        errors -= trial.observed
+        errors *= np.sqrt(trial.weights)
+        return errors
+
+
+def is_least_squares(fitting: Fitting) -> bool:
+    """Whether the objective, under any name, is the plain sum of squared errors on fixed edges."""
+    objective, part = fitting.objective, fitting.select(np.arange(1))
+    if not objective.offers_residuals or len(objective.goals) > 1 or objective.switches_edges:
+        return False
+    trial = part.trial()
+    trial = replace(trial, simulate=lambda _: (2 * trial.observed + 1)[None])
+    ours, theirs = _Errors().residuals(trial), objective.residuals(trial)
+    return ours.shape == theirs.shape and np.allclose(ours, theirs)
+
+
+def blocks_of(fitting: Fitting) -> list[np.ndarray]:
+    """The targets' positions in groups, each of about equally many free parameters, so that none idles."""
+    order = np.argsort(np.bincount(fitting.owner, fitting.free), kind="stable")
+    return [np.sort(order[first : first + BLOCK]) for first in range(0, len(order), BLOCK)]
+
+
+def posterior_of(fitting: Fitting, noise: NoiseModel) -> Posterior:
+    """Each target is a part, with its squared errors over this noise, and a normal prior for each parameter.
+
+    A prior lies about the model's guess, and is as wide as the parameter's `spread`, whatever its bounds.
+    """
+    problem = _errors(fitting).separated
+    precision = _spreads(fitting)[fitting.free] ** -2.0 * ~problem.switches
+    return Posterior(counted(problem), noise, centre=fitting.encode(fitting.guesses), precision=precision)
+
+
+def _errors(fitting: Fitting) -> Fitting:
+    """A search may have left all targets with the short steps that only a few need."""
+    plain = replace(fitting, objective=_Errors(), form="decoupled", steps=min(fitting.steps, STEPS))
+    return plain.resolved(most=fitting.steps)
+
+
+def _spreads(fitting: Fitting) -> np.ndarray:
+    """The standard deviation of each parameter's prior, of its logarithm if that is what is searched."""
+    experiment, targets = fitting.experiment, fitting.layout.targets
+    timeline, top, spreads = experiment.timeline, experiment.top[targets], np.ones(len(fitting.values))
+    # Guessed rates suit the usual interval. Far longer ones were sampled for far slower changes.
+    intervals = np.diff(timeline.times)[np.diff(timeline.sample_course) == 0]
+    stretch = 1 + np.log(intervals.max() / np.median(intervals)) / 2
+    for parameter in (*fitting.model.gene_parameters, *fitting.model.edge_parameters):
+        spreads[fitting.rows(parameter.name)] = parameter.spread * (stretch if parameter.log else 1)
+    measured = experiment.weights[timeline.first_sample[:-1]][:, targets] > 0
+    spreads[fitting.rows(START)] = (np.where(measured, START_SPREAD, UNMEASURED_SPREAD) * top).ravel()
+    spreads[fitting.rows(STIMULUS)] = np.tile(STIMULUS_SPREAD * top / experiment.interval, len(measured))
+    return spreads
+
+
+@dataclass(frozen=True, eq=False)
+class Misfit:
+    """A fitting's `errors[sample, target]`, model less data, and the `noise` by which a fit weighs them.
+
+    Errors persist along a series, and the noise is a rough model of them. So their `spread` is what
+    independent errors would need to be as misleading.
+    """
+
+    errors: np.ndarray
+    noise: NoiseModel
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, fitting: Fitting) -> "Misfit":
+        experiment, targets = fitting.experiment, fitting.layout.targets
+        raw = np.empty((len(fitting.observed), len(targets)))
+        for block in blocks_of(fitting):
+            part = _errors(fitting.select(block))
+            residuals = counted(part.separated).residuals
+            assert residuals
+            raw[:, block] = residuals(part.encode(part.values)[None])[0]
+        top, seen = experiment.top[targets], experiment.weights[:, targets] > 0
+        count = np.maximum(seen.sum(axis=0), 1)
+        # A target that diverged says nothing of its noise.
+        errors = np.clip(raw, -top, top)
+        levels = np.where(seen, np.abs(experiment.observed[:, targets] + errors / 2) / top, np.nan)
+        shape = np.nan_to_num(levels**2 + np.maximum(background(errors / top, levels), LEAST_BACKGROUND) ** 2)
+        shape = np.where(seen, shape * count / (shape.sum(axis=0) + 1e-300), 1)
+        errors = errors / np.sqrt(shape)
+
+        fitted = np.bincount(fitting.owner, fitting.free & ~fitting.switches)
+        left_over = np.maximum(count - fitted, 0)
+        freedom = np.maximum(left_over, LEAST_FREEDOM)
+        squares = (errors**2 * count + (freedom - left_over) * (ASSUMED_NOISE * top) ** 2) / freedom * seen
+
+        # The series and the steady states each have a variance of their own.
+        split = len(experiment.timeline.times)
+        resting, mutant = np.arange(len(errors))[:, None] >= split, np.zeros((len(errors), 1), dtype=bool)
+        mutant[split:, 0] = (experiment.resting_shares != 1).any(axis=1)
+        moving = squares[:split].sum(axis=0) / np.maximum(seen[:split].sum(axis=0), 1)
+        # A mutant's effect that the model misses is no noise, so it counts as three deviations at most.
+        median = np.ma.median(np.ma.array(squares, mask=~seen), axis=0).filled(0) if mutant.any() else 0
+        capped = np.where(mutant, np.minimum(squares, OUTLYING * median), squares)
+        rested = (capped[split:].sum(axis=0) + moving) / (seen[split:].sum(axis=0) + 1)
+        usual = np.where(resting, rested, moving) + (LEAST_NOISE * top) ** 2
+
+        # A row of zeros keeps each series from the next.
+        apart = np.insert(errors[:split], experiment.timeline.first_sample[:-1], 0, axis=0)
+        shape[:split] *= redundancy(apart)
+        noise = NoiseModel(np.sqrt(usual * shape / np.where(mutant, MUTANT_WORTH, 1)), freedom)
+        return cls(raw, noise, np.sqrt((usual + squares) / 2 * shape))
+
+    def select(self, targets: np.ndarray) -> "Misfit":
+        """Only the targets at these positions."""
+        return Misfit(self.errors[:, targets], self.noise.select(targets), self.spread[:, targets])

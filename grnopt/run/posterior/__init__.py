@@ -1,1 +1,0 @@
-"""What the data says of a fit's parameters: shrunken estimates, intervals, and an ensemble of models."""

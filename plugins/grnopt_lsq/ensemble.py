@@ -1,0 +1,54 @@
+"""Intervals for the parameters, and other models that the data allows, from which predictions get bands."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grnopt import Context, Fit, Stage, Uncertainty, among, option
+from grnopt_lsq.shrinkage import is_sparse
+
+
+@dataclass(frozen=True)
+class Ensemble(Stage):
+    """90% intervals, and models fitted to other draws of the network, the noise and the prior."""
+
+    name = "ensemble"
+
+    members: int = option(20, "how many other models to draw", ge=1)
+    steps: int = option(3, "the steps of least squares that each takes from the fit", ge=1)
+
+    def run(self, fit: Fit, context: Context) -> Fit:
+        if not (context.wants_uncertainty and is_sparse(fit.fitting)) or fit.failed.all():
+            return fit
+        uncertainty = Uncertainty.of(fit)
+        blocks = context.map(uncertainty.block, uncertainty.blocks, "Finding intervals", threads=True)
+        drawn = self._networks(uncertainty.fitting.edges, context)
+        networks = drawn or [uncertainty.fitting.edges] * self.members
+        tasks = [(edges, context.rng("member", number)) for number, edges in enumerate(networks)]
+        draw = partial(_member, uncertainty, self.steps)
+        members = context.map(draw, tasks, "Drawing other models", threads=True, hurried=_skipped)
+        ensemble = () if None in members and context.out_of_time() else tuple(filter(None, members))
+        return replace(fit, intervals=uncertainty.table(blocks, networks, bool(drawn)), ensemble=ensemble)
+
+    def _networks(self, edges: pd.DataFrame, context: Context) -> list[pd.DataFrame]:
+        """Each member's edges, if the screen drew any. Those that the fit did not take from it are in all."""
+        screening = context.screening
+        if screening is None or screening.draws is None or context.knowledge.network is not None:
+            return []
+        draws = screening.draws
+        assert screening.supported is not None
+        always = edges[~among(edges, screening.supported) | (edges.regulator == edges.target)]
+        # A draw that has no edges has no rows.
+        numbers = np.linspace(draws.draw.min(), draws.draw.max(), self.members if len(draws) else 0).round()
+        return [pd.concat([draws[draws.draw == number], always]) for number in numbers]
+
+
+def _member(uncertainty: Uncertainty, steps: int, task: tuple[pd.DataFrame, np.random.Generator]) -> Any:
+    return uncertainty.member(*task, steps)
+
+
+def _skipped(task: object) -> None:
+    return None

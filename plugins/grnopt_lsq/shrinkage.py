@@ -1,0 +1,80 @@
+"""From a best fit to one that predicts well: the mode of the posterior.
+
+Least squares drives whatever the data leaves open to its bounds, where a knockout then makes it matter.
+Under a prior it falls back on the model's guess.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from grnopt import (
+    Context,
+    Fit,
+    Fitting,
+    Misfit,
+    NoiseModel,
+    Stage,
+    blocks_of,
+    is_least_squares,
+    option,
+    posterior_of,
+)
+
+STEPS = 8
+#: A descent ends once no target gains more than this in a step.
+ENOUGH = 0.3
+#: The work grows with the square of a target's parameters, so stages are left out past this many.
+MOST_PARAMETERS = 64
+
+
+@dataclass(frozen=True)
+class Shrinkage(Stage):
+    """Weigh each sample by its noise, and hold what the data leaves open near the model's guess."""
+
+    name = "shrinkage"
+
+    steps: int = option(STEPS, "the most steps of the descent", ge=1)
+
+    def run(self, fit: Fit, context: Context) -> Fit:
+        if not is_refinable(fit.fitting):
+            return fit
+        fitting = fit.fitting.rewired(active_edges(fit.fitting))
+        return fit.at(shrunk(fitting, Misfit.of(fitting).noise, context, self.steps)[0])
+
+
+def is_refinable(fitting: Fitting) -> bool:
+    """Another objective or form asks for an answer that these squared errors would undo."""
+    return fitting.form == "decoupled" and is_sparse(fitting) and is_least_squares(fitting)
+
+
+def is_sparse(fitting: Fitting) -> bool:
+    edges = np.bincount(fitting.owner[fitting.rows("on")], fitting.values[fitting.rows("on")], 1).max()
+    smooth = sum(not parameter.switch for parameter in fitting.model.edge_parameters)
+    return bool(len(fitting.model.gene_parameters) + edges * smooth <= MOST_PARAMETERS)
+
+
+def active_edges(fitting: Fitting) -> pd.DataFrame:
+    return fitting.edges[fitting.values[fitting.rows("on")] > 0]
+
+
+def shrunk(
+    fitting: Fitting, noise: NoiseModel, context: Context, steps: int = STEPS
+) -> tuple[Fitting, np.ndarray]:
+    """The fitting at the mode, and each target's -2 log posterior."""
+    blocks, losses = blocks_of(fitting), np.empty(len(fitting.targets))
+    parts = [fitting.select(targets) for targets in blocks]
+    tasks = [(part, noise.select(targets)) for part, targets in zip(parts, blocks, strict=True)]
+    found = context.map(partial(_shrink, steps), tasks, "Refining", threads=True, hurried=partial(_shrink, 0))
+    losses[np.concatenate(blocks)] = np.concatenate([loss for _, loss in found])
+    return fitting.joined(
+        [part.at(position) for part, (position, _) in zip(parts, found, strict=True)]
+    ), losses
+
+
+def _shrink(steps: int, task: tuple[Fitting, NoiseModel]) -> tuple[np.ndarray, np.ndarray]:
+    fitting, noise = task
+    end = posterior_of(fitting, noise).descend(fitting.encode(fitting.values), steps, ENOUGH)
+    return end.positions[0], end.losses[0]
