@@ -1,13 +1,14 @@
 """`grnopt suggest`."""
 
 import json
+import warnings
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, echo
 
 import grnopt
-from grnopt.cli.console import show, show_table
+from grnopt.cli.console import console, show, show_table
 
 SHOWN_EDGES = 6
 
@@ -18,7 +19,8 @@ def suggest(
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every edge.")] = False,
 ) -> None:
     """Rank the knockouts that would settle the most doubt about the network."""
-    table = grnopt.load(folder).suggest(count)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        table = grnopt.load(folder).suggest(count)
     if as_json:
         keys = ("regulator", "target", "probability")
         edges = [[dict(zip(keys, edge, strict=True)) for edge in edges] for edges in table.edges]
@@ -31,7 +33,10 @@ def suggest(
             for rank, row in enumerate(table.itertuples(), 1)
         ]
         show_table(["", "knock out", "bits of doubt", "edges it would decide (probability now)"], rows)
-        show("\nMeasure each at rest, and add the table to `grnopt infer` with --knockouts.")
+        show("\nBits are the entropy of a gene's edges: one bit is one edge at even odds.")
+        show("Measure each mutant at rest, and add the table to `grnopt infer` with --knockouts.")
+    for warning in table.attrs["warnings"]:
+        console(stderr=as_json).print(f"Warning: {warning}", style="yellow", soft_wrap=True)
 
 
 def _listed(edges: list[tuple[str, str, float]]) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import Dataset
+from grnopt.data.rivals import mean_courses, rivals
 from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
 from grnopt.estimation.noise import noise_of
@@ -37,10 +38,14 @@ class Assessment:
 
 
 def assess(fit: Fit, data: Dataset) -> Assessment:
-    """Errors are root mean squares over the series, as a share of each gene's highest level."""
+    """Errors are root mean squares over the series, as a share of each gene's highest level.
+
+    The rival is the best, over all genes, of a flat line and the other series' mean course, scaled or not.
+    """
     fitting, experiment, targets = fit.fitting, fit.fitting.experiment, fit.fitting.layout.targets
     model = FittedModel.of(fit, [series.times for series in data.series])
-    observed = np.vstack([series.levels for series in data.linear().select(experiment.genes).series])
+    data = data.linear().select(experiment.genes)
+    observed = np.vstack([series.levels for series in data.series])
     fitted = np.full_like(observed, np.nan)
     fitted[:, targets] = fit.curves[: len(observed)] * experiment.units.levels[targets]
     free = model.run_free()
@@ -55,11 +60,20 @@ def assess(fit: Fit, data: Dataset) -> Assessment:
     table = pd.DataFrame(fit.losses, columns=list(fitting.objective.goals))
     table.insert(0, "gene", fitting.targets)
     table = table.assign(error=error(fitted), free_running_error=error(free.levels), flat_error=error(mean))
+    courses = zip(data.series, mean_courses(data, data.series), strict=True)
+    others = [rivals(course, series.levels[0], model.top) for series, course in courses]
+    rival = [error(np.where(np.isnan(levels), mean, levels)) for levels in np.concatenate(others, axis=1)]
+    table["rival_error"] = min([table.flat_error.to_numpy(), *rival], key=np.sum)
 
     warnings = [f"Running free, {str(failure).removeprefix('The ')}" for failure in free.failures[:1]]
     if table.free_running_error.mean() > table.flat_error.mean() and not warnings:
         warnings.append(
             "Running free, the model is further from the data than a flat line. Do not predict with it."
+        )
+    if table.free_running_error.mean() > table.rival_error.mean() and not warnings:
+        warnings.append(
+            "Running free, the model is further from each series than the other series' mean course, which "
+            "needs no network. Do not trust its predictions."
         )
     if fit.failed.any():
         names = ", ".join(table.gene[fit.failed])

@@ -7,6 +7,7 @@ from io import StringIO
 from numbers import Integral
 from os import PathLike
 from typing import Any
+from warnings import warn
 
 import pandas as pd
 
@@ -134,7 +135,10 @@ class ResultData:
                 "Doubt is measured from edge probabilities, and this result has only ranks. "
                 "Run again with the default method, and without --network."
             )
-        return suggest(self.network, self.run.get("knocked_out", ()), count)
+        table = suggest(self.network, self.run.get("knocked_out", ()), count)
+        for warning in table.attrs["warnings"]:
+            warn(warning, stacklevel=2)
+        return table
 
     @property
     def regulators(self) -> tuple[str, ...]:

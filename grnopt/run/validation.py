@@ -1,6 +1,6 @@
 """How well a method predicts data that it was not shown."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,27 +8,34 @@ import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
 from grnopt.data.dataset import Dataset, Series
+from grnopt.data.rivals import mean_courses, rivals
 from grnopt.data.units import filled
 from grnopt.engine.profiles import Profiles
-from grnopt.engine.system import Conditions
 from grnopt.engine.timeline import Timeline
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.output.result import Result
 from grnopt.results.model import FittedModel
+from grnopt.results.prediction.scenario import averaged
 
 #: With more series than this, several are held out at once.
 MOST_FOLDS = 10
 #: A single series has this share of its times held out, and keeps at least `LEAST_TIMES`.
 LAST_SHARE = 0.25
 LEAST_TIMES = 4
+RIVALS = {
+    "flat_error": "a flat line",
+    "scaled": "the other series' mean course, scaled to their start",
+    "mean": "the other series' mean course",
+}
 
 
 def validated(result: Result, data: Dataset, rerun: Callable[[Dataset], Result]) -> Result:
     """Add the errors of predicting each series, or the last times of a single one, from a run without them.
 
     Errors are root mean squares, as a share of each gene's highest level. The flat line lies at each
-    gene's mean in the training data or at its starting level, whichever predicts the series better.
+    gene's mean in the training data or at its starting level, whichever predicts the series better. The
+    rival is the best, over all series, of that line and the training series' mean course, scaled or not.
     """
     try:
         if result.model is None:
@@ -37,13 +44,16 @@ def validated(result: Result, data: Dataset, rerun: Callable[[Dataset], Result])
     except InputError as why:
         return replace(result, findings=result.findings + Findings(warnings=(f"Not validated: {why}",)))
 
-    error, flat = table.error.mean(skipna=False), table.flat_error.mean()
+    rival = table[list(RIVALS)].mean().idxmin()
+    table = table[["series", "gene", "error", "flat_error"]].assign(rival_error=table[rival])
+    errors = table.filter(like="error").mean(skipna=False)
     losses = {
-        "held_out_error": float(error) if np.isfinite(error) else None,
-        "held_out_flat_error": float(flat),
+        f"held_out_{name}": float(error) if np.isfinite(error) else None for name, error in errors.items()
     }
-    verdict = "predicts them no better than a flat line" if np.isfinite(error) else "diverges"
-    warnings = () if error < flat else (f"With data held out, the model {verdict}.",)
+    verdict = f"predicts them no better than {RIVALS[rival]}" if np.isfinite(errors["error"]) else "diverges"
+    warnings = (
+        () if errors["error"] < errors["rival_error"] else (f"With data held out, the model {verdict}.",)
+    )
     return replace(
         result,
         validation=table,
@@ -60,16 +70,39 @@ def _errors(whole: FittedModel, data: Dataset, rerun: Callable[[Dataset], Result
         # A stimulus may have ended just where the training data does.
         if whole.window != model.stimulus:
             model = replace(model, stimulus=model.window)
-        genes = model.system.genes
-        seen = training.linear().select(genes)
-        usual = np.nanmean(seen.samples, axis=0)
-        top = whole.system.top[pd.Index(whole.system.genes).get_indexer(genes)]
-        for series in data.linear().select(genes).series:
-            if series.name in held_out:
-                tables.append(_predicted(model, series, _origin(model, seen, series), usual, top))
+        seen, every = (part.linear().select(model.genes) for part in (training, data))
+        usual, top = np.nanmean(seen.samples, axis=0), np.nanmax(np.abs(every.samples), axis=0)
+        asked = [series for series in every.series if series.name in held_out]
+        for series, course in zip(asked, mean_courses(seen, asked), strict=True):
+            origin = _origin(model, seen, series)
+            shares = np.array([series.perturbation.get(gene, 1.0) for gene in model.genes])
+            past = filled(series.times[: origin + 1], series.levels[: origin + 1])
+            past = np.where(np.isnan(past), usual * shares, past)
+            scaled, mean = rivals(np.where(np.isnan(course), usual, course)[origin:], past[-1], top)[:, 1:]
+            predictions = {"error": _predicted(model, series, past, shares), "scaled": scaled, "mean": mean}
+            predictions |= {"usual": usual, "start": past[-1]}
+            observed = np.where(shares == 1, series.levels[origin + 1 :], np.nan)
+            table = _scored(predictions, observed, top, model.genes)
+            flat = table[table[["usual", "start"]].sum().idxmin()]
+            tables.append(table.assign(series=series.name, flat_error=flat))
     if not any(map(len, tables)):
         raise InputError("the held-out samples hold no values.")
     return tables
+
+
+def _scored(
+    predictions: Mapping[str, np.ndarray], observed: np.ndarray, top: np.ndarray, genes: Sequence[str]
+) -> pd.DataFrame:
+    """The error of each prediction, for each gene that `observed[time, gene]` has."""
+    counted = np.isfinite(observed)
+    errors = {
+        name: np.sqrt(
+            (np.where(counted, levels - observed, 0) ** 2).sum(axis=0) / counted.sum(axis=0).clip(1)
+        )
+        / top
+        for name, levels in predictions.items()
+    }
+    return pd.DataFrame({"gene": np.array(genes, dtype=object), **errors})[counted.any(axis=0)]
 
 
 def _folds(data: Dataset) -> Iterator[tuple[Dataset, Sequence[str]]]:
@@ -100,34 +133,22 @@ def _origin(model: FittedModel, training: Dataset, series: Series) -> int:
     return after if after < len(series.times) - 2 else 0
 
 
-def _predicted(
-    model: FittedModel, series: Series, origin: int, usual: np.ndarray, top: np.ndarray
-) -> pd.DataFrame:
-    system = model.system
-    shares = np.array([series.perturbation.get(gene, 1.0) for gene in system.genes])
-    past = filled(series.times[: origin + 1], series.levels[: origin + 1])
-    past = np.where(np.isnan(past), usual * shares, past)
-    past = np.maximum(past, system.knocked_out) if system.law.positive else past
-    conditions = Conditions(
-        (series.name,),
+def _predicted(model: FittedModel, series: Series, past: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The series' levels after `past[time, gene]`, under its own inputs and the usual estimated ones."""
+    origin, new = len(past) - 1, averaged(model)
+    if model.system.law.positive:
+        past = np.maximum(past, model.system.knocked_out[: len(model.genes)])
+    conditions = replace(
+        new.conditions,
         start=past[-1:] / np.where(shares > 0, shares, 1),
         protein_start=_proteins(model, series.times[: origin + 1], past, shares),
-        stimulus=model.conditions.stimulus.mean(axis=0, keepdims=True),
         shares=shares[None],
     )
-    predicted = replace(model, conditions=conditions, times=(series.times[origin:],)).run_free().levels[1:]
-
-    observed = series.levels[origin + 1 :]
-    counted = np.isfinite(observed) & (shares == 1)
-    scored = counted.any(axis=0)
-
-    def error(levels: np.ndarray) -> np.ndarray:
-        squares = np.where(counted, (levels - observed) / top, 0) ** 2
-        return np.sqrt(squares.sum(axis=0)[scored] / counted.sum(axis=0)[scored])
-
-    columns = {"error": error(predicted), "flat_error": min(error(usual), error(past[-1]), key=np.sum)}
-    return pd.DataFrame(
-        {"series": series.name, "gene": np.array(system.genes, dtype=object)[scored]} | columns
+    inputs = {name: (series.inputs.get(name, usual),) for name, (usual,) in new.inputs.items()}
+    return (
+        replace(new, conditions=conditions, times=(series.times[origin:],), inputs=inputs)
+        .run_free()
+        .levels[1:]
     )
 
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import grnopt
@@ -40,7 +41,18 @@ def test_a_single_series_has_its_last_times_held_out(truth):
 def test_noise_is_said_to_be_unpredictable(truth):
     rng = np.random.default_rng(0)
     result = validated(truth.data.with_values(lambda values: rng.uniform(1, 2, values.shape)), truth.network)
-    assert any("no better than a flat line" in warning for warning in result.findings.warnings)
+    assert any("no better than" in warning for warning in result.findings.warnings)
+
+
+def test_the_rival_is_the_other_series_mean_course_scaled_to_the_start():
+    times, gains = np.arange(9.0), np.array([1, 1.3, 2, 0.7])
+    shape = 2 + np.column_stack([np.sin(2 * times), np.cos(3 * times)])
+    series = [grnopt.Series(f"s{k}", times, gain * shape[None]) for k, gain in enumerate(gains)]
+    data = grnopt.Dataset(("a", "b"), tuple(series), scale="linear")
+    result = validated(data, pd.DataFrame({"regulator": ["a"], "target": ["b"]}))
+    assert result.run["losses"]["held_out_rival_error"] < 0.002 < result.run["losses"]["held_out_flat_error"]
+    assert result.run["losses"]["rival_error"] < 0.002
+    assert any("no better than the other series' mean course" in text for text in result.findings.warnings)
 
 
 def test_too_little_data_keeps_the_result_and_says_why(truth):

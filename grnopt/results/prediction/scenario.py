@@ -79,11 +79,11 @@ class Scenario:
         """Those named, or all, or for a new start or a steady state, one that is like their average."""
         known, chosen = model.conditions.names, list(schedules) or listed(self.series)
         if not chosen:
-            return _average(model) if self.steady or self.start is not None else model
+            return averaged(model) if self.steady or self.start is not None else model
         if not schedules:
             require_known(chosen, known, "--series", "series")
         if set(chosen) - set(known):
-            new = _at_rest(_average(model), warnings)
+            new = _at_rest(averaged(model), warnings)
             if self.stimulus is None:
                 new.conditions.stimulus[:] = 0.0
             model = _joined(model, new)
@@ -178,7 +178,7 @@ class Scenario:
         return begin, end
 
 
-def _average(model: FittedModel) -> FittedModel:
+def averaged(model: FittedModel) -> FittedModel:
     """One series with the mean start and stimulus, and none of the user's inputs.
 
     An estimated input has its mean course in the series that got none of those, or else in all.

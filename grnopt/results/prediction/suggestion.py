@@ -13,10 +13,14 @@ from grnopt.interfaces.network import Network
 
 #: An edge is listed if it holds at least this many bits, or is its regulator's most doubtful.
 LISTED = 0.25
+#: An edge of this probability shows that the data says something of the network.
+CONFIDENT = 0.8
+#: The first gene stands out if no shuffle of the edges gives any gene as many bits: P < 0.05.
+SHUFFLES = 19
 
 
 def suggest(network: Network, done: Sequence[str], count: int) -> pd.DataFrame:
-    """The knockouts that are `done` are not offered."""
+    """The knockouts that are `done` are not offered. The `attrs` have "warnings", if the order is noise."""
     edges = network[(network.regulator != network.target) & ~network.regulator.isin(done)]
     probability = np.clip(edges.score.to_numpy(float), 0, 1)
     edges = edges.assign(bits=(entr(probability) + entr(1 - probability)) / np.log(2))
@@ -25,4 +29,19 @@ def suggest(network: Network, done: Sequence[str], count: int) -> pd.DataFrame:
         own = edges[edges.regulator == gene].sort_values("bits", ascending=False, kind="stable")
         listed = own.head(max((own.bits >= LISTED).sum(), 1))[["regulator", "target", "score"]]
         rows.append((gene, bits, list(listed.itertuples(index=False, name=None))))
-    return pd.DataFrame(rows, columns=["gene", "bits", "edges"])
+    table = pd.DataFrame(rows, columns=["gene", "bits", "edges"])
+    table.attrs["warnings"] = _warnings(network.score.max(), edges.bits.to_numpy(), totals) if rows else []
+    return table
+
+
+def _warnings(best: float, bits: np.ndarray, totals: pd.Series) -> list[str]:
+    """Where the data says nothing, every edge keeps its prior doubt, and chance orders the genes."""
+    rng = np.random.default_rng(0)
+    shuffled = (np.bincount(rng.integers(len(totals), size=len(bits)), bits).max() for _ in range(SHUFFLES))
+    if best <= 0.5:
+        why = "no edge is more likely than not"
+    elif best <= CONFIDENT and any(most >= totals.max() for most in shuffled):
+        why = "no edge is firm, and no gene stands out from chance"
+    else:
+        return []
+    return [f"This ranking is only noise: {why}. Choose knockouts by what else you know."]

@@ -22,6 +22,14 @@ def test_doubt_comes_before_connections_and_is_counted_in_bits():
     assert table.edges[0] == DOUBTFUL[:2]
 
 
+@pytest.mark.parametrize(("best", "hub", "noise"), [(0.4, 0.3, True), (0.6, 0.1, True), (0.9, 0.1, False)])
+def test_a_ranking_that_the_data_does_not_bear_is_called_noise(best, hub, noise, recwarn):
+    edges = [(a, b, hub if a == "h" else 0.1) for a in "abcdefgh" for b in "abcdefgh" if a != b]
+    table = result(("a", "b", best), *edges[1:]).suggest()
+    assert [str(each.message) for each in recwarn] == table.attrs["warnings"]
+    assert ("only noise" in "".join(table.attrs["warnings"])) == noise
+
+
 def test_a_settled_network_needs_no_experiment():
     assert result(*SURE_HUB).suggest().empty
 
