@@ -41,7 +41,7 @@ def list_parts(context: typer.Context) -> None:
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The part's name, such as my-model.")],
     kind: Annotated[
-        str, typer.Option(metavar="model|objective|strategy|screen|hook|method", help="Its kind.")
+        str, typer.Option(metavar="model|objective|strategy|screen|hook|stage|method", help="Its kind.")
     ],
     output: Annotated[
         Path | None,

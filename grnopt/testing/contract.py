@@ -9,7 +9,7 @@ from typing import Any
 from grnopt.errors import GrnoptError, InputError, PluginError
 from grnopt.interfaces.part import Part
 from grnopt.interfaces.strategy import Strategy
-from grnopt.testing import hooks, methods, models, objectives, parts, screens, strategies
+from grnopt.testing import hooks, methods, models, objectives, parts, screens, stages, strategies
 
 BY_KIND: dict[str, tuple[Callable[[Any], None], ...]] = {
     "method": methods.CHECKS,
@@ -18,6 +18,7 @@ BY_KIND: dict[str, tuple[Callable[[Any], None], ...]] = {
     "objective": objectives.CHECKS,
     "strategy": strategies.CHECKS,
     "hook": hooks.CHECKS,
+    "stage": stages.CHECKS,
 }
 #: The clauses that only some parts can be asked: to which, and why not to the others.
 CONDITIONS: dict[Callable[[Any], None], tuple[Callable[[Any], bool], str]] = {

@@ -1,6 +1,6 @@
 """A model's law is sound, and its kernel, its units and its SBML all tell the same story."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -64,8 +64,11 @@ def kernel_matches_reference(model: Model) -> None:
 
 def converts_to_the_users_units(model: Model) -> None:
     fit = Fit.of(_posed(model, "coupled"))
+    fitted = _fitted(fit)
+    # A prediction stops a level at 0, and a fit does not.
     _require_close(
-        _fitted(fit).run_free().levels / fit.fitting.experiment.units.levels,
+        replace(fitted, system=replace(fitted.system, bottom=None)).run_free().levels
+        / fit.fitting.experiment.units.levels,
         fit.curves,
         "The model runs differently in the user's units. Correct `in_user_units`, or leave it out.",
     )

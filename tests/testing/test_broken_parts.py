@@ -65,6 +65,10 @@ def broken(base, **members):
     return type("Broken", (base,), {"__doc__": "Broken on purpose.", **members})()
 
 
+def stage(change):
+    return broken(grnopt.Stage, run=lambda self, fit, context: change(fit))
+
+
 def hook(act, at=1000):
     """A hook that shows its fault only once, late in a search."""
 
@@ -202,6 +206,14 @@ CASES = [
         broken(Even, score=lambda self, data, _: data.series[0].levels.fill(1) or 1),
         "leaves the data alone",
         "writes",
+    ),
+    (stage(lambda fit: fit.fitting), "gives a fit", "grnopt.Fit"),
+    (stage(lambda fit: fit.at(fit.fitting.split()[0])), "gives a fit", "targets"),
+    (stage(lambda fit: fit.fitting.values.fill(0.5) or fit), "leaves the fit alone", "writes"),
+    (
+        stage(lambda fit: fit.at(fit.fitting.fixing(decay=1 / (1 + next(CALLS))))),
+        "repeats with a seed",
+        "two answers",
     ),
     (method(network=TWICE), "gives a network", "twice"),
     (method(EVERYONE), "keeps to the regulators", "knowledge.regulators"),
