@@ -39,7 +39,11 @@ SHARED = {
     "stimulus": StrictBool | str | tuple[float, float],
     "network": StrictBool | Edges,
     "prior": StrictBool | Edges,
+    "fdr": Annotated[float, Field(gt=0, le=1)],
+    "corrections": bool,
 }
+#: These go to `infer` as they are.
+PASSED = ("fdr", "corrections")
 PARTS = dict.fromkeys(("method", "screen", "model", "objective", "strategy"), str | Part)
 METHOD = PARTS | {"hooks": str | list[str | Part], "stages": str | list[str | Part], "fit": bool} | SHARED
 SOURCE = {

@@ -11,14 +11,13 @@ import pandas as pd
 from grnopt import datasets
 from grnopt.comparison.entries import DATA
 from grnopt.data.dataset import Dataset
-from grnopt.data.names import require_known
+from grnopt.data.names import require_known, resolved
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.errors import InputError
 from grnopt.interfaces.network import ranked
-from grnopt.readers.edges import read_edges
 from grnopt.readers.names import read_names
 from grnopt.readers.reading import read
-from grnopt.results.scoring import PAIR, score
+from grnopt.results.scoring import PAIR, read_gold, score
 from grnopt.run.registry import unknown
 
 
@@ -33,23 +32,10 @@ def benchmark(name: str, settings: Mapping[str, Any], options: Mapping[str, Any]
     data, gold = found.data, found.network
     within_gold = settings.get("within_gold", found.within_gold)
     if "gold" in settings:
-        given = settings["gold"]
-        gold = read_edges(pd.DataFrame(columns=PAIR) if isinstance(given, list) else given)
-        gold = gold.loc[gold.probability != 0, ["regulator", "target", "sign"]]
-        narrowed = "files" in settings and "genes" in options
-        if not (within_gold or narrowed):
-            named = (
-                ()
-                if isinstance(settings.get("regulators", True), bool)
-                else read_names(settings["regulators"])
-            )
-            where = "gold (within_gold leaves them out)"
-            require_known(gold.target, data.genes, where)
-            require_known(gold.regulator, [*data.genes, *data.inputs, *named], where)
+        gold = _own_gold(settings, data, partial=within_gold or ("files" in settings and "genes" in options))
     measured = {*data.genes, *data.left_out}
     if "subset" in settings:
-        require_known(names := read_names(settings["subset"]), data.genes, "subset")
-        data = data.select(names)
+        data = data.select(resolved(read_names(settings["subset"]), data.genes, data.symbols, "subset"))
     if "until" in settings:
         data = _until(data, settings["until"])
     if "most_variable" in settings:
@@ -67,9 +53,25 @@ def benchmark(name: str, settings: Mapping[str, Any], options: Mapping[str, Any]
         gold,
         credit=found.credit,
         regulators=found.regulators and tuple(name for name in found.regulators if name not in cut),
+        prior=None if found.prior is None else found.prior[found.prior.target.isin(data.genes)],
         stimulus=found.stimulus,
         within_gold=within_gold,
     )
+
+
+def _own_gold(settings: Mapping[str, Any], data: Dataset, *, partial: bool) -> pd.DataFrame:
+    """Unless it is `partial`, it may name only genes, inputs, and the data set's `regulators`."""
+    source, names = settings["gold"], [*data.genes, *sorted(data.left_out), *data.inputs]
+    gold = read_gold(pd.DataFrame(columns=PAIR) if isinstance(source, list) else source, names, data.symbols)
+    gold = gold.loc[gold.probability != 0, [*PAIR, "sign"]]
+    if not partial:
+        listed = settings.get("regulators", True)
+        where = "gold (within_gold leaves them out)"
+        require_known(gold.target, data.genes, where)
+        require_known(
+            gold.regulator, [*names, *(() if isinstance(listed, bool) else read_names(listed))], where
+        )
+    return gold
 
 
 def _until(data: Dataset, last: float) -> Dataset:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grnopt.comparison.measures import DECISIVE, USUAL, direction, number, titled
+from grnopt.comparison.measures import DECISIVE, direction, number, titled
 from grnopt.comparison.statistics import ALL
 from grnopt.data.wording import listed
 
@@ -58,10 +58,11 @@ class Comparison:
 
     def _verdict(self, group: str) -> str:
         means, contested = self.means(group), self._contested(group)
-        shared = [name for name in contested if means[name].count() > 1] or contested
-        measure = next((name for name in (*self.measures, *DECISIVE, *USUAL) if name in shared), None)
+        decisive = [name for name in self.measures or DECISIVE if name in contested]
+        # One that several methods have comes first.
+        measure = max(decisive, key=lambda name: means[name].count() > 1, default=None)
         if measure is None:
-            return "No measure here says which method is better."
+            return "No measure here says which method is more accurate. Give the data a `gold`."
         ranking = means[measure].dropna().sort_values(ascending=direction(measure) < 0, kind="stable")
         (leader, lead), *others = ranking.items()
         title = titled(measure) if titled(measure).isupper() else titled(measure).lower()
@@ -75,7 +76,12 @@ class Comparison:
             said = f"{leader} {'wins' if sure else 'leads'} on {title}, with {gap}{why}."
         if measure == "aupr":
             runs = self.runs_of(group).query("method == @leader")
-            chance, prior = runs.groupby("data")[["chance", "prior_aupr"]].mean().mean()
+            chance, prior = (
+                runs.groupby("data")[["chance", "prior_aupr"]]
+                .mean()
+                .dropna(subset="chance")
+                .mean(skipna=False)
+            )
             said += f" Chance gives {number(chance)}"
             said += "." if np.isnan(prior) else f", and the prior alone {number(prior)}."
         return said

@@ -13,16 +13,14 @@ import pandas as pd
 from grnopt.comparison import entries
 from grnopt.comparison.entries import checked, variants, within
 from grnopt.comparison.holding_out import held_out, read_groups
+from grnopt.comparison.knowing import OWN_PRIOR, told
 from grnopt.comparison.measures import USUAL
 from grnopt.comparison.sources import benchmark
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.errors import InputError
-from grnopt.readers.edges import read_edges
-from grnopt.readers.names import read_names
 from grnopt.results.scoring import Pairs
 from grnopt.run.choices import Choices
 from grnopt.run.fingerprint import digest
-from grnopt.run.knowledge import gather, varying
 from grnopt.run.settings import located
 
 DEFAULT_SEEDS = 5
@@ -46,10 +44,10 @@ class Setup:
         """The pairs that judge a run with these candidate `regulators`."""
         gold, genes = self.benchmark.network, self.benchmark.data.genes
         assert gold is not None
+        listed = self.settings["regulators"] and [*self.settings["regulators"], *self.benchmark.data.inputs]
         if self.held_out is None:
-            return Pairs.of(gold, genes, self.benchmark.within_gold and not gold.empty, regulators)
-        # With the prior or without, every method faces the same regulators.
-        return Pairs.of(gold, genes, True, self.settings["regulators"] or gold.regulator, self.held_out)
+            return Pairs.of(gold, genes, self.benchmark.within_gold and not gold.empty, listed or regulators)
+        return Pairs.of(gold, genes, True, listed or gold.regulator, self.held_out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +79,7 @@ class Study:
                 if not (isinstance(given.get(section), Mapping) and given[section]):
                     example = "methods.bayes" if section == "methods" else "data.example"
                     raise InputError(f"it needs a table for each of its {section}, as in [{example}].")
-            top = located(checked(given, entries.STUDY), path.parent)
+            top = _located(checked(given, entries.STUDY), path.parent)
             study = cls(top.pop("title", path.stem), top.pop("measures", None))
             for name in (name for name, count in Counter(study.measures).items() if count > 1):
                 raise InputError(f"measures names {name} twice. Remove one.")
@@ -115,7 +113,11 @@ class Study:
             settings = shared | own
             for its_seeds, targets, shown in splits:
                 with within(f'"{name}" on "{labels["data"]}"'):
-                    known = _knowledge(settings, shown) | budget
+                    known = (
+                        told(settings, shown)
+                        | budget
+                        | {key: settings[key] for key in entries.PASSED if key in settings}
+                    )
                 checks = settings.get("validate", True), settings.get("threshold"), targets
                 key = digest(data_key, parts, known, *checks)
                 for seed in its_seeds:
@@ -135,7 +137,7 @@ def _methods(
                 for key in sorted(flat.keys() & entries.BUDGET.keys()):
                     raise InputError(f"all methods get the same {key}. Set it for the study or a data set.")
                 options = {key: flat.pop(key) for key in list(flat) if "." in key}
-                settings = located(checked(flat, entries.METHOD), folder)
+                settings = _located(checked(flat, entries.METHOD), folder)
                 own = {key: settings.pop(key) for key in entries.SHARED if key in settings}
                 parts: dict[str, Any] = {"method": name, "options": options} | settings
                 choices = Choices.of(**{key: value for key, value in parts.items() if key != "fit"})
@@ -153,7 +155,7 @@ def _data_sets(
                 options = located(
                     {key: flat.pop(key) for key in list(flat) if key not in entries.DATA}, folder
                 )
-                settings = located(checked(flat, entries.DATA), folder)
+                settings = _located(checked(flat, entries.DATA), folder)
                 labels = {"group": settings.get("group", name), "data": label}
                 yield labels, benchmark(name, settings, options), settings
 
@@ -175,25 +177,6 @@ def _splits(
         yield [seed], targets, replace(found, network=gold[~gold.target.isin(targets)].reset_index(drop=True))
 
 
-def _knowledge(settings: Mapping[str, Any], found: Benchmark) -> dict[str, Any]:
-    """`true` takes what the data set knows, and `false` withholds it. Workers get tables, not paths."""
-    truth = {
-        "regulators": found.regulators,
-        "stimulus": found.stimulus,
-        "network": found.network,
-        "prior": found.network,
-    }
-    given = ("regulators", "stimulus", *(["prior"] if "hold_out" in settings else []))
-    known: dict[str, Any] = {}
-    for key, true in truth.items():
-        value = settings.get(key, key in given)
-        if value is True and true is None and key in ("network", "prior"):
-            raise InputError(f"{key} = true needs a true network, and this data has none. Give it a `gold`.")
-        if isinstance(value, bool):
-            known[key] = true if value else None
-        else:
-            known[key] = {"regulators": read_names, "stimulus": lambda window: window}.get(key, read_edges)(
-                value
-            )
-    gather(found.data, varying(found.data)[0].genes, **known)
-    return known
+def _located(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    own = isinstance(prior := settings.get("prior"), str) and prior == OWN_PRIOR
+    return located(settings, folder) | ({"prior": OWN_PRIOR} if own else {})

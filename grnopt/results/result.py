@@ -15,7 +15,6 @@ from grnopt.data.names import require_known
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.network import Network
-from grnopt.readers.edges import read_edges
 from grnopt.readers.files import Tabular
 from grnopt.results.model import FittedModel
 from grnopt.results.prediction.cautions import cautioned
@@ -23,7 +22,7 @@ from grnopt.results.prediction.interventions import ByGene, Genes, Interventions
 from grnopt.results.prediction.scenario import Scenario
 from grnopt.results.prediction.simulation import simulate
 from grnopt.results.prediction.suggestion import suggest
-from grnopt.results.scoring import score
+from grnopt.results.scoring import read_gold, score
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -143,9 +142,11 @@ class ResultData:
     @property
     def regulators(self) -> tuple[str, ...]:
         """The candidates: the genes that were allowed to regulate, inputs, and unmeasured regulators."""
-        allowed = self.run.get("settings", {}).get("regulators") or self.genes
-        outside = {*self.network.regulator.unique(), *self.run.get("input_names", ())} - set(self.genes)
-        return tuple(sorted({*allowed, *outside}))
+        allowed = self.run.get("settings", {}).get("regulators")
+        found = self.network.regulator[self.network.regulator != self.network.target].unique()
+        return tuple(
+            sorted({*(self.genes if allowed is None else allowed), *found, *self.run.get("input_names", ())})
+        )
 
     def score(self, gold: str | PathLike[str] | pd.DataFrame, *, within_gold: bool = False) -> dict[str, Any]:
         """AUPR and its value by chance, AUROC and sign accuracy, against a gold standard.
@@ -153,7 +154,7 @@ class ResultData:
         Only pairs that the run could choose count. With `within_gold`, the gold standard may name genes
         that the data lacks.
         """
-        edges = read_edges(gold)
+        edges = read_gold(gold, {*self.genes, *self.regulators}, self.symbols)
         if not within_gold:
             where = "the gold standard (--within-gold leaves them out)"
             require_known([*edges.regulator, *edges.target], [*self.genes, *self.regulators], where)

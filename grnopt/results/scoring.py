@@ -1,13 +1,16 @@
 """How well a network matches a gold standard."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from grnopt.data.names import aliases
 from grnopt.errors import InputError
 from grnopt.interfaces.network import Network
+from grnopt.readers.edges import read_edges
+from grnopt.readers.files import Tabular
 
 PAIR = ["regulator", "target"]
 
@@ -30,6 +33,15 @@ def score(
     tables sign, and None if there are none.
     """
     return Pairs.of(gold, genes, within_gold, regulators, targets).score(network)
+
+
+def read_gold(source: Tabular, names: Collection[str], symbols: Mapping[str, str]) -> pd.DataFrame:
+    """The edges of a gold standard, in which a symbol stands for each of the `names` that carries it."""
+    known = aliases(names, symbols)
+    edges = read_edges(source, known=known)
+    for end in PAIR if symbols else ():
+        edges = edges.assign(**{end: [known.get(name, [name]) for name in edges[end]]}).explode(end)
+    return edges.drop_duplicates(PAIR, ignore_index=True)
 
 
 @dataclass(frozen=True, eq=False)
