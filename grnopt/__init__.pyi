@@ -29,9 +29,7 @@ from .estimation.noise import NoiseModel as NoiseModel
 from .estimation.noise import background as background
 from .estimation.noise import redundancy as redundancy
 from .estimation.posterior import Misfit as Misfit
-from .estimation.posterior import blocks_of as blocks_of
 from .estimation.posterior import is_least_squares as is_least_squares
-from .estimation.posterior import posterior_of as posterior_of
 from .estimation.prices import edge_price as edge_price
 from .interfaces.findings import Caption as Caption
 from .interfaces.findings import Findings as Findings

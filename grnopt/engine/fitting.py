@@ -16,7 +16,7 @@ from grnopt.engine.layout import Layout
 from grnopt.engine.reference import Data, solve
 from grnopt.engine.rest import resting_levels
 from grnopt.engine.space import Space
-from grnopt.engine.steps import HALVINGS, STEPS, Losses, agree, checked_losses
+from grnopt.engine.steps import HALVINGS, STEPS, TOGETHER, Losses, agree, checked_losses
 from grnopt.engine.system import Conditions, Form, System
 from grnopt.engine.trial import Batch
 from grnopt.engine.wiring import carry_over, rewired, turn
@@ -228,15 +228,16 @@ class Fitting:
         """The same problem with the kernel's steps halved."""
         return replace(self, steps=2 * self.steps)
 
-    def resolved(self, most: int = STEPS * 2**HALVINGS) -> Self:
-        """Halve the kernel's steps, up to the `most` in an interval, until the loss no longer changes."""
-        if self.steps >= most:
-            return self
-        losses = np.array([each.losses(each.trial())[0, :, 0] for each in (self, self.finer)])
-        coarse, fine = losses[:, losses.min(axis=0) < DIVERGED].sum(axis=1)
-        return (
-            self if agree(coarse, fine, losses.shape[1] * len(self.observed)) else self.finer.resolved(most)
-        )
+    def steps_needed(self, most: int = STEPS * 2**HALVINGS) -> np.ndarray:
+        """Each target's fewest steps, from these to the `most`, whose halving leaves its loss as it is."""
+        needed = np.full(len(self.layout.targets), self.steps)
+        if self.steps < most:
+            coarse, fine = (each.losses(each.trial())[0, :, 0] for each in (self, self.finer))
+            if len(wrong := np.flatnonzero(~agree(coarse, fine, len(self.observed)))):
+                whole = self.form == "coupled"
+                further = (self.finer if whole else self.finer.select(wrong)).steps_needed(most)
+                needed[wrong] = further[wrong] if whole else further
+        return needed
 
     # Evaluation
 
@@ -379,11 +380,18 @@ class Fitting:
             solved[:, 1:] = np.diff(solved, axis=1)
             solved[:, self.experiment.timeline.first_sample[:-1]] = 0.0
             solved += self._previous_levels
-        if not len(self.experiment.resting):
+        states = len(self.experiment.resting)
+        if not states and len(solved) > 2 * TOGETHER:
             return solved
-        with np.errstate(all="ignore"):
-            rested = resting_levels(rate_law(self.model), self.experiment, self.layout, values)
-        return np.concatenate([solved, rested], axis=1)
+        # The kernel's individuals lie side by side, and NumPy is slow along so short an axis.
+        levels = np.empty((len(solved), solved.shape[1] + states, solved.shape[2]))
+        levels[:, : solved.shape[1]] = solved
+        if states:
+            with np.errstate(all="ignore"):
+                levels[:, -states:] = resting_levels(
+                    rate_law(self.model), self.experiment, self.layout, values
+                )
+        return levels
 
     @cached_property
     def _previous_levels(self) -> np.ndarray:

@@ -6,10 +6,9 @@ This is one step of Newton's method, which is exact where decay is linear, and m
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from grnopt.engine.experiment import Experiment
-from grnopt.engine.law import RateLaw
+from grnopt.engine.law import ON, RateLaw
 from grnopt.engine.layout import Layout
 
 #: A gene's pull back to rest counts as at least this in a sampling interval.
@@ -29,22 +28,26 @@ def resting_levels(law: RateLaw, experiment: Experiment, layout: Layout, values:
             law, layout, values, read + nudge[layout.edge_target] * layout.is_self_edge[:, None, None]
         )
     (nudged,) = law.numpy_rate(own + nudge, *sums, *gene)
-    move = rate / np.maximum(rate - nudged, nudge * (LEAST_PULL / experiment.interval))
-    return (own + move * nudge).transpose(1, 2, 0)
+    pull = np.maximum((rate - nudged) / nudge, LEAST_PULL / experiment.interval)
+    return (own + rate / pull).transpose(1, 2, 0)
 
 
 def _sums(law: RateLaw, layout: Layout, values: np.ndarray, read: np.ndarray) -> list[np.ndarray]:
     """Each term's sums `[target, individual, state]`. Only edges unlike the last individual's are redone."""
-    count, on = values.shape[1], values[layout.span("on")]
-    edge = np.array([values[layout.span(name)] for name in layout.edge_parameters])
+    count, edge = values.shape[1], np.array([values[layout.span(n)] for n in (*layout.edge_parameters, ON)])
     own = (edge != edge[..., -1:]).any(axis=0) | (np.arange(count) == count - 1)
     which, individual = np.nonzero(own)
     number = np.cumsum(own).reshape(own.shape) - 1
-    rows = (layout.edge_target[:, None] * count + np.arange(count)).ravel()
-    summing = csr_array(
-        (on.ravel(), (rows, np.where(own, number, number[:, -1:]).ravel())),
-        shape=(len(layout.targets) * count, len(which)),
-    )
-    read = read[which, 0]
-    terms = law.numpy_terms(read, *edge[:, which, individual, None])
-    return [(summing @ np.broadcast_to(t, read.shape)).reshape(len(layout.targets), count, -1) for t in terms]
+    number = np.where(own, number, number[:, -1:])
+    *parameters, on = edge[:, which, individual, None]
+    terms = [
+        np.broadcast_to(on * term, (len(on), read.shape[2]))
+        for term in law.numpy_terms(read[which, 0], *parameters)
+    ]
+    sums = np.zeros((len(terms), len(layout.targets), count, read.shape[2]))
+    # Each turn adds one more edge of every target that has so many.
+    turns = np.arange(len(number)) - np.searchsorted(layout.edge_target, layout.edge_target)
+    for turn in range(turns.max(initial=-1) + 1):
+        for total, term in zip(sums, terms, strict=True):
+            total[layout.edge_target[turns == turn]] += term[number[turns == turn]]
+    return list(sums)

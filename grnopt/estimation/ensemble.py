@@ -21,7 +21,7 @@ from grnopt.engine.fitting import Fitting
 from grnopt.engine.law import ON, START, STIMULUS
 from grnopt.engine.system import System
 from grnopt.estimation.intervals import intervals
-from grnopt.estimation.posterior import Misfit, blocks_of, posterior_of
+from grnopt.estimation.posterior import Misfit
 from grnopt.interfaces.network import among
 
 #: Nothing about an edge is determined unless this share of the members has it.
@@ -46,7 +46,7 @@ class Uncertainty:
 
     @property
     def blocks(self) -> list[np.ndarray]:
-        return blocks_of(self.fitting)
+        return self.misfit.blocks(self.fitting)
 
     def block(self, targets: np.ndarray) -> np.ndarray:
         """The intervals of one of the `blocks` of targets."""
@@ -57,9 +57,9 @@ class Uncertainty:
         fitting, parts = self.fitting.rewired(edges), []
         for name in (START, STIMULUS):
             fitting.free[fitting.rows(name)] = False
-        for targets in blocks_of(fitting):
+        for targets in self.misfit.blocks(fitting):
             part, misfit = fitting.select(targets), self.misfit.select(targets)
-            posterior = posterior_of(part, misfit.noise)
+            posterior = misfit.posterior(part)
             drawn = np.zeros(part.free.sum())
             drawn[posterior.columns.variables] = rng.normal(0, posterior.scale)
             posterior = replace(

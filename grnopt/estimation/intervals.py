@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from grnopt.engine.conversion import in_user_units
 from grnopt.engine.fitting import Fitting
-from grnopt.estimation.posterior import Misfit, posterior_of
+from grnopt.estimation.posterior import Misfit
 
 #: The share that an interval or a band leaves out on each side.
 TAIL = 0.05
@@ -27,7 +27,7 @@ NUDGE = 1e-4
 
 def intervals(fitting: Fitting, misfit: Misfit, converted: bool) -> np.ndarray:
     """`[lower and upper and determined, parameter]`, in the user's units if the model is `converted`."""
-    posterior, position = posterior_of(fitting, misfit.noise), fitting.encode(fitting.values)
+    posterior, position = misfit.posterior(fitting), fitting.encode(fitting.values)
     problem, (variables, part, column, probe, block) = posterior.problem, posterior.columns
     # From here on, each variable is in units of its prior's spread.
     scale = posterior.scale

@@ -6,6 +6,7 @@ This is the two-component model of Rocke and Durbin 2001, J Comput Biol 8:557.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -29,9 +30,15 @@ class NoiseModel:
 
     def deviance(self, errors: np.ndarray) -> np.ndarray:
         """-2 log likelihood, `[..., target]`, less a constant."""
-        squares = (errors / self.scale) ** 2
-        terms = squares if np.isinf(self.tails) else (self.tails + 1) * np.log1p(squares / self.tails)
-        return terms.sum(axis=-2) + 2 * self.samples * np.log(np.atleast_2d(self.scale)).mean(axis=0)
+        if np.isinf(self.tails):
+            scaled = errors / self.scale
+            return np.einsum("...st,...st->...t", scaled, scaled) + self._normaliser
+        terms = np.log1p(errors**2 / (self.tails * self.scale**2))
+        return (self.tails + 1) * terms.sum(axis=-2) + self._normaliser
+
+    @cached_property
+    def _normaliser(self) -> np.ndarray:
+        return 2 * self.samples * np.log(np.atleast_2d(self.scale)).mean(axis=0)
 
     def weights(self, errors: np.ndarray) -> np.ndarray:
         """With these weights, least squares has the slope of the deviance at these errors."""

@@ -7,7 +7,6 @@ import numpy as np
 from grnopt.engine.fitting import Fitting
 from grnopt.engine.law import START, STIMULUS
 from grnopt.engine.metering import counted
-from grnopt.engine.steps import STEPS
 from grnopt.estimation.least_squares import Posterior
 from grnopt.estimation.noise import NoiseModel, background, redundancy
 from grnopt.interfaces.objective import Objective, Trial
@@ -24,8 +23,10 @@ LEAST_BACKGROUND = 0.3
 MUTANT_WORTH = 4.0
 #: The square of three standard deviations, over the median square.
 OUTLYING = 20.0
+#: A descent stays near the fit, so a slow gene does with fewer steps than a search takes.
+FEWEST_STEPS = 2
 #: Targets are worked on this many at a time, which bounds the memory and makes a task.
-BLOCK = 50
+BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -52,28 +53,6 @@ def is_least_squares(fitting: Fitting) -> bool:
     return ours.shape == theirs.shape and np.allclose(ours, theirs)
 
 
-def blocks_of(fitting: Fitting) -> list[np.ndarray]:
-    """The targets' positions in groups, each of about equally many free parameters, so that none idles."""
-    order = np.argsort(np.bincount(fitting.owner, fitting.free), kind="stable")
-    return [np.sort(order[first : first + BLOCK]) for first in range(0, len(order), BLOCK)]
-
-
-def posterior_of(fitting: Fitting, noise: NoiseModel) -> Posterior:
-    """Each target is a part, with its squared errors over this noise, and a normal prior for each parameter.
-
-    A prior lies about the model's guess, and is as wide as the parameter's `spread`, whatever its bounds.
-    """
-    problem = _errors(fitting).separated
-    precision = _spreads(fitting)[fitting.free] ** -2.0 * ~problem.switches
-    return Posterior(counted(problem), noise, centre=fitting.encode(fitting.guesses), precision=precision)
-
-
-def _errors(fitting: Fitting) -> Fitting:
-    """A search may have left all targets with the short steps that only a few need."""
-    plain = replace(fitting, objective=_Errors(), form="decoupled", steps=min(fitting.steps, STEPS))
-    return plain.resolved(most=fitting.steps)
-
-
 def _spreads(fitting: Fitting) -> np.ndarray:
     """The standard deviation of each parameter's prior, of its logarithm if that is what is searched."""
     experiment, targets = fitting.experiment, fitting.layout.targets
@@ -94,20 +73,23 @@ class Misfit:
     """A fitting's `errors[sample, target]`, model less data, and the `noise` by which a fit weighs them.
 
     Errors persist along a series, and the noise is a rough model of them. So their `spread` is what
-    independent errors would need to be as misleading.
+    independent errors would need to be as misleading. `steps[target]` are the fewest that the kernel needs.
     """
 
     errors: np.ndarray
     noise: NoiseModel
     spread: np.ndarray
+    steps: np.ndarray
 
     @classmethod
     def of(cls, fitting: Fitting) -> "Misfit":
         experiment, targets = fitting.experiment, fitting.layout.targets
-        raw = np.empty((len(fitting.observed), len(targets)))
-        for block in blocks_of(fitting):
-            part = _errors(fitting.select(block))
-            residuals = counted(part.separated).residuals
+        raw, steps = np.empty((len(fitting.observed), len(targets))), np.empty(len(targets), dtype=int)
+        for first in range(0, len(targets), BLOCK):
+            block = np.arange(first, min(first + BLOCK, len(targets)))
+            part = replace(fitting.select(block), objective=_Errors(), form="decoupled", steps=FEWEST_STEPS)
+            steps[block] = part.steps_needed(fitting.steps)
+            residuals = counted(replace(part, steps=steps[block].max()).separated).residuals
             assert residuals
             raw[:, block] = residuals(part.encode(part.values)[None])[0]
         top, seen = experiment.top[targets], experiment.weights[:, targets] > 0
@@ -139,8 +121,26 @@ class Misfit:
         apart = np.insert(errors[:split], experiment.timeline.first_sample[:-1], 0, axis=0)
         shape[:split] *= redundancy(apart)
         noise = NoiseModel(np.sqrt(usual * shape / np.where(mutant, MUTANT_WORTH, 1)), freedom)
-        return cls(raw, noise, np.sqrt((usual + squares) / 2 * shape))
+        return cls(raw, noise, np.sqrt((usual + squares) / 2 * shape), steps)
 
     def select(self, targets: np.ndarray) -> "Misfit":
         """Only the targets at these positions."""
-        return Misfit(self.errors[:, targets], self.noise.select(targets), self.spread[:, targets])
+        return Misfit(
+            self.errors[:, targets], self.noise.select(targets), self.spread[:, targets], self.steps[targets]
+        )
+
+    def blocks(self, fitting: Fitting) -> list[np.ndarray]:
+        """The targets' positions in groups that need about equally many steps and probes."""
+        order = np.lexsort((np.bincount(fitting.owner, fitting.free), self.steps))
+        return [np.sort(order[first : first + BLOCK]) for first in range(0, len(order), BLOCK)]
+
+    def posterior(self, fitting: Fitting) -> Posterior:
+        """Of these targets, on any edges: each is a part, with this noise and a normal prior.
+
+        A prior lies about the model's guess, and is as wide as the parameter's `spread`, whatever its bounds.
+        """
+        problem = replace(fitting, objective=_Errors(), form="decoupled", steps=self.steps.max()).separated
+        precision = _spreads(fitting)[fitting.free] ** -2.0 * ~problem.switches
+        return Posterior(
+            counted(problem), self.noise, centre=fitting.encode(fitting.guesses), precision=precision
+        )

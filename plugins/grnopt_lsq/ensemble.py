@@ -18,7 +18,7 @@ class Ensemble(Stage):
     name = "ensemble"
 
     members: int = option(20, "how many other models to draw", ge=1)
-    steps: int = option(3, "the steps of least squares that each takes from the fit", ge=1)
+    steps: int = option(2, "the steps of least squares that each takes from the fit", ge=1)
 
     def run(self, fit: Fit, context: Context) -> Fit:
         if not (context.wants_uncertainty and is_sparse(fit.fitting)) or fit.failed.all():

@@ -29,28 +29,24 @@ class MutantEdges(Stage):
         fitting = fitting.rewired(first := active_edges(fitting))
         price = float(edge_price(len(fitting.observed), 1 / len(mutated)))
         # Parameters can bend to make up for a missing edge, so they are first fitted without the mutants.
-        noise, mutant = (
-            Misfit.of(fitting).noise,
-            (fitting.shares != 1).any(axis=1) & (fitting.sample_series < 0),
-        )
-        fitting, _ = shrunk(
-            fitting, replace(noise, scale=noise.scale * np.where(mutant, 1e3, 1)[:, None]), context
-        )
+        misfit, mutant = Misfit.of(fitting), (fitting.shares != 1).any(axis=1) & (fitting.sample_series < 0)
+        blind = replace(misfit.noise, scale=misfit.noise.scale * np.where(mutant, 1e3, 1)[:, None])
+        fitting, _ = shrunk(fitting, replace(misfit, noise=blind), context)
         for _ in range(self.rounds):
             misfit = Misfit.of(fitting)
             new = _proposals(fitting, mutated, -misfit.errors / misfit.noise.scale / price**0.5, tried)
             if new.empty or context.out_of_time():
                 break
             tried, targets = pd.concat([tried, new]), pd.Index(fitting.targets).get_indexer(new.target)
-            wider, noise = fitting.rewired(pd.concat([fitting.edges, new])), misfit.noise.select(targets)
-            with_edge, loss = shrunk(wider.select(targets), noise, context)
-            without, rival = shrunk(fitting.select(targets), noise, context)
+            wider, misfit = fitting.rewired(pd.concat([fitting.edges, new])), misfit.select(targets)
+            with_edge, loss = shrunk(wider.select(targets), misfit, context)
+            without, rival = shrunk(fitting.select(targets), misfit, context)
             kept = rival - loss > price
             fitting = fitting.joined([without]).rewired(pd.concat([fitting.edges, new[kept]]))
             fitting = fitting.joined([with_edge.select(np.flatnonzero(kept))] if kept.any() else [])
         added = len(fitting.edges) - len(first)
         note = f"Edges added to the model, beyond the screen's, to follow the mutants: {added:,}."
-        fitting, _ = shrunk(fitting, Misfit.of(fitting).noise, context)
+        fitting, _ = shrunk(fitting, Misfit.of(fitting), context)
         return fit.at(fitting).noting(Findings((note,) if added else ()))
 
 

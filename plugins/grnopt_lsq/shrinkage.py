@@ -15,12 +15,9 @@ from grnopt import (
     Fit,
     Fitting,
     Misfit,
-    NoiseModel,
     Stage,
-    blocks_of,
     is_least_squares,
     option,
-    posterior_of,
 )
 
 STEPS = 8
@@ -42,7 +39,7 @@ class Shrinkage(Stage):
         if not is_refinable(fit.fitting):
             return fit
         fitting = fit.fitting.rewired(active_edges(fit.fitting))
-        return fit.at(shrunk(fitting, Misfit.of(fitting).noise, context, self.steps)[0])
+        return fit.at(shrunk(fitting, Misfit.of(fitting), context, self.steps)[0])
 
 
 def is_refinable(fitting: Fitting) -> bool:
@@ -61,12 +58,12 @@ def active_edges(fitting: Fitting) -> pd.DataFrame:
 
 
 def shrunk(
-    fitting: Fitting, noise: NoiseModel, context: Context, steps: int = STEPS
+    fitting: Fitting, misfit: Misfit, context: Context, steps: int = STEPS
 ) -> tuple[Fitting, np.ndarray]:
     """The fitting at the mode, and each target's -2 log posterior."""
-    blocks, losses = blocks_of(fitting), np.empty(len(fitting.targets))
+    blocks, losses = misfit.blocks(fitting), np.empty(len(fitting.targets))
     parts = [fitting.select(targets) for targets in blocks]
-    tasks = [(part, noise.select(targets)) for part, targets in zip(parts, blocks, strict=True)]
+    tasks = [(part, misfit.select(targets)) for part, targets in zip(parts, blocks, strict=True)]
     found = context.map(partial(_shrink, steps), tasks, "Refining", threads=True, hurried=partial(_shrink, 0))
     losses[np.concatenate(blocks)] = np.concatenate([loss for _, loss in found])
     return fitting.joined(
@@ -74,7 +71,7 @@ def shrunk(
     ), losses
 
 
-def _shrink(steps: int, task: tuple[Fitting, NoiseModel]) -> tuple[np.ndarray, np.ndarray]:
-    fitting, noise = task
-    end = posterior_of(fitting, noise).descend(fitting.encode(fitting.values), steps, ENOUGH)
+def _shrink(steps: int, task: tuple[Fitting, Misfit]) -> tuple[np.ndarray, np.ndarray]:
+    fitting, misfit = task
+    end = misfit.posterior(fitting).descend(fitting.encode(fitting.values), steps, ENOUGH)
     return end.positions[0], end.losses[0]

@@ -42,18 +42,23 @@ class Plan:
         grid = _steps(experiment, steps, lag, graded=law.positive and form != "integral")
         self.shape = (len(experiment.timeline.times), len(targets))
 
-        def at_nodes(levels: np.ndarray) -> np.ndarray:
-            return np.log(np.maximum(levels, experiment.floor)) if law.positive else levels
+        def at_nodes(levels: np.ndarray, of: np.ndarray) -> np.ndarray:
+            return np.log(np.maximum(levels, experiment.floor[of])) if law.positive else levels
 
-        # The inputs are each gene's protein and, for the integral form, each target's own level.
-        states = at_nodes(experiment.profiles.proteins(grid.node_piece, grid.node_share))
+        # The inputs are each regulator's protein and, for the integral form, each target's own level.
+        read, source = np.unique(layout.edge_regulator, return_inverse=True)
+        states = at_nodes(experiment.profiles.select(read).proteins(grid.node_piece, grid.node_share), read)
         position = np.full(len(layout.nodes), -1)
         position[targets] = np.arange(len(targets))
-        source, simulated = layout.edge_regulator, position[layout.edge_regulator]
+        simulated = position[layout.edge_regulator]
         if form == "integral":
-            own = at_nodes(experiment.profiles.levels(grid.node_piece, grid.node_share))[:, targets].copy()
+            own = np.ascontiguousarray(
+                at_nodes(
+                    experiment.profiles.select(targets).levels(grid.node_piece, grid.node_share), targets
+                )
+            )
             states = np.hstack([states, own])
-            source = np.where(layout.is_self_edge, len(layout.nodes) + layout.edge_target, source)
+            source = np.where(layout.is_self_edge, len(read) + layout.edge_target, source)
             inner = np.zeros(len(source), dtype=bool)
         else:
             inner = simulated >= 0 if form == "coupled" else layout.is_self_edge

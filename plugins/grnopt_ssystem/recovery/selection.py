@@ -128,7 +128,7 @@ class _Selection:
         coarse = self.landscape
         if not self.last or self.spent():
             return estimate
-        steps = coarse.at(estimate.position).resolved(MOST_STEPS).steps
+        steps = int(coarse.at(estimate.position).steps_needed(MOST_STEPS).max())
         if steps == coarse.fitting.steps:
             return estimate
         self.landscape = Landscape(replace(coarse.fitting, steps=steps))
