@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from grnopt.data.binning import oversampling
 from grnopt.data.dataset import Dataset, Series
 
 Scaling = Literal["max", "area", "none"]
@@ -26,10 +27,14 @@ class Units:
 
     @classmethod
     def of(cls, data: Dataset, scaling: Scaling = "max") -> "Units":
-        """Time in median sampling intervals, and levels by each gene's maximum or area in that time."""
+        """Levels by each gene's maximum or area, and time in steps that follow the genes' courses.
+
+        A step is the median sampling interval, or several of them where the samples are far denser.
+        """
         if scaling == "none":
             return cls(1.0, np.ones(len(data.genes)))
         time = float(np.median(np.concatenate([np.diff(part.times) for part in data.series])))
+        time *= oversampling(data.series)
         if scaling == "max":
             levels = np.fmax.reduce(np.abs(data.samples))
         else:

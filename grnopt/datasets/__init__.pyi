@@ -1,4 +1,5 @@
 from .benchmark import Benchmark as Benchmark
+from .effects import distort as distort
 from .hill import example as example
 from .hill import simulate_connections as simulate_connections
 from .hill import simulate_hill as simulate_hill

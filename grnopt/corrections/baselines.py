@@ -1,0 +1,82 @@
+"""Each series' own baseline for each gene, which a fold change over time 0 hides and a batch moves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grnopt.corrections.corrected import Corrected, divided, with_replicates
+from grnopt.corrections.logarithms import Logarithms, is_noisy
+from grnopt.data.dataset import LOG_BASES, Dataset, Series
+from grnopt.data.robust import biweights, mean, median
+
+#: Fewer series than this cannot show whether they settle at one state.
+LEAST_SERIES = 4
+#: A gene has moved when it is this many times its noise from where it began.
+MOVED = 3
+
+
+def align_fold_changes(data: Dataset) -> Corrected:
+    """Series that were each divided by their first time share a start that was never measured."""
+    if len(data.series) < 2 or not are_fold_changes(data):
+        return Corrected(data)
+    logs = Logarithms.of(data)
+    offsets, settled = baselines(data.series, logs)
+    offsets = np.nan_to_num(offsets - (median(offsets) if settled else 0))
+    replicates = [divided(data, part.replicates, by) for part, by in zip(data.series, offsets, strict=True)]
+    how = "where they settle" if settled else "by all their times at rest, and not by that one noisy sample"
+    note = f"The values are fold changes over the first time, so the series were aligned {how}."
+    return Corrected(with_replicates(data, replicates), (note,))
+
+
+def are_fold_changes(data: Dataset) -> bool:
+    """Whether every series starts with all genes at 1, or at 100%, in its mean or its geometric mean."""
+
+    def starts_at_one(part: Series) -> bool:
+        first = part.replicates[:, 0]
+        if data.scale in LOG_BASES:
+            first = LOG_BASES[data.scale] ** first
+        first = np.where(first > 0, first, np.nan)
+        means = np.array([mean(first), np.exp(mean(np.log(first)))])[:, np.isfinite(first).any(axis=0)]
+        near = np.abs(np.r_[means, means / 100] - 1) < 0.002
+        return means.size > 0 and near.mean(axis=1).max() > 0.9
+
+    # Exact curves that all begin at 1 have no noisy start to mend.
+    return all(map(starts_at_one, data.series)) and is_noisy(data.series)
+
+
+def baselines(series: Sequence[Series], logs: Logarithms) -> tuple[np.ndarray, bool]:
+    """The log levels `[series, gene]` at the state that the series share, and whether that is their end."""
+    noise = logs.noise
+    if _settle_together(series, logs):
+        ends = [(levels[-max(len(levels) // 4, 1) :], levels) for levels in logs.levels]
+        return np.array([_resting(levels, median(end), noise) for end, levels in ends]), True
+    return np.array([_resting(levels, levels[0], noise) for levels in logs.levels]), False
+
+
+def _resting(levels: np.ndarray, anchor: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The mean of the `levels[time, gene]` that lie within noise of the anchor."""
+    for _ in range(2):
+        anchor = mean(levels, 0, biweights((levels - anchor) / noise))
+    return anchor
+
+
+def _settle_together(series: Sequence[Series], logs: Logarithms) -> bool:
+    """Whether the series relax from different starts, rather than respond from one.
+
+    Treatments have a control, move the same genes, or wear off. Relaxations do none of these.
+    """
+    if len(series) < LEAST_SERIES or any(part.inputs or part.perturbation for part in series):
+        return False
+    changes = [(levels - levels[0]) / (np.sqrt(2) * logs.noise) for levels in logs.levels]
+    quarters = np.array([[mean(part) for part in np.array_split(change, 4)] for change in changes])
+    early, middle, late, last = np.nan_to_num(np.clip(quarters, -4 * MOVED, 4 * MOVED)).swapaxes(0, 1)
+    moved = (np.abs(last) > MOVED).mean(axis=1)
+    own = [np.var(quarter, axis=0).sum() for quarter in (early, middle, last)]
+    sizes = np.linalg.svd(last - last.mean(axis=0), compute_uv=False) ** 2
+    return bool(
+        np.quantile(moved, 0.2, method="lower") > max(0.1, moved.max() / 4)
+        and own[2] > 0.8 * own[1]
+        and own[0] > 0.25 * own[2]
+        and np.sum((last - late) ** 2) < 0.15 * np.sum(last**2)
+        and sizes[0] < 0.8 * sizes.sum()
+    )

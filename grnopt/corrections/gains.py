@@ -1,0 +1,137 @@
+"""A series' gain: a factor on every gene at every time.
+
+Two series show their ratio while they are in one state, such as before a treatment or after settling. Then
+the genes agree on it, to within their noise. Genes that respond do not agree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import laplacian
+from scipy.special import chdtrc, ndtri
+
+from grnopt.corrections.corrected import Corrected, rescaled
+from grnopt.corrections.logarithms import LEAST_GENES, Logarithms
+from grnopt.data.dataset import Dataset
+from grnopt.data.robust import biweights, mean, median, quantile, spread
+
+#: Genes agree on a ratio if they scatter by at most this many times their noise, or this share of its log.
+AGREEMENT, CLEAR = 1.5, 0.2
+#: Where genes scatter more than this in log ratio, "noise" is the responses that sparse times miss.
+WIDEST = 0.25
+#: The correlation among genes of their noise, and of their scatter beyond it, which no number averages out.
+NOISE_CORRELATION, CORRELATION = 0.02, 0.25
+#: The chance below which factors are believed, and the log ratio below which they are harmless.
+CHANCE, NEGLIGIBLE = 1e-3, 0.04
+#: Each series is compared with this many of those that follow it.
+PARTNERS = 5
+
+
+class Ratio(NamedTuple):
+    """The log ratio that the genes share, its standard error, and whether they agree on it."""
+
+    shift: np.ndarray
+    error: np.ndarray
+    agreed: np.ndarray
+
+    @classmethod
+    def of(cls, differences: np.ndarray, noise: np.ndarray, averaged: np.ndarray | float = 1.0) -> "Ratio":
+        """From log `differences[..., gene]`, each the mean of `averaged[...]` values with this `noise`."""
+        shift, count = median(differences, -1), np.isfinite(differences).sum(axis=-1)
+        least = np.maximum(averaged, 1) ** -0.5
+        for _ in range(2):
+            residuals = (differences - shift[..., None]) / noise
+            scatter = np.fmax(spread(residuals, -1), least)
+            weights = np.nan_to_num(biweights(residuals / scatter[..., None]) / noise**2)
+            shift = mean(differences, -1, weights)
+        # Half of a few genes may agree by chance, so the fewer they are, the more of them must.
+        share = np.minimum(0.5 + 1.1 / np.sqrt(np.maximum(count, 1)), 0.9)
+        sizes = np.abs(differences - shift[..., None]) / noise
+        scatter = np.fmax(quantile(sizes, share, -1) / ndtri((1 + share) / 2), least)
+        usual = np.sqrt(count / np.fmax(weights.sum(axis=-1), 1e-12))
+        excess = np.maximum(scatter**2 - (AGREEMENT * least) ** 2, 0)
+        variance = scatter**2 * (1 / np.maximum(count, 1) + NOISE_CORRELATION) + CORRELATION * excess
+        # A gene's own slow drift does not average out over time.
+        allowed = np.minimum(AGREEMENT * np.maximum(least, 0.7) * usual, WIDEST)
+        agreed = scatter * usual <= np.maximum(allowed, CLEAR * np.abs(shift))
+        enough = (count >= LEAST_GENES) & np.isfinite(shift)
+        return cls(np.nan_to_num(shift), np.where(enough, usual * np.sqrt(variance), np.inf), enough & agreed)
+
+
+def remove_gains(data: Dataset) -> Corrected:
+    gains = estimate_gains(data)
+    if not gains.any():
+        return Corrected(data)
+    names = [part.name for part in data.series]
+    rows = pd.DataFrame({"correction": "gain", "series": names, "factor": np.exp(gains)})
+    note = f"Corrected each series' gain, by factors from {rows.factor.min():.3g} to {rows.factor.max():.3g}."
+    return Corrected(rescaled(data, gains), (note,), rows=(rows[gains != 0],))
+
+
+def estimate_gains(data: Dataset, variance: float | None = None) -> np.ndarray:
+    """Each series' log gain. Unless their `variance` is known, they are 0 if the data does not show any."""
+    logs, count = Logarithms.of_panel(data), len(data.series)
+    if count < 2 or logs.steady.shape[1] < LEAST_GENES:
+        return np.zeros(count)
+    order = sorted(range(count), key=lambda number: data.series[number].name)
+    shifts, weights, agreed = (
+        np.zeros((count, count)),
+        np.zeros((count, count)),
+        np.zeros((count, count), bool),
+    )
+    for place, one in enumerate(order):
+        for other in np.roll(order, -place)[1 : 1 + PARTNERS]:
+            if not weights[one, other]:
+                ratio, both = _ratio(data, logs, one, other), ([one, other], [other, one])
+                shifts[both] = ratio.shift, -ratio.shift
+                weights[both], agreed[both] = ratio.error**-2, ratio.agreed
+    if variance is None:
+        # Only series that agree can show that there are gains. The others then get what they suggest.
+        if not differ(shifts[agreed], weights[agreed] ** -0.5, agreed.any(axis=1).sum() - 1):
+            return np.zeros(count)
+        variance = np.mean(shifts[agreed] ** 2) / 2
+    # A series' comparisons all share its own noise, so more of them do not make it surer.
+    weights *= 2 / ((weights > 0).sum() / count + 1)
+    system = laplacian(weights) + np.eye(count) / variance
+    return about_middle(np.linalg.solve(system, (weights * shifts).sum(axis=1)))
+
+
+def differ(shifts: np.ndarray, errors: np.ndarray, freedom: int) -> bool:
+    """Whether log ratios, of which `freedom` are independent, are neither chance nor harmless."""
+    if freedom < 1:
+        return False
+    chance = chdtrc(freedom, freedom * np.mean((shifts / errors) ** 2))
+    return bool(chance < CHANCE and np.max(np.abs(shifts) - 2 * errors) > NEGLIGIBLE / 2)
+
+
+def about_middle(shifts: np.ndarray) -> np.ndarray:
+    """The middle one keeps its unit, which is so one that the user knows."""
+    return shifts - np.sort(shifts)[(len(shifts) - 1) // 2]
+
+
+def _ratio(data: Dataset, logs: Logarithms, one: int, other: int) -> Ratio:
+    """The ratio of two series, from their start, their end or all their times, whichever is surest."""
+    times = [data.series[number].times for number in (one, other)]
+    nearest = np.abs(times[0][:, None] - times[1]).argmin(axis=1)
+    differences = logs.levels[one] - logs.levels[other][nearest]
+    differences = differences[np.isfinite(differences).sum(axis=1) >= LEAST_GENES]
+    if not len(differences):
+        return Ratio(np.array(0.0), np.array(np.inf), np.array(False))
+    noise = logs.noise * np.sqrt(1 / len(logs.series[one]) + 1 / len(logs.series[other]))
+    quarter = -(-len(differences) // 4)
+    early, late = differences[:quarter], differences[-2 * quarter : -quarter or None]
+    windows = [differences[:1], differences[-quarter:], differences, late, early]
+    counts = np.array([min(len(window), len(set(nearest))) for window in windows])
+    shift, error, agreed = Ratio.of(np.array([mean(window) for window in windows]), noise, counts)
+    # Loading too slight to correct is noise here, and a ratio that still drifts is no gain.
+    jitter = np.nan_to_num(spread(np.diff(median(differences, 1), 2))) / np.sqrt(6 * counts)
+    error = np.hypot(error, jitter)
+    drift = np.array([0, shift[1] - shift[3], (shift[1] - shift[4]) / 2])
+    chance = np.array([0, np.hypot(*error[[1, 3]].clip(max=error[1])), error[2]])
+    error = np.sqrt(error[:3] ** 2 + np.maximum(drift**2 - chance**2, 0))
+    best = error.argmin()
+    # If the ratio changes from a shared start, as in a global rise, only the start can tell the gain.
+    if agreed[0] and abs(shift[best] - shift[0]) > 2 * error[0]:
+        best = 0
+    return Ratio(shift[best], error[best], agreed[best])

@@ -1,0 +1,100 @@
+"""Each sample's loading: a factor on all its genes, which has nothing to do with the next sample's."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from grnopt.corrections.common_mode import CommonMode, stretches_of
+from grnopt.corrections.corrected import Corrected, rescaled, sample_rows
+from grnopt.corrections.gains import estimate_gains
+from grnopt.corrections.logarithms import Logarithms, stacked
+from grnopt.data.dataset import Dataset
+from grnopt.data.robust import departures, mean, spread
+
+#: The log likelihood ratio that loading must earn, and the standard deviation below which it is harmless.
+EVIDENCE, NEGLIGIBLE = 3.0, 0.02
+#: The genes' shares of a true loading differ by less than this.
+UNEVEN = 0.1
+#: Among fewer genes than this, the median gene may well respond.
+PANEL = 200
+
+
+def remove_loading(data: Dataset) -> Corrected:
+    """The depths of a panel's counts are estimated again, as loading that is known to be there."""
+    count = len(data.genes) + len(data.left_out)
+    recount = count < PANEL and all(part.depths is not None and part.cells is None for part in data.series)
+    raw = data
+    if recount:
+        raw = rescaled(data, [-np.log(np.nan_to_num(np.array(part.depths), nan=1)) for part in data.series])
+    loadings = estimate_loading(raw, certain=recount)
+    if loadings is None:
+        return Corrected(data)
+    # The mean of a series' loadings shows only against other series.
+    if variance := np.mean([np.var(logs) / logs.size for logs in loadings]):
+        gains = estimate_gains(rescaled(raw, loadings), variance)
+        loadings = [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
+    rows = []
+    for part, logs in zip(data.series, loadings, strict=True):
+        where = np.nonzero(np.isfinite(part.replicates).any(axis=2))
+        rows.append(sample_rows("loading", part, where, factor=np.exp(logs[where])))
+    factors = pd.concat(rows).factor
+    note = f"Corrected each sample's loading, by factors from {factors.min():.2f} to {factors.max():.2f}."
+    if recount:
+        note += f" These replace the median of ratios, which among {count} genes would remove responses too."
+    return Corrected(rescaled(raw, loadings), (note,), rows=tuple(rows))
+
+
+def estimate_loading(data: Dataset, *, certain: bool = False) -> list[np.ndarray] | None:
+    """Each series' log loadings, `[replicate, time]`, or None if the data does not show any."""
+    logs = Logarithms.of_panel(data)
+    stretches = [found for number, values in enumerate(logs.series) for found in stretches_of(number, values)]
+    if not stretches:
+        return None
+    common = CommonMode(stretches)
+    split = common.fit()
+    if not (certain or split.evidence - common.fit(loading=False).evidence > EVIDENCE):
+        return None
+    for _ in range(3):
+        common = CommonMode(stretches, split.shared)
+        split = common.fit()
+    # By chance alone, some loading would pass for a response, and be left in.
+    responds = split.evidence - common.fit(response=False).evidence > EVIDENCE
+    split = common.fit(response=responds, heavy_tails=True)
+    loadings = [np.full(values.shape[:2], np.nan) for values in logs.series]
+    for stretch, found in zip(stretches, split.loading, strict=True):
+        loadings[stretch.series][stretch.where] = found[: len(stretch.values)]
+    loadings = _unshared(loadings, data)
+    size = np.sqrt(mean(np.concatenate(loadings, axis=None) ** 2))
+    if certain or (size > NEGLIGIBLE and _moves_genes_alike(loadings, logs)):
+        return [np.nan_to_num(found) for found in loadings]
+    return None
+
+
+def _unshared(loadings: list[np.ndarray], data: Dataset) -> list[np.ndarray]:
+    """Less the peaks that several series have at one time, which are responses."""
+    times = [np.broadcast_to(p.times, found.shape) for p, found in zip(data.series, loadings, strict=True)]
+    table = pd.Series(np.concatenate(loadings, axis=None), np.concatenate(times, axis=None)).dropna()
+    by_time = table.groupby(level=0)
+    if not (freedom := len(table) - by_time.ngroups):
+        return loadings
+    within = np.sum((table - by_time.transform("mean")) ** 2) / freedom
+    means, errors = by_time.mean(), within / by_time.size()
+    between = np.mean(means**2 - errors)
+    # Twice the variance that chance would give is not chance.
+    real = means * between / (between + errors) if between > errors.mean() else 0 * means
+    return [
+        found - real.reindex(part.times).to_numpy() for part, found in zip(data.series, loadings, strict=True)
+    ]
+
+
+def _moves_genes_alike(loadings: list[np.ndarray], logs: Logarithms) -> bool:
+    """A response has a size of its own in each gene, and loading has not."""
+    genes = stacked([departures(values) for values in logs.series])
+    shared = stacked([departures(found[..., None]) for found in loadings]) + 0 * genes
+    power = np.nansum(shared**2, axis=0)
+    slopes = mean(genes * shared) / np.fmax(mean(shared**2), 1e-12)
+    errors = np.nansum((genes - slopes * shared) ** 2, axis=0) / np.maximum(np.isfinite(shared).sum(0) - 1, 1)
+    errors = 2 * np.minimum(errors, 2 * logs.noise**2) / np.where(power > 0, power, np.nan)
+    allowed = np.sqrt(errors + UNEVEN**2)
+    count = np.isfinite(slopes).sum()
+    return bool(count and spread((slopes - 1) / allowed) ** 2 < 1.5 * chdtri(count, 0.01) / count)
