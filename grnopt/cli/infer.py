@@ -59,6 +59,10 @@ def infer(
         float | None,
         Option(metavar="RATE", help="Model all genes up to this false discovery rate; 1 is all."),
     ] = None,
+    corrections: Annotated[
+        bool | None,
+        Option("--corrections/--no-corrections", help="Allow for loading, batches, slips and dense times."),
+    ] = None,
     genes: reading.Genes = None,
     series: reading.Series = None,
     scale: reading.Scale = None,

@@ -39,6 +39,8 @@ class Ratio(NamedTuple):
     def of(cls, differences: np.ndarray, noise: np.ndarray, averaged: np.ndarray | float = 1.0) -> "Ratio":
         """From log `differences[..., gene]`, each the mean of `averaged[...]` values with this `noise`."""
         shift, count = median(differences, -1), np.isfinite(differences).sum(axis=-1)
+        # A few very quiet genes must not speak for all.
+        noise = np.maximum(noise, np.median(noise))
         least = np.maximum(averaged, 1) ** -0.5
         for _ in range(2):
             residuals = (differences - shift[..., None]) / noise

@@ -36,10 +36,16 @@ def _left_out(data: Dataset, flags: Sequence[np.ndarray], kind: str) -> Correcte
         if flagged.any():
             tables.append(sample_rows(kind, part, where[:2], **columns))
         replicates.append(np.where(np.atleast_3d(flagged), np.nan, part.replicates))
-    rows = pd.concat(tables, ignore_index=True)
-    named = [_named(row, data) for row in rows.head(3).to_dict("records")] + [""] * (len(rows) - 3)
-    note = f"Left out {counted(len(rows), kind)}: {listed(named, 3)}."
-    return Corrected(with_replicates(data, replicates), (note,), rows=(rows,))
+    return Corrected(with_replicates(data, replicates), rows=(pd.concat(tables, ignore_index=True),))
+
+
+def slip_notes(table: pd.DataFrame, data: Dataset) -> tuple[str, ...]:
+    """A sentence for each kind of slip in the table of corrections, which names the first few."""
+    notes = []
+    for kind, rows in table[table.factor.isna()].groupby("correction", sort=False):
+        named = [_named(row, data) for row in rows.head(3).to_dict("records")] + [""] * (len(rows) - 3)
+        notes.append(f"Left out {counted(len(rows), str(kind))}: {listed(named, 3)}.")
+    return tuple(notes)
 
 
 def _named(row: dict, data: Dataset) -> str:
@@ -47,4 +53,4 @@ def _named(row: dict, data: Dataset) -> str:
     place = f"time {row['time']:g}" + (f' of series "{part.name}"' if len(data.series) > 1 else "")
     place += f" (replicate {row['replicate']})" if len(part.replicates) > 1 and not row["sample"] else ""
     place = f'"{row["sample"]}" ({place})' if row["sample"] else place
-    return f"{data.symbols.get(row['gene'], row['gene'])} at {place}" if "gene" in row else place
+    return f"{data.symbols.get(row['gene'], row['gene'])} at {place}" if pd.notna(row["gene"]) else place

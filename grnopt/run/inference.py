@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from grnopt.corrections import Corrected, correct
 from grnopt.data.dataset import Dataset
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
@@ -53,6 +54,7 @@ def infer(
     prior: Edges | None = None,
     stimulus: Window | None = None,
     fdr: float | None = None,
+    corrections: bool = True,
     seed: int = 0,
     evaluations: int | None = None,
     time_limit: float | None = None,
@@ -68,7 +70,8 @@ def infer(
     Parts are given by name or as objects, and `options` as `{"part.option": value}`. `evaluations` and
     `time_limit` (seconds) are budgets for the whole run. `plugins` loads only those named. `validate` also
     predicts held-out data. Of a genome, the method sees the genes that respond and those that were named;
-    `fdr` sets the false discovery rate up to which all are taken, so 1 takes every gene.
+    `fdr` sets the false discovery rate up to which all are taken, so 1 takes every gene. Loading,
+    batches, slips and the like are corrected first, if the data shows them, unless `corrections` is false.
 
     With an `output` folder the result is saved there, and after an interruption the same call carries on.
     The run uses `jobs` cores (all by default), or a dask `scheduler` (an address or a Client), and neither
@@ -82,7 +85,7 @@ def infer(
     require_counts(jobs=(jobs, 1))
     settings = Settings(
         method, screen, model, objective, strategy, hooks, stages, options or {}, fit, validate, regulators,
-        network, prior, stimulus, fdr, seed, evaluations, time_limit, plugins,
+        network, prior, stimulus, fdr, corrections, seed, evaluations, time_limit, plugins,
     )  # fmt: skip
     settings.choices()
     genome, _ = varying(data)
@@ -109,7 +112,8 @@ def infer(
         with threadpool_limits(1), keeping(runner.keeper, runner.meter):
             result = _run(data, knowledge, settings, runner)
             if validate:
-                result = validated(result, data, partial(_rerun, settings, runner, knowledge.stimulus))
+                rerun = partial(_rerun, settings, runner, knowledge.stimulus)
+                result = validated(result, data, rerun, corrections=corrections)
         costs = {"resumed": runner.resumed, "timings": runner.timings | {"total": time.time() - began}}
         result = replace(result, run={**origin, **result.run, **costs})
         if folder:
@@ -122,8 +126,11 @@ def _run(
 ) -> Result:
     choices = settings.choices()
     budget = settings.evaluations or np.inf
+    corrected = correct(data) if settings.corrections else Corrected(data)
     # No screen at all asks for all pairs.
-    genes = Selection.of(data, knowledge, settings.fdr, whole=settings.screen == NONE and not settings.fdr)
+    genes = Selection.of(
+        corrected.data, knowledge, settings.fdr, whole=settings.screen == NONE and not settings.fdr
+    )
     context = Context(
         genes.modelled, genes.genome, genes.narrowed(knowledge), choices, runner, settings.seed, settings.fit,
         budget, wants_uncertainty=uncertainty,
@@ -145,7 +152,7 @@ def _run(
         "evaluations": context.spent,
         "time_limited": runner.cut,
     }
-    findings = Findings(warnings=tuple(warnings)) + knowledge.findings + result.findings
+    findings = Findings(warnings=tuple(warnings)) + corrected.findings + knowledge.findings + result.findings
     return genes.added_to(replace(result, findings=findings, run=run | _about(data)), knowledge)
 
 

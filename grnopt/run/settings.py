@@ -58,6 +58,7 @@ class Settings:
     prior: Edges | None
     stimulus: Window | None
     fdr: float | None
+    corrections: bool
     seed: int
     evaluations: int | None
     time_limit: float | None
@@ -71,7 +72,7 @@ class Settings:
             raise InputError(f"--fdr is {self.fdr!r}. Give a rate above 0 and up to 1, such as 0.05.")
         if self.time_limit is not None and not (isinstance(self.time_limit, Real) and self.time_limit > 0):
             raise InputError(f"--time-limit is {self.time_limit!r}. Give a number of seconds above 0.")
-        for name in ("fit", "validate"):
+        for name in ("fit", "validate", "corrections"):
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise InputError(f"{name} is {getattr(self, name)!r}. Give true or false.")
 
@@ -81,7 +82,8 @@ class Settings:
     def fingerprint(self, data: Dataset, knowledge: Knowledge) -> dict[str, str]:
         """A digest of each thing that a resumed run must share with the first. The time limit may change."""
         shared = {
-            name: getattr(self, name) for name in (*PARTS, "fit", "validate", "fdr", "seed", "evaluations")
+            name: getattr(self, name)
+            for name in (*PARTS, "fit", "validate", "fdr", "corrections", "seed", "evaluations")
         }
         named = {"data": data, "options": {key: _text(value) for key, value in self.options.items()}}
         known = {name: getattr(knowledge, name) for name in ("regulators", "network", "stimulus")}
@@ -102,6 +104,7 @@ class Settings:
             "prior": None if self.prior is None else _file_name("prior", self.prior),
             "stimulus": knowledge.stimulus,
             "fdr": self.fdr and float(self.fdr),
+            "corrections": bool(self.corrections),
             "evaluations": self.evaluations and int(self.evaluations),
             "time_limit": float(self.time_limit)
             if self.time_limit and np.isfinite(self.time_limit)
@@ -136,13 +139,14 @@ class Settings:
             "-o",
             folder.resolve().name if folder else "out",
         ]
-        skipped = ("options", "fit", "validate")
+        skipped = ("options", "fit", "validate", "corrections")
         given = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name not in skipped}
         for name, value in (read_with | given).items():
             if value is not None:
                 words += _arguments(name, value)
         for key, value in (dict(self._own_options()) | dict(self.options)).items():
             words += [] if value is None else ["--set", f"{key}={_text(value)}"]
+        words += ["--no-corrections"] * (not self.corrections)
         return words + ["--no-fit"] * (not self.fit) + ["--validate"] * bool(self.validate)
 
     def _own_options(self) -> Iterator[tuple[str, Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
+from grnopt.corrections import comparable
 from grnopt.data.dataset import Dataset, Series
 from grnopt.data.rivals import mean_courses, rivals
 from grnopt.data.units import filled
@@ -30,7 +31,9 @@ RIVALS = {
 }
 
 
-def validated(result: Result, data: Dataset, rerun: Callable[[Dataset], Result]) -> Result:
+def validated(
+    result: Result, data: Dataset, rerun: Callable[[Dataset], Result], *, corrections: bool = False
+) -> Result:
     """Add the errors of predicting each series, or the last times of a single one, from a run without them.
 
     Errors are root mean squares, as a share of each gene's highest level. The flat line lies at each
@@ -40,7 +43,7 @@ def validated(result: Result, data: Dataset, rerun: Callable[[Dataset], Result])
     try:
         if result.model is None:
             raise InputError("only a fitted model predicts levels.")
-        table = pd.concat(_errors(result.model, data, rerun), ignore_index=True)
+        table = pd.concat(_errors(result.model, data, rerun, corrections), ignore_index=True)
     except InputError as why:
         return replace(result, findings=result.findings + Findings(warnings=(f"Not validated: {why}",)))
 
@@ -62,7 +65,9 @@ def validated(result: Result, data: Dataset, rerun: Callable[[Dataset], Result])
     )
 
 
-def _errors(whole: FittedModel, data: Dataset, rerun: Callable[[Dataset], Result]) -> list[pd.DataFrame]:
+def _errors(
+    whole: FittedModel, data: Dataset, rerun: Callable[[Dataset], Result], corrections: bool
+) -> list[pd.DataFrame]:
     tables = []
     for training, held_out in _folds(data):
         model = rerun(training).model
@@ -70,7 +75,8 @@ def _errors(whole: FittedModel, data: Dataset, rerun: Callable[[Dataset], Result
         # A stimulus may have ended just where the training data does.
         if whole.window != model.stimulus:
             model = replace(model, stimulus=model.window)
-        seen, every = (part.linear().select(model.genes) for part in (training, data))
+        both = comparable(training, data) if corrections else (training, data)
+        seen, every = (part.linear().select(model.genes) for part in both)
         usual, top = np.nanmean(seen.samples, axis=0), np.nanmax(np.abs(every.samples), axis=0)
         asked = [series for series in every.series if series.name in held_out]
         for series, course in zip(asked, mean_courses(seen, asked), strict=True):
