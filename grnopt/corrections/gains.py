@@ -122,7 +122,7 @@ def _ratio(data: Dataset, logs: Logarithms, one: int, other: int) -> Ratio:
         return Ratio(np.array(0.0), np.array(np.inf), np.array(False))
     noise = logs.noise * np.sqrt(1 / len(logs.series[one]) + 1 / len(logs.series[other]))
     quarter = -(-len(differences) // 4)
-    early, late = differences[:quarter], differences[-2 * quarter : -quarter or None]
+    early, late = differences[:quarter], differences[-2 * quarter :][:quarter]
     windows = [differences[:1], differences[-quarter:], differences, late, early]
     counts = np.array([min(len(window), len(set(nearest))) for window in windows])
     shift, error, agreed = Ratio.of(np.array([mean(window) for window in windows]), noise, counts)

@@ -32,7 +32,7 @@ class Logarithms:
 
         steady = np.array([logs(state.levels, state.perturbation) for state in data.steady])
         series = [logs(part.replicates, part.perturbation) for part in data.series]
-        return cls(series, steady.reshape(-1, len(data.genes)))
+        return cls(series, steady.reshape(len(steady), len(data.genes)))
 
     @classmethod
     def of_panel(cls, data: Dataset) -> "Logarithms":
@@ -62,14 +62,14 @@ def unmutated(data: Dataset, values: np.ndarray, mutated: Mapping[str, float]) -
 
 def stacked(series: Sequence[np.ndarray]) -> np.ndarray:
     """Several `[..., gene]` as one `[sample, gene]`."""
-    return np.vstack([values.reshape(np.prod(values.shape[:-1]), -1) for values in series])
+    return np.vstack([values.reshape(np.prod(values.shape[:-1]), values.shape[-1]) for values in series])
 
 
 def moderated_noise(departures: Sequence[np.ndarray]) -> np.ndarray:
     """Each gene's standard deviation. One that is small by chance is raised toward the usual one."""
     residuals = stacked(departures)
     own, count = np.nan_to_num(spread(residuals)), np.isfinite(residuals).sum(axis=0)
-    usual = np.nan_to_num(median(own[own > 0]), nan=np.inf)
+    usual = np.nan_to_num(median(own[own > 0]), nan=1)
     return np.maximum(own, np.sqrt((count * own**2 + MODERATION * usual**2) / (count + MODERATION)))
 
 

@@ -53,7 +53,7 @@ class _Courses:
         crowds = np.concatenate([flags.sum(axis=2) for flags in suspects], axis=None)
         rate = np.minimum(crowds, np.median(crowds) + 2 + 3 * np.sqrt(np.median(crowds))).sum() / cells
         alike = [(gap > FAR / 2).any(axis=0) for gap in gaps]
-        by_time = [[flags.any(axis=0) for flags in part] for part in (suspects, measured)]
+        by_time: list[list] = [[flags.any(axis=0) for flags in part] for part in (suspects, measured)]
         each = rate * np.mean([len(values) for values in self.values])
         shared = shared_between_series(self.data, by_time[0], alike, by_time[1], each)
         for flags, seen, real in zip(suspects, measured, shared, strict=True):

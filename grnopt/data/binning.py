@@ -70,10 +70,8 @@ def binned(part: Series, size: int, width: float) -> Series:
     moved = means - offsets * np.nan_to_num(np.gradient(mean(means, weights=counts), times, axis=0))
     # The slope must not take a level out of the range that the gene was seen in.
     moved = np.clip(moved, *(f.reduce(part.replicates, (0, 1)) for f in (np.fmin, np.fmax)))
-    unknown = dict.fromkeys(("labels", "batches", "depths", "cells"))
-    return replace(
-        part, times=times, replicates=moved, weights=counts * hands / size / len(weights), **unknown
-    )
+    weights = counts * hands / size / len(weights)
+    return Series(part.name, times, moved, part.perturbation, inputs=part.inputs, weights=weights)
 
 
 def _bin_starts(part: Series, size: int, width: float) -> np.ndarray:

@@ -181,7 +181,7 @@ def _counts(
     """`counts[series, replicate, time, gene]`, from `levels[series, time, gene]`."""
     series, times, genes = levels.shape
     shape = (series, replicates, times)
-    abundance = rng.lognormal(0, 1.7, genes)
+    abundance = rng.lognormal(np.zeros(genes), 1.7)
     abundance[: len(CASCADE) + 1] = rng.uniform(1, 4, len(CASCADE) + 1)
     abundance *= depth / abundance.mean()
     # Activities vary a little among the samples, so even a flat regulon varies together.
