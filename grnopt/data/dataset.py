@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from grnopt.data.description import describe
+from grnopt.data.description import replicate_line, series_name, time_lines
 from grnopt.data.inputs import Profile
 from grnopt.data.scales import doubt_about
+from grnopt.data.wording import counted, listed
 from grnopt.errors import InputError
 
 Scale = Literal["linear", "log2", "log10", "ln"]
@@ -79,7 +79,8 @@ class Dataset:
     files were read, and `sources` maps each file's name to its SHA-256. `doubt` is the reader's verdict on
     the whole of the files: why they do not look like linear levels, or "" if they do. `left_out` are
     the files' genes that were not selected, and `read_with` the options that `read` was given.
-    `symbols` gives the genes that have one a name to show beside their identifier.
+    `symbols` gives the genes that have one a name to show beside their identifier. `files` are the sources
+    that hold the time courses, and `unselected` is the data before `read` chose its genes.
     """
 
     genes: tuple[str, ...]
@@ -93,6 +94,8 @@ class Dataset:
     left_out: frozenset[str] = frozenset()
     read_with: Mapping[str, Any] = field(default_factory=dict)
     symbols: Mapping[str, str] = field(default_factory=dict)
+    files: tuple[str, ...] = ()
+    unselected: "Dataset | None" = None
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -134,9 +137,9 @@ class Dataset:
             base = LOG_BASES[self.scale]
             return replace(self.with_values(lambda values: base**values), scale="linear")
         if doubt := self.scale_doubt():
-            # A sample sheet is opened before the tables that it describes.
-            files = list(self.sources)[isinstance(self.read_with.get("samples"), str | PathLike) :]
-            raise InputError(f"{next(iter(files), 'The data')} does not look like linear levels. {doubt}")
+            raise InputError(
+                f"{next(iter(self.files), 'The data')} does not look like linear levels. {doubt}"
+            )
         return replace(self, scale="linear")
 
     def scale_doubt(self) -> str:
@@ -147,7 +150,22 @@ class Dataset:
 
     def describe(self) -> list[str]:
         """The genes, series, times, replicates, gaps and scale, in a few lines."""
-        return describe(self)
+        names = [series_name(part.name, part.perturbation) for part in self.series]
+        cells = sum(int(part.cells.sum()) for part in self.series if part.cells is not None)
+        lines = [
+            f"{counted(len(self.genes), 'gene')}: {listed(self.genes, 8)}",
+            f"{counted(len(names), 'series')}: {listed(names, 6)}",
+            *time_lines({part.name: part.times for part in self.series}, self.time_unit),
+            replicate_line([part.replicates for part in self.series], len(self.genes), cells),
+        ]
+        if self.inputs:
+            lines.append(f"{counted(len(self.inputs), 'input')}: {listed(self.inputs)}")
+        if self.steady:
+            perturbed = sum(bool(state.perturbation) for state in self.steady)
+            lines.append(f"{counted(len(self.steady), 'steady state')}, {perturbed:,} with a perturbed gene")
+        doubt = self.scale_doubt()
+        unstated = f"not given. {doubt}" if doubt else "linear (assumed; --scale changes it)"
+        return [*lines, f"Scale: {self.scale or unstated}"]
 
     def tidy(self) -> pd.DataFrame:
         """One row for each measured value of the series: series, time, gene, value."""

@@ -17,7 +17,8 @@ def aliases(genes: Iterable[str], symbols: Mapping[str, str]) -> dict[str, list[
     for gene in own:
         if (symbol := symbols.get(gene)) and symbol not in own:
             shared.setdefault(symbol, []).append(gene)
-    return own | shared
+    # Genes that go by their symbols still answer to their identifiers.
+    return {name: [symbol] for name, symbol in symbols.items() if symbol in own} | own | shared
 
 
 def resolved(names: Iterable[str], genes: Iterable[str], symbols: Mapping[str, str], where: str) -> list[str]:

@@ -6,9 +6,14 @@ from grnopt.errors import InputError
 
 _OR_LINEAR = "or --scale linear to use them as they are."
 _LOGS = f"Pass --scale log2, log10 or ln, {_OR_LINEAR}"
-CYCLES_DOUBT = (
-    f"The values are PCR cycles. Pass --scale log2 to read each as minus a log2 level, {_OR_LINEAR}"
-)
+_COUNTS = f"Pass --scale counts, {_OR_LINEAR}"
+#: By what the headings say of the values.
+DOUBTS = {
+    "cycles": f"The values are PCR cycles. Pass --scale ct, {_OR_LINEAR}",
+    "logs": f"The headings say that the values are logarithms. {_LOGS}",
+    "counts": f"The headings say that the values are counts. {_COUNTS}",
+    "levels": "",
+}
 
 
 def doubt_about(samples: np.ndarray) -> str:
@@ -24,25 +29,47 @@ def doubt_about(samples: np.ndarray) -> str:
     # Noise takes linear levels a little below zero, but not far.
     if negative > 0.3 or (negative > 0.08 and low < -0.2 * high):
         return f"{negative:.0%} of the values are negative, as logarithms are. {_LOGS}"
-    if samples.shape[1] >= 50 and values.min() >= 0 and values.max() > 50 and (values % 1 == 0).all():
-        sizes = np.nansum(samples, axis=1)
-        sizes = sizes[sizes > 0]
-        if sizes.max() > 1.2 * sizes.min():
-            return (
-                "The values are whole numbers, and the samples' totals differ up to "
-                f"{sizes.max() / sizes.min():.2g}-fold, as raw counts do. Pass --scale counts, {_OR_LINEAR}"
-            )
-    means = np.nanmean(samples, axis=0)
+    if _are_counts(samples, values):
+        return f"The values are whole numbers, whose totals differ between samples, as counts do. {_COUNTS}"
+    if not _are_logs(samples, values):
+        return ""
+    cycles = " If they are PCR cycles, pass --scale ct." * bool(values.min() > 8 and np.median(values) > 18)
+    return (
+        f"The values lie between {values.min():.3g} and {values.max():.3g} and vary little, as log "
+        f"expression does. {_LOGS}{cycles}"
+    )
+
+
+def _are_counts(samples: np.ndarray, values: np.ndarray) -> bool:
+    whole, genes = np.mean(values[values != 0] % 1 == 0) if values.any() else 0, samples.shape[1]
+    totals = np.nansum(samples, axis=1)
+    if values.min() < 0 or values.max() <= 50 or totals.max() <= 1.2 * totals[totals > 0].min():
+        return False
+    if genes >= 50:
+        # Counts that Salmon or RSEM estimate are whole wherever no read is shared between genes.
+        return bool(whole == 1 or (whole > 0.25 and values.max() > 1000))
+    # A few genes show a depth only by jumping together from one sample to the next.
+    jumps = np.diff(np.log1p(np.nan_to_num(samples)), n=2, axis=0)
+    if whole < 1 or genes < 4 or len(jumps) < 3:
+        return False
+    return bool(genes * np.mean(jumps.mean(axis=1) ** 2) > 5 * jumps.var(axis=1, ddof=1).mean())
+
+
+def _are_logs(samples: np.ndarray, values: np.ndarray) -> bool:
+    means, spreads, genes = np.nanmean(samples, axis=0), np.nanstd(samples, axis=0), samples.shape[1]
+    if values.max() > 45 or means.max() <= 0:
+        return False
     upper = (means >= np.median(means)) & (means > 0)
-    if samples.shape[1] >= 5 and values.max() <= 40 and upper.any() and np.median(means[upper]) >= 4:
-        variation = np.nanstd(samples[:, upper], axis=0) / means[upper]
-        # A few genes may well lie in this range by chance, so they must be flatter to raise a doubt.
-        if 0 < np.median(variation) < (0.15 if samples.shape[1] >= 50 else 0.1):
-            return (
-                f"The values lie between {values.min():.3g} and {values.max():.3g} and vary little, as log "
-                f"expression does. {_LOGS}"
-            )
-    return ""
+    # A few genes may well lie in this range by chance, so they must be flatter, or as high as PCR cycles are.
+    in_range = (genes >= 5 and np.median(means[upper]) >= 4) or (genes > 1 and values.min() > 12)
+    if in_range and 0 < np.median(spreads[upper] / means[upper]) < (0.15 if genes >= 50 else 0.1):
+        return True
+    # In log(TPM + 1) many genes are near 0, and the highest vary no more than the low.
+    top = np.percentile(means, 95)
+    high, low = means >= top, (means > 0.15 * top) & (means < 0.5 * top)
+    if genes < 100 or top < 1.5 or not low.any() or np.mean(means < 0.15 * top) < 0.1:
+        return False
+    return bool(0 < np.median(spreads[high]) < min(0.12 * top, 1.5 * np.median(spreads[low])))
 
 
 def size_factors(counts: np.ndarray) -> np.ndarray:

@@ -1,153 +1,145 @@
 """From tables and their designs to series over the same genes."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from grnopt.data.dataset import Series
+from grnopt.data.dataset import Series, SteadyState
 from grnopt.data.inputs import Profile
 from grnopt.data.names import require_known
 from grnopt.data.wording import counted, listed, quoted
 from grnopt.errors import InputError
+from grnopt.readers.clocks import Clock, clock_of
+from grnopt.readers.design import design_of
+from grnopt.readers.headings import Role
 from grnopt.readers.limits import require_size
 from grnopt.readers.perturbations import perturbed_genes
-from grnopt.readers.table import Table
-from grnopt.readers.times import converted, smallest
+from grnopt.readers.samples import Hints
+from grnopt.readers.table import Fact, Table, joined
+from grnopt.readers.times import converted, marked_moments, smallest
+
+# The genes that each identifier or symbol stands for.
+Aliases = Mapping[str, list[str]]
+_GAPS = {"labels": "", "batches": "", "depths": np.nan, "cells": 0}
 
 
-@dataclass(frozen=True, eq=False)
-class Course:
-    """A table with its `design`, whose times are in `unit`. `stem` names a series that has no other name."""
-
-    stem: str
-    table: Table
-    design: pd.DataFrame
-    unit: str | None
-
-
-def all_genes(tables: Sequence[Table]) -> list[str]:
-    genes = dict.fromkeys(tables[0].genes)
-    for table in tables[1:]:
-        own = set(table.genes)
-        spellings = {gene.casefold(): gene for gene in genes if gene not in own}
-        for gene in table.genes:
-            if gene not in genes and gene.casefold() in spellings:
-                raise InputError(
-                    f'{table.name} has the gene "{gene}", and an earlier table has '
-                    f'"{spellings[gene.casefold()]}". Spell it the same in both.'
-                )
-        if own.isdisjoint(genes):
-            raise InputError(
-                f"{table.name} ({quoted(table.genes, 3)}) shares no gene with {tables[0].name} "
-                f"({quoted(tables[0].genes, 3)}). Each file is a series of its own, so use the same names "
-                "in all, or join them into one table."
-            )
-        genes.update(dict.fromkeys(table.genes))
-    return list(genes)
+def gathered(tables: dict[str, Table], hints: Hints) -> dict[str, Table]:
+    """Files that each hold one sample, or one time, or samples that a sheet describes, are one table."""
+    labels = [label for table in tables.values() for label in table.labels]
+    if len(tables) == 1 or any(table.layout == "AnnData" for table in tables.values()):
+        return tables
+    single, distinct = len(labels) == len(tables), len(set(labels) - {""}) == len(labels)
+    timed = hints.times or any(table.having(Role.TIME) for table in tables.values()) or labels[0].isdecimal()
+    dated = not timed and all(map(marked_moments, tables)) and not any(map(marked_moments, labels))
+    if not (single or dated or (hints.sheet and distinct)):
+        return tables
+    parts = []
+    for stem, table in tables.items():
+        names = [stem if single else f"{stem} {label}" for label in table.labels]
+        file = Fact.of("the file's name", names, {}, Role.SAMPLE)
+        table = replace(table, facts=[*table.facts, file]) if single or dated else table
+        parts.append(table if distinct else replace(table, labels=file.cells))
+    name = f"{parts[0].name} and {counted(len(parts) - 1, 'more file')}"
+    return {"course" if single else next(iter(tables)): joined(name, parts, hints.duplicates, hints.genes)}
 
 
-def aligned(tables: Sequence[Table], genes: list[str]) -> np.ndarray:
-    """All the tables' `values[sample, gene]`, with NaN for the genes that a table lacks."""
-    require_size("The data", genes=len(genes), samples=sum(len(table.labels) for table in tables))
-    return np.vstack(
-        [
-            table.values
-            if table.genes == genes
-            else pd.DataFrame(table.values, columns=table.genes).reindex(columns=genes).to_numpy()
-            for table in tables
-        ]
-    )
-
-
-def joint_design(courses: Sequence[Course]) -> tuple[pd.DataFrame, str | None]:
-    """The designs one after another, in one unit of time, with names that tell all series apart."""
-    units = {course.unit for course in courses}
+def joint_design(
+    tables: dict[str, Table], given: Clock | None
+) -> tuple[pd.DataFrame, str | None, list[Table]]:
+    """The tables' designs, whose index runs through them all; their unit of time; and the tables, noted."""
+    clocks = {stem: clock_of(table, given) for stem, table in tables.items()}
+    units = {clock.unit: tables[stem].name for stem, clock in clocks.items()}
     if None in units and len(units) > 2:
-        bare = next(course.table.name for course in courses if course.unit is None)
         raise InputError(
-            f'{bare} has no unit of time, and the other tables differ. Head its times as in "time (min)".'
+            f'{units[None]} has no unit of time, and the others differ. Write it, as "time (h)".'
         )
-    unit = smallest(list(units))
-    uses = Counter(name for course in courses for name in set(course.design["series"]))
-    # A sample sheet may spread one series over several files.
-    labels = Counter(label for course in courses for label in set(course.table.labels))
-    shared = courses[0].table.sheet is not None and max(labels.values()) == 1
-    designs = []
-    for course in courses:
-        names = course.design["series"]
-        if shared:
-            names = names.replace("", courses[0].stem)
-        elif any(uses[name] > 1 for name in set(names) - {""}):
-            names = (course.stem + "_" + names).str.removesuffix("_")
-        times = converted(course.design["time"].to_numpy(), course.unit, unit)
-        designs.append(
-            course.design.assign(series=names.replace("", course.stem), time=times, source=course.table.name)
-        )
-    return pd.concat(designs, ignore_index=True), unit
-
-
-def build_series(
-    design: pd.DataFrame,
-    values: np.ndarray,
-    genes: list[str],
-    shares: Mapping[str, Mapping[str, float]],
-    schedules: Mapping[str, Mapping[str, Profile]],
-) -> tuple[Series, ...]:
-    """`design`'s index gives each sample's row of `values`."""
-    known, series = set(genes), []
-    for name, samples in design.groupby("series", sort=False):
-        samples = samples.assign(length=samples["replicate"].str.len())
-        samples = samples.sort_values(["time", "length", "replicate"], kind="stable")
-        times, moment = np.unique(samples["time"], return_inverse=True)
-        replicate = samples.groupby("time").cumcount().to_numpy()
-        require_size(f'Series "{name}"', values=(replicate.max() + 1) * len(times) * len(genes))
-        cube = np.full((replicate.max() + 1, len(times), len(genes)), np.nan)
-        cube[replicate, moment] = values[samples.index]
-        knocked = [gene for label in samples["knockout"].unique() for gene in perturbed_genes(label, known)]
-        if not known.issuperset(knocked):
-            require_known(knocked, genes, 'The column "knockout"')
-        facts = {}
-        for field, column, gap in (
-            ("labels", "label", ""),
-            ("batches", "batch", ""),
-            ("depths", "depth", np.nan),
-        ):
-            if column in samples and samples[column].notna().any() and samples[column].any():
-                facts[field] = np.full(cube.shape[:2], gap, object if gap == "" else float)
-                facts[field][replicate, moment] = samples[column]
-        inputs = {
-            column.removeprefix("input "): Profile(times, samples.groupby("time")[column].first().to_numpy())
-            for column in samples.filter(regex="^input ")
+    unit, found = smallest(list(units)), {stem: design_of(tables[stem], clocks[stem]) for stem in tables}
+    uses = Counter(name for design, _ in found.values() for name in set(design["series"]) - {""})
+    designs, parts = [], list[Table]()
+    for stem, (design, roles) in found.items():
+        table, clock, names = tables[stem], clocks[stem], design["series"]
+        if any(uses[name] > 1 for name in names) and not table.sheet:
+            names = (stem + "_" + names).str.removesuffix("_")
+        times = converted(design["time"].to_numpy(), clock.unit, unit)
+        times = np.where(np.isnan(table.values).all(axis=1)[table.rows[design.index]], np.nan, times)
+        design = design.assign(series=names.replace("", stem), time=times, source=table.name)
+        designs.append(design.set_axis(design.index + sum(len(part.rows) for part in parts)))
+        lists = {
+            "in no series": table.labels[np.isnan(clock.times)],
+            "shared": design["labels"][design["shared"]],
         }
-        change = {**dict.fromkeys(knocked, 0.0), **shares.get(str(name), {})}
-        series.append(
-            Series(str(name), times, cube, change, inputs=schedules.get(str(name), inputs), **facts)
-        )
-    return tuple(series)
+        notes = [
+            f"samples that are {what}: {quoted(dict.fromkeys(v))}" for what, v in lists.items() if len(v)
+        ]
+        roles = {fact.heading: Role.SKIP for fact in table.facts} | {**table.roles, **roles}
+        parts.append(replace(table, roles=roles).noted(*["times from --times"] * bool(given), *notes))
+    design = pd.concat(designs)
+    if design["time"].isna().all():
+        raise InputError(f"{parts[0].name} holds no values, only gaps. Export it again.")
+    return design[design["time"].notna()], unit, parts
+
+
+def build_series(name: str, samples: pd.DataFrame, values: np.ndarray, genes: Aliases) -> Series:
+    """The index of `samples` gives each one's row of `values`."""
+    samples = samples.assign(length=samples["replicate"].str.len()).rename(columns={"batch": "batches"})
+    samples = samples.sort_values(["time", "length", "replicate"], kind="stable")
+    times, moment = np.unique(samples["time"], return_inverse=True)
+    replicate = samples.groupby("time").cumcount().to_numpy()
+    require_size(f'Series "{name}"', values=(replicate.max() + 1) * len(times) * values.shape[1])
+
+    def laid_out(rows: np.ndarray, gap: object) -> np.ndarray:
+        array = np.full((replicate.max() + 1, len(times), *rows.shape[1:]), gap, rows.dtype)
+        array[replicate, moment] = rows
+        return array
+
+    gaps = {key: gap for key, gap in _GAPS.items() if key in samples and samples[key].any()}
+    known = {key: laid_out(samples[key].fillna(gap).to_numpy(), gap) for key, gap in gaps.items()}
+    inputs = {
+        key: Profile(times, v.to_numpy()) for key, v in _inputs(samples).groupby(moment).first().items()
+    }
+    cube = laid_out(values[samples.index], np.nan)
+    return Series(name, times, cube, _knocked(samples, genes), inputs=inputs, **known)
+
+
+def build_rest(sample: pd.DataFrame, values: np.ndarray, genes: Aliases) -> SteadyState:
+    """From the one row of a sample whose time is infinite."""
+    name = f"steady {sample['labels'].item() or sample['series'].item()}"
+    inputs = _inputs(sample).iloc[0].to_dict()
+    return SteadyState(name, values[sample.index[0]], _knocked(sample, genes), inputs=inputs)
+
+
+def _inputs(samples: pd.DataFrame) -> pd.DataFrame:
+    return samples.filter(regex="^input ").fillna(0).rename(columns=lambda key: key.removeprefix("input "))
+
+
+def _knocked(samples: pd.DataFrame, genes: Aliases) -> dict[str, float]:
+    labels = samples["knockout"][~samples["shared"]].unique()
+    names = [name for label in labels for name in perturbed_genes(label, genes)]
+    if any(name not in genes for name in names):
+        require_known(names, genes, "The column of knockouts, which --columns series=NAME makes a mere label")
+    return {gene: 0.0 for name in names for gene in genes[name]}
 
 
 def require_times(design: pd.DataFrame) -> None:
     """Every series needs two times to show a change, and one at least needs three."""
     lengths = design.groupby("series", sort=False)["time"].nunique()
+    if not len(lengths):
+        raise InputError("The data holds only steady states. Give a time course, and these with --steady.")
+    samples = design[design["series"] == (lengths.idxmax() if lengths.max() < 3 else lengths.idxmin())]
+    source, times = samples["source"].iloc[0], listed(f"{time:g}" for time in np.unique(samples["time"]))
     if lengths.max() < 3:
-        samples = design[design["series"] == lengths.idxmax()]
-        times = listed(f"{time:g}" for time in np.unique(samples["time"]))
-        within = (
-            f" in each of its {len(lengths)} series ({quoted(lengths.index, 3)})" if len(lengths) > 1 else ""
-        )
+        within = f" in each of its {len(lengths)} series ({quoted(lengths.index, 3)})" * (len(lengths) > 1)
         raise InputError(
-            f"{samples['source'].iloc[0]} has only {counted(lengths.max(), 'time point')} "
-            f"({times}){within}. A time course needs at least three times. If there are more, give them "
-            "with --times or --samples."
+            f"{source} has only {counted(lengths.max(), 'time point')} ({times}){within}. A course needs "
+            "at least three. If there are more, give all the files, or describe the samples with --samples."
         )
     if lengths.min() < 2:
-        samples = design[design["series"] == lengths.idxmin()]
+        whose = f" ({quoted(samples['labels'], 3)})" * bool(samples["labels"].any())
         raise InputError(
-            f'{samples["source"].iloc[0]}: series "{lengths.idxmin()}" has only the time '
-            f"{samples['time'].iloc[0]:g}. If its samples belong to another series, say so with --samples, "
-            "where a sample may be listed once for each series. Or choose with --series from "
-            f"{quoted(lengths.index[lengths > 1])}."
+            f'{source}: series "{lengths.idxmin()}" has only the time {times}{whose}. If its samples belong '
+            "to another series, say so with --samples, where a sample may be listed once for each series. Or "
+            f"choose with --series from {quoted(lengths.index[lengths > 1])}."
         )

@@ -1,7 +1,8 @@
 """Where the table lies in a grid: its header, its body, and which of its columns hold numbers."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from grnopt.data.wording import counted, quoted
 from grnopt.errors import InputError
 from grnopt.readers.grid import ABSENT, EMPTY, GAP, NUMBER, TEXT, Grid
-from grnopt.readers.headings import SUMMARY, Role, role
+from grnopt.readers.headings import SUMMARY, Role, could_be_gene, plain, role
+from grnopt.readers.times import marked_moments, moment_of
 
 LAYOUTS = """These layouts are read:
   genes in rows      genes in columns    tidy
@@ -23,7 +25,7 @@ _TOP = 200
 class Block:
     """A table's `headings` by grid column, the header rows `above` them, and the rows of its `body`.
 
-    `head` is the row of the headings, or None if the table has none.
+    `head` is the row of the headings, or None if the table has none. `stated` are the user's roles, by title.
     """
 
     grid: Grid
@@ -32,10 +34,21 @@ class Block:
     above: list[int]
     body: np.ndarray
     notes: tuple[str, ...] = ()
+    stated: Mapping[str, Role] = field(default_factory=dict)
 
     @cached_property
     def roles(self) -> dict[int, Role | None]:
-        return {column: role(heading) for column, heading in self.headings.items()}
+        """What the user, or else each heading alone, says."""
+        roles = {c: self.stated.get(self.title(c)) or role(heading) for c, heading in self.headings.items()}
+        # "lexA (nM)" and "concentration" are no doses if they were measured.
+        for column in (c for c in roles if roles[c] is Role.INPUT and not self.is_stated(c)):
+            if not self.has_levels(column, 0.67 if plain(self.headings[column]) == "dose" else 0.4):
+                roles[column] = Role.SKIP if plain(self.headings[column]).startswith("temp") else None
+        return roles
+
+    @property
+    def corner(self) -> int:
+        return next(iter(self.headings))
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -72,12 +85,16 @@ class Block:
         values = self.grid.values[self.body, column]
         return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
-    def is_measured(self, column: int) -> bool:
-        """Whether the column varies as a gene does, so that its heading, such as rep or run, names one."""
-        values = self.grid.values[self.body, column]
-        values = values[np.isfinite(values)]
-        small = self.whole[column] and (values <= len(values)).all()
-        return bool(2 * len(np.unique(values)) > len(self.body) and not small)
+    def is_stated(self, column: int) -> bool:
+        return self.title(column) in self.stated
+
+    def is_sure(self, column: int) -> bool:
+        """Whether the column's role does not rest on a word that may be a gene's name."""
+        return self.is_stated(column) or bool(self.roles[column] and not could_be_gene(self.headings[column]))
+
+    def has_levels(self, column: int, share: float = 0.67) -> bool:
+        """Whether the column repeats a few values, as part of a design does and a measurement does not."""
+        return len(set(self.grid.text[self.body, column].tolist())) <= share * len(self.body)
 
     def without(self, rows: np.ndarray, why: str) -> "Block":
         """Leave out the rows of the body that the mask marks, and say which."""
@@ -116,6 +133,13 @@ def locate(grid: Grid) -> Block:
     return _without_asides(block)
 
 
+def several_tables(grid: Grid, row: int) -> InputError:
+    return InputError(
+        f"{grid.place(row)}: another table begins here, as in a plate reader's export, which has one for "
+        "each channel. Choose one: copy its table, from the header down, into a file of its own."
+    )
+
+
 def _header(grid: Grid, numeric: np.ndarray) -> tuple[int, list[int]]:
     """The row of headings, and the header rows just above it."""
     top = grid.kinds[:_TOP]
@@ -131,7 +155,8 @@ def _header(grid: Grid, numeric: np.ndarray) -> tuple[int, list[int]]:
         )
 
     def names_an_axis(row: int) -> bool:
-        return any(role(cell) in (Role.GENE, Role.TIME) for cell in grid.text[row, :30].tolist())
+        cells = [cell for cell in grid.text[row, :30].tolist() if not (numbers[row] and could_be_gene(cell))]
+        return any(role(cell) in (Role.GENE, Role.TIME) for cell in cells)
 
     first = next((row for row in range(len(top)) if numbers[row] >= enough and could_head(row)), len(top) - 1)
     rows = [row for row in range(first + 1) if could_head(row)] or [0]
@@ -174,6 +199,9 @@ def _without_asides(block: Block) -> Block:
     firsts = grid.text[body, columns[0]]
     again = firsts == grid.text[block.head, columns[0]]
     again[again] = (grid.text[body[again]] == grid.text[block.head]).all(axis=1)
+    plate = sum(bool(re.fullmatch(r"[A-P]\d\d?", heading)) for heading in block.headings.values())
+    if again.any() and 2 * plate > len(columns) > 6:
+        raise several_tables(grid, body[again][0])
     lone = ((kinds >= GAP).sum(axis=1) == 1) & (kinds[:, columns[0]] == TEXT)
     for at in np.flatnonzero(lone):
         lone[at] = (kinds[at, columns[0] + 1 :] == ABSENT).all() or bool(
@@ -181,7 +209,9 @@ def _without_asides(block: Block) -> Block:
         )
     # Where values have no unit, a row of units holds dashes.
     lone[0] |= (kinds[0] <= GAP).all() and "-" in grid.text[body[0]]
-    block = block.without(again | lone, "headings or remarks")
+    # An instrument signs off below its table.
+    signed = np.strings.endswith(firsts, ":") & ((kinds == NUMBER).sum(axis=1) == 0)
+    block = block.without(again | lone | signed, "headings or remarks")
     ends = np.zeros(len(block.body), bool)
     for last in range(len(ends) - 1, 0, -1):
         name = next(filter(None, grid.words(block.body[last], columns[:3])), "")
@@ -189,3 +219,55 @@ def _without_asides(block: Block) -> Block:
             break
         ends[last] = True
     return block.without(ends, "totals")
+
+
+def with_header(block: Block, optional: bool) -> Block:
+    """Make sure that headings which are numbers are not the first row of values."""
+    grid, head, text = block.grid, block.head or 0, block.corner in block.textual
+    numbers = grid.values[head, block.numeric]
+    numbers = numbers[np.isfinite(numbers)]
+    named = any(block.roles.values()) and (len(numbers) > 1 or any(map(block.is_sure, block.headings)))
+    if 2 * len(numbers) <= len(block.numeric) or named or not block.headings[block.corner]:
+        return block
+    ordered = (numbers[1:][np.diff(numbers) < 0] == numbers[0]).all() and len(set(numbers)) > 2
+    stands_out = (numbers % 1 == 0).all() and len(set(numbers)) > 1 and not block.whole[block.numeric].all()
+    if text and (stands_out or (ordered and 0 in numbers and (numbers * 4 % 1 == 0).all())):
+        return block
+    if text and optional:
+        return Block(
+            grid, None, dict.fromkeys(block.headings, ""), [], np.append(head, block.body), block.notes
+        )
+    raise InputError(
+        f"{grid.place(head)} holds values where the header should be. Add a header, and start it with "
+        f'"gene" or "time". If each sample has a file of its own, give them all. {LAYOUTS}'
+    )
+
+
+def without_units(block: Block, time: int | None) -> Block:
+    """Move a row of units under the header into the heading of the time column."""
+    kinds = block.grid.kinds[block.body[0], block.numeric]
+    if time is None or time not in block.numeric or NUMBER in kinds or TEXT not in kinds:
+        return block
+    heading = f"{block.headings[time]} ({block.words(time)[0].strip('()[]')})"
+    stated = {**block.stated, heading: Role.TIME} if block.is_stated(time) else block.stated
+    block = block.without(np.arange(len(block.body)) == 0, "units")
+    return replace(block, headings=block.headings | {time: heading}, stated=stated)
+
+
+def with_sample_rows(block: Block) -> Block:
+    """With genes down a column: move the rows that describe samples, such as their times, to the header."""
+    grid, names, below = block.grid, block.grid.words(block.body[:50], block.corner), []
+    timed = all(moment_of(block.headings[c]) or marked_moments(block.headings[c]) for c in block.numeric)
+    for row, name in zip(block.body[:-1].tolist(), names, strict=False) if block.head is not None else ():
+        kinds, values = grid.kinds[row, block.numeric], set(grid.values[row, block.numeric])
+        texts = (kinds == TEXT).sum() > 1 and NUMBER not in kinds
+        unnamed = not any(grid.words(row, block.textual)) and block.corner in block.textual and not timed
+        # A name that a gene may have, such as rep or t, needs the numbers of a design, among measurements.
+        laid_out = values <= set(range(len(kinds))) or (role(name) is Role.TIME and 0 in values and not timed)
+        known = role(name) and (
+            not could_be_gene(name) or (laid_out and not block.whole[block.numeric].all())
+        )
+        if not (texts or unnamed or name in block.stated or (known and names.count(name) < 3)):
+            break
+        below.append(row)
+    return replace(block, above=[*block.above, *below], body=block.body[len(below) :])

@@ -9,23 +9,17 @@ from itertools import islice
 from grnopt.errors import InputError
 from grnopt.readers.grid import Grid
 from grnopt.readers.headings import Role, role
-from grnopt.readers.limits import MAX_GENES, MAX_SAMPLES, require_size
 from grnopt.readers.numerals import GAPS, is_number
 
 SEPARATORS = "\t;,|"
 COMMENT = re.compile(r' *(#|//|```|"?sep=.\W*$)')
-# No tidy table is wider than this, and no table has more rows or columns of annotation.
-_MARGIN = 50
 
 
 def delimited_grid(name: str, lines: list[str]) -> Grid:
+    if re.match(r"#1\.[23]\s*$", lines[0]):
+        lines = ["", "", *lines[2:]]  # GCT gives its version and its size first.
     filled = (line for line in lines if line.strip() and not COMMENT.match(line))
-    sample = list(islice(filled, 200))
-    separator = _separator([line[:2000] for line in sample])
-    if sample:
-        short, long = sorted((len(lines), len(_fields(sample[-1], separator))))
-        if short > MAX_SAMPLES + _MARGIN or (short > _MARGIN and long > MAX_GENES + _MARGIN):
-            require_size(name, genes=long - 1, samples=short - 1)
+    separator = _separator([line[:2000] for line in islice(filled, 200)])
     return Grid.of(name, _rows(name, _without_comments(lines, separator), separator), separator)
 
 

@@ -3,12 +3,14 @@
 import gzip
 import hashlib
 import io
+import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -21,34 +23,46 @@ from python_calamine import CalamineError, CalamineWorkbook
 from grnopt.errors import InputError, nearest
 from grnopt.readers.delimited import delimited_grid
 from grnopt.readers.grid import Grid
-from grnopt.readers.limits import MAX_BYTES, require_bytes
+from grnopt.readers.limits import text_extent, workbook_extent
 from grnopt.readers.numerals import spelled
 
 Tabular: TypeAlias = str | PathLike[str] | pd.DataFrame
 FORMATS = "Give CSV or TSV text, .xlsx, .xls, .ods, a GEO series matrix or SOFT file, or .h5ad."
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_HDF5 = b"\x89HDF"
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @dataclass(frozen=True, eq=False)
 class File:
-    """A file's unpacked `content`, and the SHA-256 of the file as it is stored."""
+    """A file, with the SHA-256 of what is stored, and the first bytes, `size` and `values` of what it holds.
+
+    All these are found without keeping the content, so that a file past the limits is refused at once.
+    """
 
     path: Path
     name: str
-    content: bytes
     sha256: str
+    start: bytes
+    size: int
+    values: int
 
     @classmethod
     def at(cls, path: str | PathLike[str], name: str | None = None) -> "File":
         path = Path(path).expanduser()
         name = name or path.name
         try:
-            require_bytes(name, path.stat().st_size)
-            content = stored = path.read_bytes()
-            if stored.startswith(b"\x1f\x8b"):
-                with gzip.open(io.BytesIO(stored)) as stream:
-                    require_bytes(name, stream.seek(MAX_BYTES + 1))
-                content = gzip.decompress(stored)
+            if path.is_fifo() or path.is_char_device():
+                raise InputError(f"{path} is a pipe, which can be read only once. Save it as a file.")
+            with _unpacked(path) as stream:
+                start = stream.read(1 << 16)
+                if start.startswith(_HDF5):
+                    size = values = 0  # It is read a part at a time.
+                elif start.startswith(b"PK\x03\x04"):
+                    size, values = workbook_extent(path, name)
+                else:
+                    size, values = text_extent(chain([start], iter(partial(stream.read, 1 << 20), b"")), name)
+            with path.open("rb") as stream:
+                return cls(path, name, hashlib.file_digest(stream, "sha256").hexdigest(), start, size, values)
         except FileNotFoundError:
             near = nearest(path.name, (other.name for other in path.parent.glob("*")))
             raise InputError(
@@ -58,57 +72,53 @@ class File:
             raise InputError(f"{path} is a folder. Name the files in it.") from None
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError(f"{name} is a damaged or unfinished gzip file. Copy it again.") from None
+        except zipfile.BadZipFile as error:
+            raise _no_workbook(name, error) from None
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-        return cls(path, name, content, hashlib.sha256(stored).hexdigest())
+
+    @property
+    def content(self) -> bytes:
+        with _unpacked(self.path) as stream:
+            return stream.read()
 
     @property
     def is_workbook(self) -> bool:
-        return self.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+        return self.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
     @property
     def is_hdf5(self) -> bool:
-        return self.content.startswith(b"\x89HDF")
+        return self.start.startswith(_HDF5)
 
     @cached_property
     def lines(self) -> list[str]:
-        matches = from_bytes(
-            self.content, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
-        )
-        # Tables hold too little prose for the library's ranking, so take the first encoding that fits.
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        text = str(match or "").removeprefix("\ufeff")
-        start = text[:2000]
-        if match is None or 20 * sum(letter < "\t" or "\r" < letter < " " for letter in start) > len(start):
-            raise InputError(f"{self.name} is not a table. {FORMATS}")
-        if start.lstrip().startswith(("<!", "<?", "<html", "<table", "{", "[{", "%PDF")):
-            raise InputError(f"{self.name} is a web page, XML, JSON or PDF, not a table. {FORMATS}")
+        # Tables hold no prose to rank encodings by, so the library is given none to sample.
+        best = from_bytes(self.content, 1, 1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        text = str(best or "").removeprefix("\ufeff")
+        if (
+            best is None
+            or "\0" in text[:2000]
+            or text.lstrip().startswith(("<!", "<?", "<ht", "<ta", "{", "[{", "%PDF", "%%M"))
+        ):
+            raise InputError(f"{self.name} is not a table, but a web page or another kind of file. {FORMATS}")
         return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a").split("\n")
 
     def sheets(self, names: Sequence[str] = ()) -> dict[str, Grid]:
         """A workbook's sheets of these names, or all that hold anything."""
         try:
-            if self.content.startswith(b"PK"):
-                with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
-                    require_bytes(self.name, sum(member.file_size for member in archive.infolist()))
             book = CalamineWorkbook.from_filelike(io.BytesIO(self.content))
             grids = {}
             chosen = [self._sheet(name, book.sheet_names) for name in among(names, book.sheet_names)]
             for name in chosen or book.sheet_names:
-                rows = [
-                    list(map(cell_text, row))
-                    for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                        skip_empty_area=False
-                    )
-                ]
+                # The argument that silences this warning is an error before python-calamine 0.12.
+                with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                    cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = [list(map(cell_text, row)) for row in cells]
                 if names or any(cell.strip() for row in rows for cell in row):
                     where = f'{self.name}, sheet "{name}"' if len(book.sheet_names) > 1 else self.name
                     grids[name] = Grid.of(where, enumerate(rows, 1))
-        except (CalamineError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"{self.name} cannot be opened as a workbook ({error}). If it is a zip archive, unpack it; "
-                "otherwise save it again, with no password."
-            ) from None
+        except CalamineError as error:
+            raise _no_workbook(self.name, error) from None
         if not grids:
             raise InputError(f"{self.name} is empty. Export it again.")
         return grids
@@ -126,6 +136,18 @@ class File:
         if self.is_workbook:
             return max(self.sheets().values(), key=lambda grid: grid.text.size)
         return delimited_grid(self.name, self.lines)
+
+
+def _unpacked(path: Path) -> io.BufferedIOBase:
+    with path.open("rb") as stream:
+        return gzip.open(path) if stream.read(2) == b"\x1f\x8b" else path.open("rb")
+
+
+def _no_workbook(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"{name} cannot be opened as a workbook ({error}). If it is a zip archive, unpack it; otherwise save "
+        "it again, with no password."
+    )
 
 
 def among(names: Sequence[str], known: Collection[str]) -> list[str]:

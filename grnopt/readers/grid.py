@@ -61,6 +61,7 @@ class Grid:
 
     def words(self, rows: Indices | int, columns: Indices | int) -> list[str]:
         """The text of part of one row or one column, as names."""
+        rows, columns = np.asarray(rows, int), np.asarray(columns, int)
         words = [cleaned(cell) for cell in self.text[rows, columns].tolist()]
         if self.restyled:
             values = self.values[rows, columns].tolist()

@@ -1,62 +1,78 @@
-"""What a heading says about the column under it."""
+"""The roles that a column can have, and what its heading says of its role."""
 
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import lru_cache
 
 from grnopt.readers.times import UNIT_WORDS
 
 
-class Role(Enum):
-    TIME = auto()
+class Role(StrEnum):
     GENE = auto()
-    VALUE = auto()
+    SYMBOL = auto()
     SAMPLE = auto()
+    TIME = auto()
     SERIES = auto()
     REPLICATE = auto()
+    BATCH = auto()
     KNOCKOUT = auto()
-    INDEX = auto()
-    ANNOTATION = auto()
+    INPUT = auto()
+    VALUE = auto()
+    SKIP = auto()
 
 
 _UNIT = "|".join(UNIT_WORDS)
 _TAG = r"( ?(id|ids|name|names|no|nr|number|num|label))?"
 SURE_TIME = re.compile(
-    r"((sampl(e|ing)|elapsed|collection|harvest|incubation|treatment|exposure|circadian|zeitgeber) )?"
-    r"(times?|time ?points?|zeit(punkt)?|temps|tiempo|tempo|时间|時間|время)( \D*)?"
-    rf"|(t|time|tp|age) (in )?({_UNIT})|hours?|days?|minutes?|seconds|weeks?|[hd]p[ift]"
+    r"((sampl(e|ing)|elapsed|collection|harvest|incubation|treatment|exposure|stimulation|infection"
+    r"|induction|capture|circadian|zeitgeber) )?"
+    r"(times?|time ?points?|duration|zeit(punkt)?|temps|tiempo|tempo|时间|時間|время)"
+    r"(?! (unit|series|course))( (after|since|post) .*| \D*)?"
+    rf"|(t|time|tp) (in )?({_UNIT})|hours?|days?|minutes?|seconds|weeks?"
     r"|(hours?|hrs?|h|days?|minutes?|mins?|weeks?) (post|after|since|of|in|from)\b.*"
 )
-SURE_GENE = re.compile(
-    r"(official |hgnc |mgi |external |associated )?(genes?|gen|gène|symbols?)( ?(short )?(names?|symbols?))?"
+SYMBOL = re.compile(
+    r"(official |hgnc |mgi |external |associated |ilmn )?(genes?|gen|gène|symbols?)"
+    r"( ?(short )?(names?|symbols?))?"
 )
-CYCLES = re.compile(r"(mean |d|dd|delta |δ)?c[tqp]( (mean|value))?")
+INDEX = re.compile(rf"(index|idx|spot|gid|serial|order|cycle){_TAG}|no|nr|number|unnamed \d+|level \d")
+WELL = re.compile(r"well( (id|name|position|row|col))?|row|col|column")
+CELL = re.compile(r"(cells?|(cell )?barcodes?)( ?(ids?|names?))?")
+CYCLES = re.compile(r"\b(d|dd|δ|δδ)?[cс][tqpт]\b")
+COUNTS = re.compile(r"(?<!norm )(?<!ed )(?<!log )(?<!log2 )\b(est counts|expected count|counts?|reads)\b")
+LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc)?\b")
+MEASURE = re.compile(
+    r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
+    r"|\b(normali[sz]ed|rlog|vst)\b"
+)
 _PATTERNS = {
-    Role.TIME: rf"{SURE_TIME.pattern}|t|tp|zt|age|h|hrs?|mins?|sec",
-    Role.GENE: rf"{SURE_GENE.pattern}|(ensembl|entrez|ncbi|refseq|uniprot|affy|affymetrix)( ?\D*)"
+    Role.SERIES: r"(series|experiment|exp|((simulation|preequilibration) )?condition|cond|treatment|strain"
+    r"|genotype( variation)?|group|cell ?(line|type)|tissue|agent|stimulus|medium|trajectory|course|lineage"
+    rf"|branch|time ?(series|course)){_TAG}",
+    Role.TIME: rf"{SURE_TIME.pattern}|t|tp|zt|h|hrs?|mins?|sec|[hd]p[ift]|age( \D*)?"
+    r"|(?!pseudo)\D+ time( ?point)?",
+    Role.INPUT: r"(\w+ )?(dose|dosage|conc|concentration)( \D*)?|\w+ ([pnuμm]m|[pnuμm]g (per )?m?l)"
+    r"|temp(erature)?( [cfk])?|drug|inducer|ligand|light",
+    Role.GENE: rf"{SYMBOL.pattern}|(ensembl|entrez|ncbi|refseq|uniprot|affy|affymetrix)( ?\D*)"
     r"|(gene|probe ?(set)?|y?orf|locus( tag)?|feature|target|transcript|tracking|protein|mi ?rna|clone"
-    rf"|systematic|agi|reporter|detector|assay)s?{_TAG}"
+    rf"|systematic|agi|reporter|detector|assay|observable)s?{_TAG}"
     r"|id|id ref|uid|uniqid|name|identifier|variable|accession",
-    Role.VALUE: r"((log ?(2|10)?|mean|raw|rel|relative|norm|normali[sz]ed|gene) ?)*(values?|expression|expr"
-    r"|levels?|counts?|reads|abundance|intensity|signal|measurement|tpm|[fr]pkm|cpm|fold ?change|fc|ratio|rq)"
-    rf"( (value|level))?|{CYCLES.pattern}",
-    Role.SAMPLE: rf"(samples?|library|array|geo accession|title|label|barcode){_TAG}",
-    Role.SERIES: r"(series|experiment|exp|condition|cond|treatment|strain|genotype|genotype variation|group"
-    r"|cell ?(line|type)|tissue|dose|agent|stimulus|medium|temperature|trajectory|course"
-    rf"|time ?(series|course)){_TAG}",
+    Role.VALUE: r"((r?log ?(2|10)?|vst|mean|raw|rel|relative|norm|normali[sz]ed|gene|est|expected|num|read"
+    r"|delta) ?)*(values?|expression|expr|levels?|counts?|reads|abundance|intensity|signal|measurement|tpm"
+    rf"|[fr]pkm|cpm|fold ?change|fc|ratio|rq|quantity|{CYCLES.pattern})( (value|level|mean))?",
+    Role.SAMPLE: rf"(samples?|lib|library|array|geo accession|title|label){_TAG}|{CELL.pattern}|orig ident",
+    Role.BATCH: rf"(\w+ )?batch{_TAG}",
     Role.REPLICATE: r"((bio(l|logical)?|tech(nical)?|b|t) ?)?(rep|repl|replicate|replica|repeat"
-    rf"|replication)s?{_TAG}|(donor|subject|patient|individual|animal|mouse|batch|run|trial){_TAG}",
+    rf"|replication)s?{_TAG}|(donor|subject|patient|individual|animal|mouse|run|trial){_TAG}|{WELL.pattern}",
     Role.KNOCKOUT: r"(knock ?(out|down)|ko|mutant|deletion|deleted|perturbation|perturbed)( gene)?",
-    Role.INDEX: rf"(index|idx|row|spot|gid|serial|order){_TAG}|no|nr|number|unnamed \d+|level \d",
-    Role.ANNOTATION: r"((gene|transcript|effective|eff|exon) ?)?(length|start|end|stop|strand|width|biotype"
-    r"|description|title|type)|chr|chrom|chromosome( .*)?|position|gc( content)?|[ge]weight|[ge]order|aid"
-    r"|cluster|module|rank|notes?|comments?|annotation|function|well|plate|lane|date|efficiency|units?|sd"
-    r"|sem?|std|stdev|(adj )?[pq] ?(val|value|adj)|fdr|log ?2? ?(fc|fold change)|base ?mean|ave ?expr"
-    r"|total|sum|mean|average|median|variance",
+    Role.SKIP: rf"{INDEX.pattern}|((gene|transcript|effective|eff|exon) ?)?(length|start|end|stop|strand"
+    r"|width|biotype|description|title|type)|chr|chrom|chromosome( .*)?|position|gc( content)?|[ge]weight"
+    r"|[ge]order|aid|cluster|module|rank|notes?|comments?|annotation|function|plate|lane|date|efficiency"
+    r"|units?|sd|sem?|std|stdev|(adj )?[pq] ?(val|value|adj)|fdr|base ?mean|ave ?expr|lfc ?se|stat|lr"
+    r"|coverage|(noise|observable) parameters|size ?factor|lib size|norm factors|total|sum|mean|average"
+    r"|median|variance|(n|total|pct) (counts?|genes|features?)( .*)?|pseudo ?time ?\d*",
 }
 _ROLES = [(kind, re.compile(pattern)) for kind, pattern in _PATTERNS.items()]
-# "time series" names a series and "Unnamed: 0" an index, whatever else they would match.
-_ROLES.sort(key=lambda entry: entry[0] not in (Role.SERIES, Role.INDEX))
 SUMMARY = re.compile(
     r"(grand )?totals?:?|sum|mean|average|summe|gesamt|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)",
     re.I,
@@ -64,21 +80,42 @@ SUMMARY = re.compile(
 
 
 def plain(heading: str) -> str:
-    """The heading's words in lower case: "GeneID" and "gene_id" are both "gene id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", heading).casefold()))
+    """The heading's words in lower case: "GeneID" and "gene_id" are both "gene id", but fdrA is one word."""
+    heading = re.sub(r"^(Factor ?Value|Characteristics) ?(?=\[)", "", heading[:200])  # ArrayExpress's sheets
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])", " ", heading)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 @lru_cache(maxsize=4096)
 def role(heading: str) -> Role | None:
-    words = plain(heading[:100])
+    if heading.startswith("T°"):
+        return Role.SKIP
     # A unit in brackets, as in "expression (AU)", does not change the role.
-    bare = plain(re.sub(r"[(\[]\D*[)\]]$", "", heading[:100]))
-    for text in dict.fromkeys((words, bare)):
+    for text in dict.fromkeys((plain(heading), plain(re.sub(r"[(\[]\D*[)\]]$", "", heading[:200])))):
         for kind, pattern in _ROLES:
             if pattern.fullmatch(text):
                 return kind
     return None
 
 
+def could_be_gene(heading: str) -> bool:
+    """Whether a gene may have this name, as hpt, T, rep, CPM and the fly's cycle do."""
+    word = heading.casefold()
+    return word == "cycle" or (
+        len(word) < 5 and word not in ("time", "zeit", "day", "days", "hour", "week", "gene", "dose", "mean")
+    )
+
+
 def says(pattern: re.Pattern[str], heading: str) -> bool:
     return pattern.fullmatch(plain(heading)) is not None
+
+
+def measure_of(headings: list[str]) -> str:
+    """What all these headings say of their values: "cycles", "logs", "counts" or ""."""
+    # -ddCt and 2^-ddCt already rise with expression, and CT4 is a circadian time.
+    words = [
+        plain(heading) for heading in headings[:50] if not re.search(r"^-|\^|^c[tq]\W*\d", heading, re.I)
+    ]
+    kinds = {"cycles": CYCLES, "logs": LOGS, "counts": COUNTS}
+    whole = 0 < len(words) == len(headings[:50])
+    return next((kind for kind, pattern in kinds.items() if whole and all(map(pattern.search, words))), "")

@@ -1,9 +1,11 @@
 """Inputs, such as a dose: from a file of schedules, or from columns that describe the samples."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from os import PathLike
-from os.path import isfile
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +15,14 @@ from grnopt.data.inputs import Profile
 from grnopt.data.names import require_known
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
+from grnopt.readers.columns import advice
 from grnopt.readers.files import Tabular, grid_of
 from grnopt.readers.grid import EMPTY, Grid
 from grnopt.readers.headings import Role, role
+from grnopt.readers.names import is_file
 from grnopt.readers.numerals import plain_number
-from grnopt.readers.times import converted, moment_of, on_one_axis, unit_in
+from grnopt.readers.table import Fact, Table
+from grnopt.readers.times import converted, times_in, unit_in
 
 Inputs = Tabular | Iterable[str]
 Schedules = dict[str, dict[str, Profile]]
@@ -28,12 +33,9 @@ _PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3
 
 def input_names(inputs: Inputs | None) -> list[str]:
     """The columns that `inputs` names, or none if it is a table of schedules."""
-    if inputs is None or isinstance(inputs, pd.DataFrame | PathLike):
+    if inputs is None or isinstance(inputs, pd.DataFrame | PathLike) or is_file(inputs):
         return []
-    if not isinstance(inputs, str):
-        return list(map(str, inputs))
-    is_file = isfile(inputs) or re.search(r"\.([ct]sv|txt|xlsx?|ods|gz)$", inputs, re.I)  # noqa: PTH113
-    return [] if is_file else [name.strip() for name in inputs.split(",")]
+    return [name.strip() for name in inputs.split(",")] if isinstance(inputs, str) else list(map(str, inputs))
 
 
 def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedules:
@@ -55,12 +57,11 @@ def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedul
             f'--inputs: {grid.name} needs the columns "series" and "time", one column for each input, and a '
             "row for each change."
         )
-    moments = list(filter(None, map(moment_of, grid.words(rows, time))))
-    axis = on_one_axis(moments, unit_in(headings[time])) if len(moments) == len(rows) else None
-    if axis is None:
-        raise InputError(f'{grid.name}: write a time, as 30 or 30 min, in each row of "{headings[time]}".')
+    times, unit = times_in(grid.words(rows, time), unit_in(headings[time]))
+    if not np.isfinite(times).all():
+        raise InputError(f"{grid.place(rows[np.isfinite(times).argmin()])}: write the time as 30 or 30 min.")
     table = pd.DataFrame({"series": grid.words(rows, groups[0]) if groups else ""}, rows)
-    table["time"] = converted(*axis, time_unit)
+    table["time"] = converted(times, unit, time_unit)
     if (again := table.duplicated()).any():
         raise InputError(f"{grid.place(again.idxmax())} repeats a series and a time. Remove one row.")
     schedules: Schedules = {name: {} for name in table["series"]}
@@ -70,6 +71,34 @@ def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedul
         for name, part in given.assign(value=values).sort_values("time").groupby("series"):
             schedules[str(name)][headings[column]] = Profile(*part[["time", "value"]].to_numpy(float).T)
     return schedules
+
+
+def sample_amounts(table: Table, design: pd.DataFrame, fact: Fact) -> np.ndarray | None:
+    """The input in each row of the design. Unless the user named it, it must be a dose for each series."""
+    where, rows = f'{table.sheet or table.name}, "{fact.heading}"', design.reset_index()
+    try:
+        rows["amount"] = amounts(list(fact.cells[design.index]), where)
+    except InputError:
+        if fact.stated:
+            raise
+        return None
+    # The treatment of a series begins at the start that it shares.
+    first = rows.sort_values(["shared", "time"]).groupby("series")["amount"].first()
+    values = rows["amount"].mask(rows["shared"], rows["series"].map(first))
+    varies = values.groupby(rows["series"]).nunique().max() > 1
+    if not fact.stated and (values.nunique() == 1 or (varies and "temp" in fact.heading.casefold())):
+        return None
+    if (clash := values.groupby([rows["series"], rows["time"]]).transform("nunique") > 1).any():
+        raise InputError(
+            f'{table.sample(design.index[clash.argmax()])}: "{fact.heading}" differs among the samples of '
+            'one series and time. Add a column "series" that tells them apart.'
+        )
+    if varies and not fact.stated:
+        raise InputError(
+            f"{where} changes in time. Pass --inputs {shlex.quote(fact.heading)} if each amount holds until "
+            f"the next sample, or else {advice(Role.SKIP, fact.heading)}."
+        )
+    return values.to_numpy()
 
 
 def amounts(cells: list[str], where: str) -> np.ndarray:
@@ -90,7 +119,7 @@ def amounts(cells: list[str], where: str) -> np.ndarray:
     return np.round(values * [factors.get(unit, 0) / min(factors.values()) for unit in units], 9)
 
 
-def scheduled(schedules: Schedules, series: Collection[str]) -> Mapping[str, Mapping[str, Profile]]:
+def scheduled(schedules: Schedules, series: Collection[str]) -> Schedules:
     """The schedules by the names of the data's `series`."""
     if set(schedules) == {""}:
         return dict.fromkeys(series, schedules[""])
@@ -98,8 +127,11 @@ def scheduled(schedules: Schedules, series: Collection[str]) -> Mapping[str, Map
     return schedules
 
 
-def require_informative(data: Dataset) -> None:
-    """An input needs a name of its own, and two levels, or its effect is part of the basal rate."""
+def require_informative(data: Dataset, asked: bool) -> Dataset:
+    """An input needs a name of its own, and two levels, or its effect is part of the basal rate.
+
+    A dose that was recognised, not `asked` for, is dropped where the chosen series all have the same.
+    """
     for name in data.inputs:
         if name in data.index:
             raise InputError(f'--inputs: "{name}" is also a gene of the data. Give the input another name.')
@@ -108,9 +140,16 @@ def require_informative(data: Dataset) -> None:
             profile = part.inputs.get(name, Profile(part.times[:1], np.zeros(1)))
             within = profile.times[(profile.times > part.times[0]) & (profile.times < part.times[-1])]
             levels.update(profile(np.r_[part.times[0], within]))
-        if len(levels) == 1:
+        if len(levels) == 1 and not asked:
+            data = replace(data, series=_without(name, data.series), steady=_without(name, data.steady))
+        elif len(levels) == 1:
             raise InputError(
                 f'--inputs: "{name}" is {levels.pop():g} at all times in all series, so its effect cannot be '
                 "measured. Check its times, or add a series with another amount. For a treatment that all "
                 "series got at their start, leave it out and pass --stimulus."
             )
+    return data
+
+
+def _without(name: str, parts: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(replace(p, inputs={key: p.inputs[key] for key in p.inputs if key != name}) for p in parts)

@@ -33,16 +33,15 @@ REPLICATE = re.compile(
     r"|r\d{1,2}(?!\d))",
     re.I,
 )
-_SERIES_WORD = re.compile(
-    r"series|exp|experiment|cond|condition|strain|group|line|clone|dose|treatment", re.I
-)
+SERIES_WORD = re.compile(r"series|exp|experiment|cond|condition|strain|group|line|clone|dose|treatment", re.I)
 _NUMBERING = re.compile(
     r"(sample|array|chip|lib|library|gene|probe|col|column|var|well|lane|gsm|[sed]rr)", re.I
 )
-# What a pipeline adds to a sample's name: its lane, and its file's endings.
-_FILE_PARTS = re.compile(
+# What a pipeline adds to a sample's name: its lane, its measure, and its file's endings.
+FILE_PARTS = re.compile(
     r"_L00\d(_R[12]_001)?|[._]?(Aligned|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
-    r"|\.([bs]am|cel|fastq|fq|counts?|txt|tsv|sf)(\.gz)?$",
+    r"|([./_ ](quant|abundance|(genes|isoforms)\.results|htseq|(raw_?|read_?|feature)?counts?|[fr]pkm|tpm)"
+    r"|\.([bs]am|cel|fastq|fq|txt|tsv|sf|gz)|[._]?ReadsPerGene\.out)+$",
     re.I,
 )
 _LONGEST = 300
@@ -52,7 +51,7 @@ _LONGEST = 300
 class Labels:
     """What each label says. A time is NaN if its sample belongs to no course.
 
-    If `counted`, the times are only a numbering, as in T1, T2, T3.
+    If `counted`, the times are only a numbering, as in T1, T2, T3. If `sure`, they have a unit.
     """
 
     times: np.ndarray
@@ -60,15 +59,24 @@ class Labels:
     series: list[str]
     replicates: list[str]
     counted: bool = False
+    sure: bool = False
 
 
 def parse_labels(labels: Sequence[str]) -> Labels:
     """Raises an InputError that gives the cause if the labels do not state their times."""
+    if not len(labels) or not all(labels):
+        raise InputError("some samples have no label")
     if clock := clock_moments(labels):
         return _assembled(labels, [""] * len(labels), clock, [""] * len(labels))
     shared = commonprefix(list(labels))  # noqa: RUF071
-    folder = shared[: shared.rfind("/") + 1] if shared.startswith(("/", ".", "~")) else ""
-    texts = [_FILE_PARTS.sub("", label.removeprefix(folder)[:_LONGEST]).replace("−", "-") for label in labels]
+    paths = shared.startswith(("/", ".", "~")) or all(map(FILE_PARTS.search, labels))
+    folder = shared[: shared.rfind("/") + 1] if paths else ""
+    texts = [FILE_PARTS.sub("", label.removeprefix(folder)[:_LONGEST]).replace("−", "-") for label in labels]
+    _require_points(texts)
+    # In t0a, t0b, t0c and t0d, the d is no day.
+    lettered = [re.fullmatch(r"(.*\d)([a-h])", text, re.I) for text in texts]
+    if all(lettered) and {"a", "b"} <= {found[2].casefold() for found in lettered if found}:
+        texts = [f"{text[:-1]}_rep{text[-1]}" for text in texts]
     # R puts an X before a heading that starts with a digit.
     counted = all(re.fullmatch(r"X\d+", text) for text in texts) and is_count([int(t[1:13]) for t in texts])
     texts = [re.sub(r"^X(?=\d)", "", text) for text in texts]
@@ -96,6 +104,19 @@ def parse_labels(labels: Sequence[str]) -> Labels:
     raise InputError(f"the sample labels ({quoted(labels)}) do not state times on one axis")
 
 
+def _require_points(texts: list[str]) -> None:
+    """Refuse windows such as 0-2h and 2-4h, and 05h beside 1h, which has lost its decimal point."""
+    windows = [found for text in texts if (found := re.search(r"([\d.]+) ?(?:-|–|to) ?([\d.]+)", text))]
+    starts, ends = {found[1] for found in windows}, {found[2] for found in windows}
+    regular = len({found.groups() for found in windows}) == len(ends) < 2 * len(starts & ends)
+    if regular and 2 * len(windows) > len(texts):
+        raise InputError(f"the sample labels ({quoted(texts)}) are intervals, not times")
+    written = {text[slice(*moment.span)] for text in texts for moment in marked_moments(text) if moment.value}
+    padded = [text for text in written if re.match(r"\D*0\d", text)]
+    if padded and any(re.fullmatch(re.sub(r"\d+", r"\\d", re.escape(padded[0])), text) for text in written):
+        raise InputError(f'"{padded[0]}" may have lost a decimal point, since other times have no leading 0')
+
+
 def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:
     """Split 2.1, 2.2, 4.1, 4.2 into times and replicates, and leave 0, 0.1, 0.5, 1 alone."""
     parts = [re.fullmatch(r"(.*\d)\.(\d{1,2})", text) for text in texts]
@@ -106,6 +127,9 @@ def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:
         count > 1 for count in Counter(stem for stem, _ in set(zip(stems, texts, strict=True))).values()
     )
     # All nine suffixes are a course in steps of 0.1.
+    # A course with one replicate, as in T0.1, T2.1, T6.1, is not a tenth late throughout.
+    if suffixes == {"1"} and all(part and re.search(r"[^\W\d]", part[1]) for part in parts):
+        return stems, ["1"] * len(texts)
     if not suffixes or not numbered or len(suffixes) == 9 or shared < 2:
         return texts, [""] * len(texts)
     if 2 * shared <= len(set(stems)):
@@ -155,7 +179,7 @@ def _unmarked(labels: Sequence[str], texts: list[str], replicates: list[str], po
         or any(not series[:1].isalpha() for series in np.array(parsed.series)[stray])
         or any(map(is_count, kept))
         or any(map(_NUMBERING.fullmatch, courses))
-        or not any(0 in times for times in kept)
+        or 2 * sum(0 in times for times in kept) < max(len(kept), 1)
     ):
         return None
     return Labels(np.where(stray, np.nan, parsed.times), None, parsed.series, parsed.replicates)
@@ -191,8 +215,11 @@ def _assembled(
     names = ["_".join(left + right) for left, right in zip(before, after, strict=True)]
     spellings: dict[str, str] = {}
     series = [spellings.setdefault(name.casefold(), name) for name in names]
-    counted = counted or (not any(moment.sure for moment in moments) and is_count(times))
-    return Labels(times, unit, series, [mark.strip().casefold() for mark in replicates], counted)
+    sure = any(moment.sure for moment in moments)
+    counted = counted or (not sure and is_count(times))
+    return Labels(
+        times, unit, series, [mark.strip().casefold() for mark in replicates], counted, sure and bool(unit)
+    )
 
 
 def _words(text: str) -> list[str]:
@@ -209,7 +236,7 @@ def _pop_bare_replicates(words: list[list[str]], fewest: int, everywhere: bool) 
         last[-1].casefold()
         if len(last) >= fewest
         and re.fullmatch(r"#?[0-9]{1,2}|[a-hA-H]", last[-1])
-        and not (len(last) > 1 and _SERIES_WORD.fullmatch(last[-2]))
+        and not (len(last) > 1 and SERIES_WORD.fullmatch(last[-2]))
         else ""
         for last in words
     ]

@@ -1,155 +1,146 @@
-"""Which way a table lies: genes in rows, genes in columns, or tidy."""
+"""Which way a table lies. Its genes are named down a column or across the header.
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+Each reading is judged by how well it accounts for the samples' times. The better one is taken, and where
+they tie, the user is asked.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import IntEnum
 
 import numpy as np
 
 from grnopt.errors import InputError
-from grnopt.readers.block import LAYOUTS, Block, locate
-from grnopt.readers.grid import NUMBER, TEXT, Grid
-from grnopt.readers.headings import SURE_GENE, SURE_TIME, Role, says
+from grnopt.readers.block import Block, locate, with_header, with_sample_rows, without_units
+from grnopt.readers.columns import advice
+from grnopt.readers.grid import Grid
+from grnopt.readers.headings import SURE_TIME, SYMBOL, Role, role, says
 from grnopt.readers.labels import parse_labels
+from grnopt.readers.melting import melted
+from grnopt.readers.roles import roles_across, roles_long, roles_wide
+from grnopt.readers.samples import Hints
 from grnopt.readers.table import Table
-from grnopt.readers.tidy import tidy_table
 from grnopt.readers.times import is_count, marked_moments, moment_of
-from grnopt.readers.wide import genes_in_columns, genes_in_rows
-
-# How clearly a row or column of labels gives times.
-NOTHING, NUMBERS, HINTS, TIMES = range(4)
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What the user's options tell of the table."""
+class Evidence(IntEnum):
+    """What shows that an axis is that of the samples."""
 
-    times: int = 0
-    samples: Collection[str] = ()
-    genes: Collection[str] = ()
-    merges: bool = False
+    NONE = 0
+    NUMBERING = 1  # T1, T2, T3, or as many as --times gives
+    NUMBERS = 2  # 0, 10, 30
+    WORD = 3  # a column headed t or hpt, which may be a gene
+    LABELS = 4  # WT_2h
+    HEADING = 5  # a column or a row headed "time"
+    USER = 6  # --columns, or the sample sheet
 
 
 def table_of(grid: Grid, hints: Hints) -> Table:
-    block = _with_header(locate(grid), hints)
-    header = [block.headings[column] for column in block.numeric if block.roles[column] is None]
-    across = _evidence(header)
-    time = _time_column(block, header, across)
-    if tidy := tidy_table(_without_units(block, time), time, across > NOTHING):
-        return tidy
-    if time is not None or _samples_run_down(block, header, across, hints):
-        return genes_in_columns(_without_units(block, time), time)
-    return genes_in_rows(block, hints.genes, hints.merges)
+    block = locate(grid)
+    if not hints.columns.among(list(block.headings.values())):
+        block = with_header(block, optional=bool(hints.times or hints.several))
+    rows = filter(None, grid.words([*block.above, *block.body[:30]], block.corner))
+    block = replace(block, stated=hints.stated([*map(block.title, block.headings), *rows], grid.name))
+    wide = with_sample_rows(block)
+    header, (side, labels) = _in_header(wide, hints), _in_labels(block, hints)
+    timing, time = _in_time_column(block, known=side >= Evidence.LABELS or bool(hints.times))
+    block, side = without_units(block, time), max(side, timing)
+    if header < max(side, Evidence.NUMBERS) and (roles := roles_long(block, time, labels, hints)):
+        return melted(block, roles, hints)
+    if _genes_run_across(block, header, side):
+        return melted(block, roles_across(block, time, labels), hints)
+    return melted(wide, roles_wide(wide, hints), hints)
 
 
-def _with_header(block: Block, hints: Hints) -> Block:
-    """Make sure that headings which are numbers are not the first row of values."""
-    grid, head = block.grid, block.head
-    assert head is not None
-    numbers = grid.values[head, block.numeric]
-    numbers = numbers[np.isfinite(numbers)]
-    corner = next(iter(block.headings))
-    if 2 * len(numbers) <= len(block.numeric) or any(block.roles.values()) or not block.headings[corner]:
-        return block
-    whole = (numbers % 1 == 0).all()
-    falls = numbers[1:][np.diff(numbers) < 0]
-    ordered = (falls == numbers[0]).all() and len(set(numbers)) > 2
-    stands_out = whole and len(set(numbers)) > 1 and not block.whole[block.numeric].all()
-    from_zero = ordered and 0 in numbers and (numbers * 4 % 1 == 0).all()
-    if corner in block.textual and (stands_out or from_zero):
-        return block
-    if corner in block.textual and hints.times:
-        return replace(
-            block, head=None, headings=dict.fromkeys(block.headings, ""), body=np.append(head, block.body)
-        )
-    raise InputError(
-        f"{grid.place(head)} holds values where the header should be. Add a header, and start it with "
-        f'"gene" or "time". {LAYOUTS}'
-    )
-
-
-def _evidence(labels: Sequence[str]) -> int:
-    labels = [label for label in labels[:300] if label]
-    if 2 * sum(bool(moment_of(label)) and not marked_moments(label) for label in labels) > len(labels):
-        return NUMBERS
-    try:
-        return NOTHING if not labels else HINTS if parse_labels(labels).counted else TIMES
-    except InputError:
-        return HINTS if 2 * sum(bool(marked_moments(label)) for label in labels) > len(labels) else NOTHING
-
-
-def _time_column(block: Block, header: list[str], across: int) -> int | None:
-    """The column that gives each row's time, unless its heading names a gene or the row of headings."""
-    first = next((column for column, heading in block.headings.items() if heading), None)
-    columns = [
-        column
-        for column in block.having(Role.TIME)
-        if says(SURE_TIME, block.headings[column])
-        or column == first
-        or block.headings[column] in ("t", "ZT")
-        or not block.is_measured(column)
-        or (block.having(Role.VALUE) and block.having(Role.GENE))
-    ]
-    if not columns:
-        return None
-    # Of "timepoint" (T1, T2) and "time" (0, 30), the second is the time.
-    column = max(
-        columns,
-        key=lambda c: (
-            says(SURE_TIME, block.headings[c]),
-            c in block.numeric,
-            not is_count(block.grid.values[block.body, c]),
-        ),
-    )
-    if across == NOTHING:
-        return column
-    # The headings look like times too. They are, if this column could be a list of genes.
-    cells = block.words(column)
-    if any(gene in block.textual for gene in block.having(Role.GENE)) or not _evidence(cells):
-        return None
-    return column if across == HINTS or _are_identifiers(header) or not _are_identifiers(cells) else None
-
-
-def _are_identifiers(labels: Sequence[str]) -> bool:
-    return all(label.isdecimal() and label.strip("0") for label in labels)
-
-
-def _without_units(block: Block, time: int | None) -> Block:
-    """Move a row of units under the header into the heading of the time column."""
-    kinds = block.grid.kinds[block.body[0], block.numeric]
-    if time is None or time not in block.numeric or (kinds == NUMBER).any() or not (kinds == TEXT).any():
-        return block
-    heading = f"{block.headings[time]} ({block.words(time)[0].strip('()[]')})"
-    block = block.without(np.arange(len(block.body)) == 0, "units")
-    return replace(block, headings=block.headings | {time: heading})
-
-
-def _samples_run_down(block: Block, header: list[str], across: int, hints: Hints) -> bool:
-    corner = next(iter(block.headings))
-    names = [*block.having(Role.SAMPLE), *block.textual, corner][0]
-    labels = block.words(names)
-    if hints.samples:
-        listed = [sum(label in hints.samples for label in axis) for axis in (header, labels)]
-        if any(listed):
-            return listed[1] > listed[0]
-    if names in block.numeric and block.roles[names] is None:
-        values = block.grid.values[block.body, names]
-        identifiers = block.whole[names] and not block.whole[block.numeric].all() and 0 not in values
-        if block.headings[names] and not identifiers:
-            return not across
-        if not across and not block.headings[names] and (0 in values or not block.whole[names]):
-            return not block.counts_rows(names) or hints.times != len(header)
-    down = _evidence(labels)
-    if block.roles[names] is Role.GENE and (across or down < TIMES or says(SURE_GENE, block.headings[names])):
+def _genes_run_across(block: Block, header: Evidence, side: Evidence) -> bool:
+    names = [c for c in block.having(Role.GENE) if c in block.textual or block.is_sure(c)]
+    sure = [c for c in names if block.is_stated(c) or says(SYMBOL, block.headings[c])]
+    if any(column in block.textual or header >= side for column in sure):
         return False
-    if down != across and max(down, across) > NUMBERS:
-        return down > across
-    if block.roles[names] in (Role.SAMPLE, Role.SERIES, Role.REPLICATE):
-        return not any(says(SURE_TIME, label) for label in labels[:5]) and (
-            down >= across or "0" not in header
-        )
-    if not across and hints.times == len(labels) == len(header):
+    if header != side and max(header, side) > Evidence.NUMBERING:
+        return side > header
+    # Neither axis states times, or both do, so it is for the first column to tell.
+    first, title, kind = block.corner, block.title(block.corner), block.roles[block.corner]
+    if names or kind in (Role.SAMPLE, Role.SERIES, Role.REPLICATE):
+        return not names and side >= header
+    unclear, numbers = header == side > Evidence.NONE, block.grid.values[block.body, first]
+    if not block.textual:
+        gene = block.whole.all() and kind is None if block.headings[first] else False
+        counter = not block.headings[first] and block.counts_rows(first) and not header
+        if gene or counter or not block.whole[first]:
+            return True
+        unclear |= 0 in numbers or ((np.diff(numbers) > 0).all() and numbers[0] <= len(numbers) < 1000)
+    if unclear:
+        other = Role.TIME if first in block.numeric else Role.SAMPLE
         raise InputError(
-            f"{block.grid.name} is square, so --times could be for its rows or its columns. "
-            'Write "gene" or "sample" above the first column.'
+            f'{block.grid.name}: "{title}" could give each row\'s {other} or its gene. Pass '
+            f"{advice(other, title)} or {advice(Role.GENE, title)}."
         )
-    return not across and hints.times == len(labels)
+    return side > header
+
+
+def _evidence(labels: Sequence[str], hints: Hints) -> Evidence:
+    if hints.sheet and hints.sheet.lists(labels):
+        return Evidence.USER
+    fits = Evidence(hints.times == len(labels) > 0)
+    labels = [label for label in dict.fromkeys(labels) if label][:300]
+    moments = [found[0] for label in labels if (found := marked_moments(label))]
+    # The yeast gene YAL002W is no second week.
+    marked = 2 * sum(moment.unit != "weeks" for moment in moments) > len(labels)
+    bare = 2 * sum(bool(moment_of(label)) for label in labels) > len(labels) > 2 * len(moments)
+    try:
+        parsed = parse_labels(labels)
+    except InputError:
+        return Evidence.NUMBERS if bare else max(fits, Evidence(marked))
+    if parsed.counted or not (marked or bare or 0 in parsed.times or len(set(parsed.series)) == 1):
+        return max(fits, Evidence(marked))
+    return Evidence.NUMBERS if bare else Evidence.LABELS
+
+
+def _in_header(block: Block, hints: Hints) -> Evidence:
+    columns = [c for c in block.numeric if block.roles[c] in (None, Role.VALUE) or not block.is_sure(c)]
+    columns = [column for column in columns if column != block.corner or block.headings[column]]
+    grades = [_evidence([block.headings[column] for column in columns], hints)]
+    for row, name in zip(block.above, block.grid.words(block.above, block.corner), strict=True):
+        grade = _evidence(block.grid.words(row, columns), hints)
+        if grade and (block.stated.get(name) is Role.TIME or says(SURE_TIME, name)):
+            grades.append(Evidence.HEADING)
+        elif grade != Evidence.NUMBERS or role(name) in (None, Role.GENE, Role.TIME):
+            grades.append(grade)
+    return max(grades)
+
+
+def _in_labels(block: Block, hints: Hints) -> tuple[Evidence, int | None]:
+    """The column that best labels the rows as samples."""
+    fits, grades = Evidence(hints.times == len(block.body)), {}
+    for column, kind in block.roles.items():
+        if kind is Role.SAMPLE and block.is_stated(column):
+            return Evidence.USER, column
+        if column in block.textual or kind is Role.SAMPLE or block.title(column) == "column 1":
+            grade, numbers = _evidence(block.words(column), hints), block.grid.values[block.body, column]
+            # Down a column, numbers are times only if they start at 0 and do not merely count.
+            if column in block.numeric and grade < Evidence.USER:
+                grade = Evidence.NUMBERS if 0 in numbers and not is_count(numbers) else Evidence.NONE
+            could = kind in (None, Role.SAMPLE, Role.SERIES, Role.GENE) and not block.is_stated(column)
+            if grade == Evidence.USER or (could and not says(SYMBOL, block.headings[column])):
+                grades[column] = (max(grade, fits), kind is Role.SAMPLE)
+    best = max(grades, key=grades.__getitem__, default=None)
+    return fits if best is None else grades[best][0], best
+
+
+def _in_time_column(block: Block, known: bool) -> tuple[Evidence, int | None]:
+    """The column that most surely gives each row's time. If that is `known`, a mere word takes no gene."""
+    grades = {}
+    for column in block.having(Role.TIME):
+        cells, numbers = block.words(column), block.grid.values[block.body, column]
+        first, whole = column == block.corner, block.whole[column] and block.whole.mean() < 0.5
+        rises = (np.diff(numbers) > 0).all() and (numbers[0] == 0 or (whole and (first or not known)))
+        laid_out = rises or block.has_levels(column) or block.is_sure(column) or (first and not known)
+        times = column in block.numeric or any(map(moment_of, cells)) or _evidence(cells, Hints())
+        if block.is_stated(column) or says(SURE_TIME, block.headings[column]):
+            grade = Evidence.USER if block.is_stated(column) else Evidence.HEADING
+            grades[column] = grade if times or block.has_levels(column) or ":" in cells[-1] else Evidence.NONE
+        elif times and (laid_out or column in block.textual):
+            grades[column] = Evidence.WORD
+    best = max(grades, key=lambda column: (grades[column], column in block.numeric), default=None)
+    return Evidence.NONE if best is None else grades[best], best

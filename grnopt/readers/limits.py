@@ -1,29 +1,56 @@
-"""The largest input that is read."""
+"""The largest input that is read, and how much a file holds before it is read."""
+
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from grnopt.errors import InputError
 
-MAX_BYTES = 2 * 10**9
-MAX_GENES = 500_000
-MAX_SAMPLES = 10_000
-MAX_VALUES = 200_000_000
+LIMITS = {"bytes": 2 * 10**9, "genes": 500_000, "samples": 10_000, "values": 200_000_000}
+SMALLER = "Keep only the genes and samples that you need."
 
 
-def require_bytes(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{name} is over the limit of {MAX_BYTES / 1e9:g} GB unpacked. "
-            "Keep only the genes and samples that you need."
-        )
-
-
-def require_size(name: str, *, genes: int = 0, samples: int = 0, values: int = 0) -> None:
-    for count, limit, what in (
-        (genes, MAX_GENES, "genes"),
-        (samples, MAX_SAMPLES, "samples"),
-        (values or genes * samples, MAX_VALUES, "values"),
-    ):
-        if count > limit:
+def require_size(name: str, **counts: int) -> None:
+    counts.setdefault("values", counts.get("genes", 0) * counts.get("samples", 0))
+    for what, count in counts.items():
+        if count > LIMITS[what]:
             raise InputError(
-                f"{name} has {count:,} {what}, and the limit is {limit:,}. "
-                "Keep only the genes and samples that you need."
+                f"{name} has at least {count:,} {what}, and the limit is {LIMITS[what]:,}. {SMALLER}"
             )
+
+
+@contextmanager
+def refusing_exhaustion() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(f"The data does not fit in this machine's memory. {SMALLER}") from None
+
+
+def text_extent(chunks: Iterable[bytes], name: str) -> tuple[int, int]:
+    """The bytes of a text, and its cells: one for each line and each use of its commonest separator."""
+    size, marks = 0, Counter[bytes]()
+    for chunk in chunks:
+        size += len(chunk)
+        marks.update(
+            {mark: chunk.count(mark) for mark in (b"\n", b"\t", b",", b";", b"|", b" ") if mark in chunk}
+        )
+        # Spaces that align columns separate nothing.
+        marks[b" "] -= 2 * chunk.count(b"  ") if b" " in chunk else 0
+        values = marks[b"\n"] + max(count for mark, count in marks.items() if mark != b"\n")
+        require_size(name, bytes=size, values=values)
+    return size, values
+
+
+def workbook_extent(path: Path, name: str) -> tuple[int, int]:
+    """The unpacked bytes of a workbook, and the cells that its sheets say they span."""
+    with zipfile.ZipFile(path) as archive:
+        size, values = sum(member.file_size for member in archive.infolist()), 0
+        for sheet in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            if end := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)', archive.open(sheet).read(4000)):
+                values += int(end[2]) * sum((code - 64) * 26**at for at, code in enumerate(end[1][::-1]))
+    require_size(name, bytes=size, values=values)
+    return size, values

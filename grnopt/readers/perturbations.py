@@ -34,9 +34,9 @@ def perturbed_genes(label: str, genes: Collection[str]) -> list[str]:
 
 
 def mutant_shares(
-    mutants: Mutants, series: Collection[str], genes: Collection[str]
+    mutants: Mutants, series: Collection[str], genes: Mapping[str, list[str]]
 ) -> dict[str, dict[str, float]]:
-    """Each mutant series' perturbation."""
+    """Each mutant series' perturbation. `genes` are those that each name stands for."""
     if isinstance(mutants, Mapping):
         entries = mutant_entries(mutants)
     else:
@@ -53,7 +53,7 @@ def mutant_shares(
                 f'--mutant: "{share}" is no share of normal expression. Give 0 for a knockout, or 0.5 for '
                 "half."
             )
-        changes.setdefault(name, {})[gene] = float(str(share))
+        changes.setdefault(name, {}).update(dict.fromkeys(genes[gene], float(str(share))))
     return changes
 
 

@@ -1,32 +1,32 @@
 """From the user's files and options to a data set."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, cast, get_args
 
 import numpy as np
-import pandas as pd
 
-from grnopt.data.dataset import LOG_BASES, Dataset, Scale, SteadyState
-from grnopt.data.names import require_known
-from grnopt.data.scales import CYCLES_DOUBT, doubt_about, size_factors
-from grnopt.data.wording import quoted
+from grnopt.data.dataset import Dataset, SteadyState
+from grnopt.data.names import aliases, require_known, resolved
 from grnopt.errors import InputError
-from grnopt.readers.assembly import Course, aligned, all_genes, build_series, joint_design, require_times
-from grnopt.readers.courses import design_of
+from grnopt.readers.assembly import build_rest, build_series, gathered, joint_design, require_times
+from grnopt.readers.cells import are_cells, dense, summed
+from grnopt.readers.clocks import GivenTimes, given_times
+from grnopt.readers.columns import Columns, GivenColumns, spelled_columns
 from grnopt.readers.files import Tabular, among
 from grnopt.readers.inputs import Inputs, input_names, read_inputs, require_informative, scheduled
-from grnopt.readers.layouts import Hints
+from grnopt.readers.limits import refusing_exhaustion
 from grnopt.readers.names import Names, read_names
 from grnopt.readers.perturbations import Mutants, mutant_shares
-from grnopt.readers.samples import SampleSheet
+from grnopt.readers.samples import Hints, SampleSheet
+from grnopt.readers.scaling import SCALES, on_scale
 from grnopt.readers.sources import Sources
 from grnopt.readers.steady import SHARES, read_rest
-from grnopt.readers.table import Duplicates, Table
-from grnopt.readers.timeline import GivenTimes, Timeline, given_times, timeline_of
-
-SCALES = (*get_args(Scale), "counts")
+from grnopt.readers.symbols import read_symbols
+from grnopt.readers.table import Duplicates, aligned, all_genes
 
 
+@refusing_exhaustion()
 def read(
     *sources: Any,
     genes: Names | None = None,
@@ -41,69 +41,73 @@ def read(
     steady: Tabular | None = None,
     mutants: Mutants | None = None,
     inputs: Inputs | None = None,
+    columns: GivenColumns | None = None,
+    symbols: Tabular | None = None,
+    pseudotime: str | Iterable[str] | None = None,
+    observations: str | None = None,
+    layer: str | None = None,
 ) -> Dataset:
     """Read time courses from paths, DataFrames, arrays or AnnData. docs/input.md gives the layouts.
 
-    `genes` and `series` keep only those named. `scale` is linear, log2, log10, ln or counts. `times` or the
-    sample sheet `samples` give the times that the labels do not, and `sheet` picks from a workbook.
-    `duplicates` (mean or first) merges repeated genes. `knockouts`, `knockdowns` and `steady` are tables of
-    steady states, and `mutants` marks series as "SERIES:GENE" or "SERIES:GENE:SHARE".
+    `genes` and `series` keep only those named. `scale` is linear, log2, log10, ln, counts or ct. `times` or
+    the sample sheet `samples` give the times that the labels do not, `columns` gives roles to columns, as
+    "ROLE=NAME,..." or a mapping, and `sheet` picks from a workbook. `duplicates` (mean or first) merges
+    repeated genes, and `symbols` is a table of identifiers and symbols. `knockouts`, `knockdowns` and
+    `steady` are tables of steady states, and `mutants` marks series as "SERIES:GENE" or "SERIES:GENE:SHARE".
+    `inputs` names columns, or is a table of schedules. For single cells, `pseudotime` names a column to bin
+    them by, `observations` (cells or samples) says which they are, and `layer` picks from AnnData.
     """
     options = {name: value for name, value in locals().items() if name != "sources" and value is not None}
+    options |= {"columns": (columns := spelled_columns(columns))} if columns else {}
     scale = _choice("--scale", scale, SCALES)
     merge = cast(Duplicates | None, _choice("--duplicates", duplicates, get_args(Duplicates)))
+    observations = _choice("--observations", observations, ("cells", "samples"))
     if times is not None and samples is not None:
         raise InputError("--times and --samples both give the times. Pass only one.")
-    opened = Sources()
-    wanted = None if genes is None else read_names(genes)
+    opened, roles = Sources(), Columns.of(columns, input_names(inputs), _several(pseudotime))
     given = None if times is None else given_times(times)
-    listing = None if samples is None else SampleSheet.of(opened.grid(samples, "samples"))
-    kept = None if wanted is None else set(wanted)
-    hints = Hints(len(given.times) if given else 0, listing.names if listing else (), kept or (), bool(merge))
+    listing = None if samples is None else SampleSheet.of(opened.grid(samples, "samples"), roles)
+    wanted = None if genes is None else dict.fromkeys(read_names(genes))
+    hints = Hints(roles, listing, len(given.times) if given else 0, wanted, merge, scale)
 
-    tables = opened.tables(sources, _several(sheet), hints, wanted)
-    dosed = input_names(inputs)
-    tables = {stem: table.describing(dosed) for stem, table in tables.items()}
-    if listing:
-        tables = dict(zip(tables, listing.describe(list(tables.values())), strict=True))
-    courses = [_course(stem, table, given, dosed) for stem, table in tables.items()]
-    design, unit = joint_design(courses)
-    every_series = list(design["series"].unique())
-    design = _chosen(design, _several(series))
-    schedules = {}
-    if inputs is not None and not dosed:
+    tables = gathered(opened.tables(sources, _several(sheet), layer, hints), hints)
+    for stem, table in tables.items():
+        table = listing.describe(table, len(tables) == 1) if listing else table
+        cells = pseudotime or observations == "cells" or (not observations and are_cells(table))
+        tables[stem] = summed(table, scale, bool(pseudotime)) if cells else dense(table)
+    design, unit, parts = joint_design(tables, given)
+    parts = [part.with_distinct_genes(merge, wanted) for part in parts]
+    names, shown = all_genes(parts), {gene: text for part in parts for gene, text in part.symbols.items()}
+    shown |= {} if symbols is None else read_symbols(opened.grid(symbols, "symbols"), names)
+    known, every_series = aliases(names, shown), list(design["series"].unique())
+    rests: list[tuple[str, dict[str, float]]] = []
+    for option, source in zip(SHARES, (knockouts, knockdowns, steady), strict=True):
+        if source is not None:
+            table, changes = read_rest(opened.grid(source, option), option, parts[0], names, shown, hints)
+            parts, rests = [*parts, table], [*rests, *zip(table.labels, changes, strict=True)]
+    scaled = on_scale(aligned(parts, names), scale, parts)
+    values, counts = scaled.values, np.concatenate([part.cells for part in parts])
+    design = design.assign(depths=(scaled.depths + 0 * counts)[design.index], cells=counts[design.index])
+
+    at_rest, design = design[design["time"] == np.inf], design[design["time"] < np.inf]
+    states = [build_rest(at_rest.iloc[[at]], values, known) for at in range(len(at_rest))]
+    states += [SteadyState(name, values[at], change) for at, (name, change) in enumerate(rests, -len(rests))]
+    require_known(chosen := among(_several(series), every_series), every_series, "--series", "series")
+    require_times(design := design[design["series"].isin(chosen or every_series)])
+    shares, schedules, courses = mutant_shares(mutants or (), every_series, known), None, []
+    if inputs is not None and not input_names(inputs):
         schedules = scheduled(read_inputs(opened.grid(cast(Tabular, inputs), "inputs"), unit), every_series)
-    parts = [course.table.with_distinct_genes(merge, kept) for course in courses]
-    names = all_genes(parts)
-    require_known(wanted or (), names, "--genes")
-    rests = [
-        read_rest(opened.grid(source, option), option, parts[0], names, merge, kept)
-        for option, source in zip(SHARES, (knockouts, knockdowns, steady), strict=True)
-        if source is not None
-    ]
-
-    timed = sum(len(part.labels) for part in parts)
-    parts += [rest.table for rest in rests]
-    values = aligned(parts, names)
-    if scale == "counts":
-        design = design.assign(depth=size_factors(values)[design.index])
-    values, doubt, notes = _on_scale(values, scale, parts)
-    states = [state for rest in rests for state in zip(rest.names, rest.perturbations, strict=True)]
-    data = Dataset(
-        tuple(names),
-        build_series(design, values, names, mutant_shares(mutants or (), every_series, names), schedules),
-        tuple(
-            SteadyState(name, row, change) for (name, change), row in zip(states, values[timed:], strict=True)
-        ),
-        cast(Scale | None, "linear" if scale == "counts" else scale),
-        unit,
-        (*(f"{part.name}: {'; '.join((part.layout, *part.notes))}." for part in parts), *notes),
-        opened.hashes,
-        doubt,
-        read_with=options,
-    )
-    require_informative(data)
-    return data if wanted is None else data.select(wanted)
+    for name, rows in design.groupby("series", sort=False):
+        part = build_series(str(name), rows, values, known)
+        part = part if schedules is None else replace(part, inputs=schedules.get(part.name, {}))
+        courses.append(replace(part, perturbation={**part.perturbation, **shares.get(part.name, {})}))
+    notes, unit = (*(part.summary() for part in parts), *scaled.notes), "pseudotime" if pseudotime else unit
+    data = Dataset(tuple(names), tuple(courses), tuple(states), scaled.scale, unit, notes, opened.hashes)
+    data = replace(data, doubt=scaled.doubt, read_with=options, symbols=shown, files=tuple(opened.courses))
+    data = require_informative(data, asked=inputs is not None or "input=" in str(columns))
+    if genes is None:
+        return data
+    return replace(data.select(resolved(read_names(genes, known), names, shown, "--genes")), unselected=data)
 
 
 def _choice(option: str, value: str | None, choices: Sequence[str]) -> str | None:
@@ -113,51 +117,6 @@ def _choice(option: str, value: str | None, choices: Sequence[str]) -> str | Non
 
 
 def _several(names: str | Iterable[str] | None) -> list[str]:
-    if names is None:
-        return []
-    return [str(name) for name in ([names] if isinstance(names, str | int) else names)]
-
-
-def _course(stem: str, table: Table, given: Timeline | None, inputs: list[str]) -> Course:
-    timeline = timeline_of(table, given)
-    design, notes = design_of(table, timeline, inputs)
-    design.loc[np.isnan(table.values).all(axis=1), "time"] = np.nan
-    return Course(stem, table.noted(f"times from {timeline.origin}", *notes), design, timeline.unit)
-
-
-def _chosen(design: pd.DataFrame, series: list[str]) -> pd.DataFrame:
-    """The samples that have a time and values, in the series asked for."""
-    if design["time"].isna().all():
-        raise InputError(f"{design['source'].iloc[0]} holds no values, only gaps. Export it again.")
-    design = design[design["time"].notna()]
-    if series:
-        known = list(design["series"].unique())
-        require_known(series := among(series, known), known, "--series", "series")
-        design = design[design["series"].isin(series)]
-    require_times(design)
-    return design
-
-
-def _on_scale(
-    values: np.ndarray, scale: str | None, tables: list[Table]
-) -> tuple[np.ndarray, str, list[str]]:
-    """The values to keep, the doubt about them if no scale was given, and notes."""
-    cycles = all(table.cycles for table in tables)
-    if scale is None:
-        return values, CYCLES_DOUBT if cycles else doubt_about(values), []
-    if scale == "counts":
-        sizes = size_factors(values)
-        factors = f"factors from {np.nanmin(sizes):.3g} to {np.nanmax(sizes):.3g}"
-        note = f"Counts were normalised by the median of ratios, with {factors}."
-        labels = np.array([label for table in tables for label in table.labels], object)
-        empty = [labels[at] or f"sample {at + 1}" for at in np.flatnonzero(np.isnan(sizes))]
-        gaps = [f"Only zeros, and so gaps: {quoted(empty)}."] if empty else []
-        return values / sizes[:, None], "", [note, *gaps]
-    if scale in LOG_BASES and np.nanmax(values) * np.log10(LOG_BASES[scale]) > 30:
-        raise InputError(
-            f"--scale {scale}: {tables[0].name} has values up to {np.nanmax(values):g}, too large for "
-            "logarithms of expression. Pass --scale linear or --scale counts."
-        )
-    if cycles and scale == "log2":
-        return -values, "", ["PCR cycles were negated, so that they are log2 levels."]
-    return values, "", []
+    return (
+        [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int) else names)]
+    )

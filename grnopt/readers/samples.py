@@ -1,89 +1,112 @@
-"""The sample sheet, which gives the time, series and replicate of samples whose labels do not."""
+"""The sample sheet, which describes samples whose labels do not, and the options' other hints."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from grnopt.data.names import require_known
 from grnopt.data.wording import counted, quoted
 from grnopt.errors import InputError
-from grnopt.readers.grid import Grid
-from grnopt.readers.headings import Role, role
-from grnopt.readers.numerals import GAPS
-from grnopt.readers.table import Table
+from grnopt.readers.columns import Columns
+from grnopt.readers.grid import EMPTY, Grid
+from grnopt.readers.headings import SURE_TIME, Role, role, says
+from grnopt.readers.labels import FILE_PARTS
+from grnopt.readers.numerals import GAPS, plain_number
+from grnopt.readers.table import Duplicates, Fact, Table
+
+Cells = dict[str, list[str]]
 
 
 @dataclass(frozen=True, eq=False)
 class SampleSheet:
-    """The sheet's headed `columns`, and the number in the file of each row."""
+    """The sheet's columns, and the number in the file of each row."""
 
     name: str
-    columns: list[tuple[str, list[str]]]
+    facts: list[Fact]
     lines: np.ndarray
 
     @classmethod
-    def of(cls, grid: Grid) -> "SampleSheet":
-        every = np.arange(grid.text.shape[1])
-        for head in range(min(len(grid.lines) - 1, 50)):
-            headings = grid.words(head, every)
-            if Role.TIME in map(role, headings) and np.sum(grid.kinds[head] > 1) + 1 >= np.sum(
-                grid.kinds[head + 1] > 1
-            ):
-                break
-        else:
+    def of(cls, grid: Grid, columns: Columns) -> "SampleSheet":
+        every, filled = np.arange(grid.text.shape[1]), (grid.kinds[:50] > EMPTY).sum(axis=1)
+        rows = {row: grid.words(row, every) for row in range(len(filled) - 1)}
+        heads = [row for row in rows if filled[row] + 1 >= filled[row + 1]][:9]
+        timed = [row for row in heads if filled[row] > 1 and any(says(SURE_TIME, cell) for cell in rows[row])]
+        known = [row for row in heads if any(map(role, rows[row])) or columns.among(rows[row])]
+        if (head := next(iter(timed or known or ([0] if "condName" in grid.text[0] else [])), None)) is None:
             raise InputError(
                 f'--samples: {grid.name} needs a header with the columns "sample" and "time", and a row for '
-                'each sample. The columns "series", "replicate" and "knockout" are optional.'
+                "each sample. If they have other names, pass --columns sample=NAME,time=NAME."
             )
+        headings, body = rows[head], np.arange(head + 1, len(grid.lines))
         # R writes no heading above its row names.
-        if not grid.kinds[head, -1] and (grid.kinds[head + 1 :, -1] > 1).all():
+        if not grid.kinds[head, -1] and (grid.kinds[body, -1] > EMPTY).all():
             headings = ["", *headings[:-1]]
-        body = np.arange(head + 1, len(grid.lines))
-        return cls(
-            grid.name,
-            [(heading, grid.words(body, c)) for c, heading in enumerate(headings)],
-            grid.lines[body],
-        )
+        cells, lines = dict[str, list[str]](), grid.lines[body]
+        for column, heading in enumerate(headings):
+            title = f"{heading} ({column + 1})" if heading in cells else heading or f"column {column + 1}"
+            cells[title] = grid.words(body, column)
+        if {"prevCol", "del.t", "condName"} <= cells.keys():
+            cells, lines = _unchained(cells, lines)
+        stated = columns.among(cells)
+        return cls(grid.name, [Fact.of(heading, cells[heading], stated) for heading in cells], lines)
 
-    @property
+    @cached_property
+    def keys(self) -> list[Fact]:
+        """The columns that could name the samples."""
+        stated = [fact for fact in self.facts if fact.stated and fact.role is Role.SAMPLE]
+        named = [fact for fact in self.facts if fact.role is not Role.TIME]
+        return stated or [f for f in named if 2 * len(set(f.cells)) > len(f.cells)] or named or self.facts
+
+    @cached_property
     def names(self) -> set[str]:
-        """Everything in the sheet that could name a sample."""
-        return {
-            cell for heading, cells in self.columns if role(heading) is not Role.TIME for cell in cells
-        } - {""}
+        return {cell for fact in self.keys for cell in fact.cells} - {""}
 
-    def describe(self, tables: Sequence[Table]) -> list[Table]:
-        """The tables with only the listed samples, and the sheet's columns as their facts."""
-        named = [self._with_labels(table) for table in tables]
-        labels = {label for table in named for label in table.labels}
-        candidates = [column for column in self.columns if role(column[0]) is not Role.TIME] or self.columns
-        key = max(
-            candidates, key=lambda column: (len(labels & set(column[1])), role(column[0]) is Role.SAMPLE)
-        )
+    def lists(self, labels: Sequence[str]) -> bool:
+        """Whether these are the sheet's samples. Numbers also name genes, so most of them must be listed."""
+        distinct = set(labels)
+        found = max(len(_matched(distinct, set(fact.cells))) for fact in self.keys)
+        fewest = len(distinct) if all(map(str.isdecimal, distinct)) else min(len(distinct), len(self.lines))
+        return 2 * found > max(fewest, 2)
+
+    def describe(self, table: Table, whole: bool) -> Table:
+        """Only the listed samples, with the sheet's columns as facts. A table may not be the `whole` data."""
+        options = [table.labels, *(fact.cells for fact in table.having(Role.SAMPLE, None))]
+        pairs = [(cells, key, _matched(set(cells), set(key.cells))) for cells in options for key in self.keys]
+        labels, key, names = max(pairs, key=lambda pair: (len(pair[2]), pair[1].role is Role.SAMPLE))
         # A sheet may list more samples than the data has, but not while the data has others: that is a slip.
-        if labels - set(key[1]):
-            require_known(filter(None, key[1]), labels, self.name, "sample")
-        return [self._joined(table, key) for table in named]
-
-    def _with_labels(self, table: Table) -> Table:
-        """Label the samples by what the sheet calls them, which may be their titles."""
-        names = self.names
-        options = [table.labels, *(cells for _, cells in table.facts)]
-        return replace(table, labels=max(options, key=lambda cells: len(names & set(cells))))
-
-    def _joined(self, table: Table, key: tuple[str, list[str]]) -> Table:
-        facts = [column for column in self.columns if column is not key and any(column[1])]
-        times = next(
-            (cells for heading, cells in facts if role(heading) is Role.TIME), [""] * len(self.lines)
+        if len(names) < len(set(labels)) and (whole or not names):
+            known = {str(names.get(label, label)) for label in labels}
+            require_known(filter(None, key.cells), known, f'{self.name}, under "{key.heading}"', "sample")
+        facts = [replace(key, role=Role.SAMPLE), *(f for f in self.facts if f is not key and any(f.cells))]
+        rows = self._rows(facts, set(names.values()))
+        found = sorted((row, at) for at, label in enumerate(labels) for row in rows.get(names.get(label), ()))
+        if not found:
+            raise InputError(f"{self.name} gives a time for no sample of {table.name} ({quoted(labels)}).")
+        chosen, samples = np.array(found).T
+        table, facts = (
+            table.at(samples).noted(f"samples described by {self.name}"),
+            [f.at(chosen) for f in facts],
         )
-        series = [cells for heading, cells in facts if role(heading) is Role.SERIES]
-        present = Counter(table.labels)
-        rows: dict[str, list[int]] = {}
-        for row, name in enumerate(key[1]):
-            if name in present and times[row].casefold() not in GAPS | {""}:
-                # One sample may start several series.
+        if left := [label for label in labels if names.get(label) not in rows]:
+            table = table.noted(f"left out {counted(len(left), 'sample')} with no time in it: {quoted(left)}")
+        # What the sheet says replaces what the table says under the same role or heading.
+        taken = {each for fact in facts for each in (fact.role, fact.heading)} - {None, Role.SAMPLE}
+        facts += [
+            fact for fact in table.facts if taken.isdisjoint([fact.heading, not fact.stated and fact.role])
+        ]
+        places = np.array([f"{self.name}, row {line}" for line in self.lines[chosen]], object)
+        return replace(table, labels=facts[0].cells, facts=facts, places=places, sheet=self.name)
+
+    def _rows(self, facts: list[Fact], present: Collection[str]) -> dict[str | None, list[int]]:
+        """The rows that give each sample a time. It may have several, if it starts several series."""
+        times = [f.cells for f in facts if f.role is Role.TIME and (f.stated or says(SURE_TIME, f.heading))]
+        series = [fact.cells for fact in facts if fact.role in (Role.SERIES, Role.INPUT)]
+        rows, blank = dict[str | None, list[int]](), GAPS | {""}
+        for row, name in enumerate(facts[0].cells):
+            if name in present and not (times and all(cells[row].casefold() in blank for cells in times)):
                 for other in rows.setdefault(name, []):
                     if all(cells[other] == cells[row] for cells in series):
                         raise InputError(
@@ -91,18 +114,62 @@ class SampleSheet:
                             f"{self.lines[other]}. Remove one."
                         )
                 rows[name].append(row)
-        pairs = [(sample, row) for sample, label in enumerate(table.labels) for row in rows.get(label, [])]
-        if not pairs:
-            raise InputError(
-                f"{self.name} gives a time for no sample of {table.name} ({quoted(table.labels)})."
+        return rows
+
+
+@dataclass(frozen=True)
+class Hints:
+    """`times` is how many --times gives, and `several` is true if the table is one of several files."""
+
+    columns: Columns = field(default_factory=Columns)
+    sheet: SampleSheet | None = None
+    times: int = 0
+    genes: Collection[str] | None = None
+    duplicates: Duplicates | None = None
+    scale: str | None = None
+    several: bool = False
+
+    def stated(self, headings: Collection[str], source: str) -> dict[str, Role]:
+        """The user's roles for these headings. Each name must be here or in the sample sheet."""
+        listed = [fact.heading for fact in self.sheet.facts] if self.sheet else []
+        self.columns.require_among(dict.fromkeys([*listed, *headings]), source)
+        return self.columns.among(headings)
+
+
+def _matched(labels: Collection[str], names: Collection[str]) -> dict[str, str]:
+    """Each label's name in the sheet: itself, or else the name within it, as in bam/NAME.sorted.bam."""
+    found = same = {label: label for label in labels if label and label in names}
+    if len(same) < min(len(labels), len(names)) and len(labels) < 5000:
+        known = {_words(name.rpartition("/")[2]): name for name in names if not name.isdecimal()}
+        found = {}
+        for label in labels:
+            words = _words(label)[-20:]
+            spans = (
+                words[at : at + size]
+                for size in range(len(words), 0, -1)
+                for at in range(len(words) - size + 1)
             )
-        samples, chosen = map(np.array, zip(*sorted(pairs, key=lambda pair: pair[1]), strict=True))
-        notes = [f"samples described by {self.name}"]
-        if left := [label for label in table.labels if label not in rows]:
-            notes.append(f"left out {counted(len(left), 'sample')} with no time in it: {quoted(left)}")
-        return replace(
-            table.with_samples(samples),
-            facts=[(heading, [cells[row] for row in chosen]) for heading, cells in facts],
-            sample_lines=self.lines[chosen],
-            sheet=self.name,
-        ).noted(*notes)
+            if name := same.get(label) or next(filter(None, map(known.get, spans)), None):
+                found[label] = name
+    return found if len(set(found.values())) == len(found) else same
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """What is left of a name by pipelines, and by R, which puts an X before a digit and points for signs."""
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"^X(?=\d)", "", FILE_PARTS.sub("", name))))
+
+
+def _unchained(cells: Cells, lines: np.ndarray) -> tuple[Cells, np.ndarray]:
+    """The Inferelator's metadata gives each sample the one before it. Each chain of them is a series."""
+    names, before, order = cells["condName"], cells["prevCol"], []
+    row_of, sheet = {name: row for row, name in enumerate(names)}, Cells(sample=[], time=[], series=[])
+    for last in sorted(row_of.keys() - set(before), key=row_of.__getitem__):
+        chain = [row_of[last]]
+        while before[chain[0]] in row_of and len(chain) <= len(names):
+            chain.insert(0, row_of[before[chain[0]]])
+        times = np.cumsum([0, *(plain_number(cells["del.t"][row]) for row in chain[1:])])
+        sheet["sample"] += [names[row] for row in chain]
+        sheet["time"] += list(map(str, times)) if len(chain) > 1 else ["steady"]
+        sheet["series"] += [last] * len(chain)
+        order += chain
+    return sheet, lines[order]

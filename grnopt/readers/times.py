@@ -7,7 +7,16 @@ from datetime import datetime
 
 import numpy as np
 
-SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "weeks": 604_800, "months": 2_629_800}
+from grnopt.errors import InputError
+
+SECONDS: dict[str | None, int] = {
+    "s": 1,
+    "min": 60,
+    "h": 3600,
+    "d": 86_400,
+    "weeks": 604_800,
+    "months": 2_629_800,
+}
 _SPELLINGS = {
     "s": "s sec secs second seconds",
     "min": "m mn min mins minute minutes mpi",
@@ -93,14 +102,16 @@ def moment_of(text: str) -> Moment | None:
 
 
 def clock_moments(texts: Sequence[str]) -> list[Moment] | None:
-    """Times from ISO dates, or from a stopwatch. A clock that may have passed midnight gives none."""
+    """Times from ISO dates, or from a stopwatch. A clock that may have passed midnight is refused."""
     clocks = [found for text in texts if (found := _CLOCK.fullmatch(text))]
     if len(clocks) == len(texts):
         fields = np.array([[float(field or 0) for field in found.groups()] for found in clocks])
         minutes = fields @ [1440, 60, 1, 1 / 60]
         # 1:30 may be hours or minutes, so it has no unit.
         unit, values = ("min", minutes) if clocks[0][4] else (None, minutes / 60)
-        return [Moment(value, unit) for value in values] if minutes[0] == minutes.min() else None
+        if minutes[0] > minutes.min() and minutes.max() < 1440:
+            raise InputError(f'the clock goes back from "{texts[0]}", so it may have passed midnight')
+        return [Moment(value, unit) for value in values]
     if not all(re.match(r"\d{4}-\d\d-\d\d", text) for text in texts):
         return None
     try:
@@ -112,8 +123,11 @@ def clock_moments(texts: Sequence[str]) -> list[Moment] | None:
 
 
 def unit_in(heading: str) -> str | None:
-    """The unit of time that a heading such as "Time (min)" names."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+    """The unit of time that a heading such as "Time (min)" names. One in brackets beats the other words."""
+    # In "time point(s)" the s is a plural, and in "time of day" the day is no unit.
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold()
+    text = re.sub(r"(?<=\w\w)(?<!time)\(s\)|(?<=time).of.day", "", text)
+    words = re.findall(r"[a-z]+", " ".join([*re.findall(r"[(\[](.*?)[)\]]", text), text]))
     return next((UNIT_WORDS[word] for word in words if word in UNIT_WORDS), None)
 
 
@@ -122,7 +136,7 @@ def smallest(units: Sequence[str | None]) -> str | None:
 
 
 def converted(times: np.ndarray | float, unit: str | None, wanted: str | None) -> np.ndarray | float:
-    if unit is None or wanted is None or unit == wanted:
+    if unit not in SECONDS or wanted not in SECONDS or unit == wanted:
         return times
     # Rounded, so that 0.1 h and 6 min are the same time.
     return np.round(times * (SECONDS[unit] / SECONDS[wanted]), 9)
@@ -142,6 +156,20 @@ def on_one_axis(
     if not dashed[times != 0].all():
         times[dashed] *= -1
     return times + 0.0, unit
+
+
+def times_in(cells: Sequence[str], unit: str | None = None) -> tuple[np.ndarray, str | None]:
+    """The times in cells that hold nothing else, and their unit. A steady state is at infinity.
+
+    A cell is NaN if it is no time, or if it lacks the unit that others have and no `unit` is given.
+    """
+    found = dict(enumerate(clock_moments(cells) or map(moment_of, cells)))
+    marked = not unit and any(moment.unit for moment in found.values() if moment and moment.value)
+    moments = {at: m for at, m in found.items() if m and (m.unit or not m.value or not marked)}
+    times = np.array([np.inf if cell.casefold() in ("inf", "steady") else np.nan for cell in cells])
+    if moments and (axis := on_one_axis(list(moments.values()), unit)):
+        times[list(moments)], unit = axis
+    return times, unit
 
 
 def is_count(numbers: Sequence[float] | np.ndarray) -> bool:

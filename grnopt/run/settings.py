@@ -33,8 +33,9 @@ PATHS = (
     "knockouts",
     "knockdowns",
     "steady",
+    "symbols",
 )
-PATHS_OR_NAMES = ("genes", "subset", "regulators")
+PATHS_OR_NAMES = ("genes", "subset", "regulators", "inputs")
 #: On the command line these are given once for each item, and other lists are joined by commas.
 REPEATED = {"hooks": "--hook", "stages": "--stage", "series": "--series", "mutants": "--mutant"}
 
@@ -130,8 +131,7 @@ class Settings:
         }
         if data.left_out and not _is_file(read_with.get("genes")):
             read_with["genes"] = data.genes
-        beside = {Path(value).name for value in read_with.values() if _is_file(value)}
-        files = [f"./{name}" if name.startswith("-") else name for name in data.sources if name not in beside]
+        files = [f"./{name}" if name.startswith("-") else name for name in data.files]
         words = [
             "grnopt",
             "infer",
@@ -184,7 +184,7 @@ def _arguments(name: str, value: Any) -> list[str]:
         value = [":".join(map(str, entry)) for entry in mutant_entries(value)]
     if name in REPEATED:
         return [word for item in _listed(value) or ["none"] for word in (REPEATED[name], _text(item))]
-    if name in PATHS or (name in PATHS_OR_NAMES and _is_file(value)):
+    if name in PATHS or (name in PATHS_OR_NAMES and (_is_file(value) or isinstance(value, pd.DataFrame))):
         text = _file_name(name, value)
     else:
         text = (":" if name == "stimulus" else ",").join(map(_text, _listed(value)))

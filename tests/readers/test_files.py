@@ -9,7 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 from grnopt import read
-from grnopt.readers import files, limits
+from grnopt.readers import limits
 
 TEXT = "gene,0,10,30\nσB,1.5,2.25,1200.5\nrecA,0.5,,8\n"
 LEVELS = [[1.5, 0.5], [2.25, np.nan], [1200.5, 8]]
@@ -142,9 +142,8 @@ def test_open_document_sheets_are_read(tmp_path):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_size_limit_is_on_unpacked_bytes(pack, saved, refusal, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
-    assert "over the limit" in refusal(saved(pack(TEXT.encode() + b"\n" * 2000)))
+    monkeypatch.setitem(limits.LIMITS, "bytes", 1000)
+    assert "bytes, and the limit is 1,000" in refusal(saved(pack(TEXT.encode() + b"\n" * 2000)))
 
 
 def test_too_many_samples_are_refused(saved, refusal):

@@ -179,7 +179,7 @@ def test_the_column_that_holds_the_genes_asked_for_names_them(saved):
         ("time,lexA\n0,1\nlate,2\n30,3\n40,4\n", ['row 3, under "time": "late" is not a time']),
         ("time,lexA\n0,1\n,2\n30,3\n40,4\n", ["row 3", "the time is missing"]),
         ("time,lexA\n10,1\n0,2\n30,3\n0,4\n30,5\n10,6\n", ["row 3: time goes back", '"replicate"']),
-        ("gene,ctrl_0h,a_1h,a_2h,a_3h\nlexA,1,2,3,4\n", ['series "ctrl" has only the time 0', "--samples"]),
+        ("gene,ctrl_2h,a_1h,a_2h,a_3h\nlexA,1,2,3,4\n", ['series "ctrl" has only the time 2', "--samples"]),
         ("gene,0,10,30\n" + ROWS + "lexA,1,2,3\n", ['row 4: gene "lexA" is also in row 2', "--duplicates"]),
         ("time,lexA,lexA\n" + COLUMNS, ['column 3: gene "lexA" is also in column 2']),
         ("gene,0,10,30\n" + ROWS + "2-Sep,1,2,3\nMar-01,1,2,3\n", ["row 4", 'dates: "2-Sep", "Mar-01"']),

@@ -1,0 +1,197 @@
+"""The time of each sample. Every fact that states one is read, and they must agree. None is guessed."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from grnopt.data.wording import counted, quoted
+from grnopt.errors import InputError
+from grnopt.readers.columns import advice
+from grnopt.readers.files import cell_text
+from grnopt.readers.headings import SURE_TIME, Role, plain, says
+from grnopt.readers.labels import REPLICATE, Labels, parse_labels
+from grnopt.readers.table import HEADER, Fact, Table
+from grnopt.readers.times import UNIT_WORDS, converted, is_count, moment_of, smallest, times_in, unit_in
+
+GivenTimes = str | Iterable[float | str]
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Each sample's time: NaN if it is in no course, and infinite for a steady state.
+
+    `origins` are the headings that gave them, and `labels` what else those cells say, as WT_2h_rep1 does.
+    A clock is `sure` if its cells can be nothing but times.
+    """
+
+    times: np.ndarray
+    unit: str | None
+    origins: tuple[str, ...] = ()
+    labels: Labels | None = None
+    sure: bool = False
+
+    @property
+    def only_counts(self) -> bool:
+        return self.unit is None and is_count(self.times[np.isfinite(self.times)])
+
+
+class _Slip(InputError):
+    """A fault in a column whose other cells are times, which no other source may quietly replace."""
+
+
+def given_times(times: GivenTimes) -> Clock:
+    if isinstance(times, str):
+        texts = [text for text in re.split(r"[,;]|\s+(?=[-\d.])", times.strip(" []()")) if text.strip()]
+    else:
+        texts = [cell_text(time) for time in times] if isinstance(times, Iterable) else [str(times)]
+    found, unit = times_in(texts or [""])
+    if np.isnan(found).any():
+        odd = [*texts, ""][np.isnan(found).argmax()].strip()
+        raise InputError(f'--times: "{odd}" is not a time like the others. Write 0,5,10 or 0,30min,1h.')
+    return Clock(found, unit)
+
+
+def clock_of(table: Table, given: Clock | None = None) -> Clock:
+    stated, clocks, faults = [fact for fact in table.having(Role.TIME) if fact.stated], [], []
+    for fact in stated or table.having(Role.TIME) + table.having(Role.SAMPLE) + table.having(
+        Role.SERIES, None
+    ):
+        try:
+            clocks.append(_from_column(table, fact) if fact.role is Role.TIME else _from_labels(table, fact))
+        except InputError as error:
+            if isinstance(error, _Slip) and not given and (fact.stated or says(SURE_TIME, fact.heading)):
+                raise InputError(str(error)) from None
+            faults += [str(error)] * (fact.role in (Role.TIME, Role.SAMPLE))
+    if given:
+        return replace(given, times=_spread(table, given.times, clocks))
+    if len(stated) > 1 and len(clocks) > 1:
+        unit = smallest([clock.unit for clock in clocks])
+        times = np.array([converted(clock.times, clock.unit, unit) for clock in clocks]).sum(axis=0)
+        return Clock(times, unit, tuple(fact.heading for fact in stated))
+    usable = [clock for clock in clocks if not (clock.labels and clock.labels.counted)]
+    if not usable:
+        numbered = [f'the labels in "{c.origins[0]}" number the times but do not state them' for c in clocks]
+        raise _no_times(table, next(iter(numbered + faults), 'there is no column headed "time"'))
+    # "time" (0, 10, 30) beats "timepoint" (1, 2, 3), and labels such as t30 beat a mere "age".
+    labels = [fact.heading for fact in table.having(Role.SAMPLE)]
+    usable = [clock for clock in usable if len(set(clock.times)) > 1] or usable
+    best = max(
+        usable, key=lambda c: (c.sure and not c.only_counts, c.sure, not c.sure and c.origins[0] in labels)
+    )
+    for other in usable:
+        _require_agreement(table, best, other)
+    return best
+
+
+def _no_times(table: Table, fault: str) -> InputError:
+    count = len(set(table.labels) if table.layout == "tidy" and any(table.labels) else table.labels)
+    if table.sheet:
+        return InputError(
+            f'{table.sheet}: {fault}. Add a column "time", or name it with --columns time=NAME.'
+        )
+    if count == 1:
+        return InputError(f"{table.name} holds one sample. If each has a file of its own, give them all.")
+    return InputError(
+        f"{table.name}: {fault}. Give the times of its {counted(count, 'sample')} in order with --times "
+        '0,5,10,..., or a sheet with --samples (columns "sample" and "time", and optionally "series" and '
+        '"replicate"; samples that it omits are left out). If a column is misread, give its role, as in '
+        "--columns time=NAME or --columns skip=NAME."
+    )
+
+
+def _require_agreement(table: Table, best: Clock, other: Clock) -> None:
+    """Sure clocks may differ in their zero, and in an unstated unit. An unsure one must not nearly agree."""
+    both = np.flatnonzero(np.isfinite(best.times + other.times))
+    mine, theirs = best.times[both], np.asarray(converted(other.times[both], other.unit, best.unit))
+    if other.only_counts or len(set(theirs)) < 2 or not (odd := ~np.isclose(mine, theirs, rtol=0.02)).any():
+        return
+    slope = 1.0 if best.unit and other.unit else np.ptp(mine) / np.ptp(theirs)
+    shifted = np.ptp(mine - slope * theirs) <= 1e-3 * np.ptp(mine)
+    # A sheet that gives every sample another time, in the same order, means to.
+    meant = table.sheet and odd.all() and (_ranks(mine) == _ranks(theirs)).all()
+    if shifted or meant or not (other.sure or odd.mean() < 0.3):
+        return
+    sample, names = both[odd.argmax()], (best.origins[0], other.origins[0])
+    said = [f'"{fact.heading}" ({fact.cells[sample]})' for fact in table.facts if fact.heading in names]
+    remedy = f"Correct one, or choose with {advice(Role.TIME, *names)}."
+    if any("second channel" in fact.heading for fact in table.having(Role.TIME)):
+        remedy = "Two-channel arrays with a dye swap look like this. List those of one dye with --samples."
+    elif not best.labels and not other.labels and best.unit != other.unit:
+        remedy += f" If they add up, pass {advice(Role.TIME, ',time='.join(names))}."
+    raise InputError(f"{table.sample(sample)}: {' and '.join(said)} disagree on its time. {remedy}")
+
+
+def _ranks(times: np.ndarray) -> np.ndarray:
+    return np.unique(times, return_inverse=True)[1]
+
+
+def _from_labels(table: Table, fact: Fact) -> Clock:
+    codes, distinct = pd.factorize(fact.cells)
+    labels = parse_labels(list(distinct))
+    if fact.role not in (Role.SAMPLE, Role.TIME) and not labels.sure:
+        raise InputError(f'"{fact.heading}" states no times')
+    if fact.role is Role.SAMPLE and all(re.fullmatch(r"[-\d.,e]+", label) for label in distinct):
+        # Bare numbers may only number the samples, except in a header that has no other row.
+        alone = fact.heading == HEADER and len(table.having(Role.SAMPLE, Role.TIME)) == 1
+        if not alone and (
+            is_count(labels.times) or not (0 in labels.times or table.layout == "genes in rows")
+        ):
+            raise InputError(f'there is no column headed "time", and {quoted(distinct)} may be no times')
+    series, replicates = ([words[code] for code in codes] for words in (labels.series, labels.replicates))
+    labels = replace(labels, times=labels.times[codes], series=series, replicates=replicates)
+    if fact.role is Role.TIME:
+        return Clock(labels.times, labels.unit or unit_in(fact.heading), (fact.heading,), labels, labels.sure)
+    return Clock(labels.times, labels.unit, (fact.heading,), labels, labels.sure and fact.role is Role.SAMPLE)
+
+
+def _from_column(table: Table, fact: Fact) -> Clock:
+    cells, origins = fact.cells, [fact.heading]
+    for other in table.facts:
+        if "unit" in plain(other.heading) and {cell.casefold() for cell in other.cells} <= UNIT_WORDS.keys():
+            cells = np.where([cell[-1:].isdigit() for cell in cells], cells + " " + other.cells, cells)
+            origins.append(other.heading)
+    codes, distinct = pd.factorize(cells)
+    times, unit = times_in(distinct, unit_in(fact.heading))
+    moments, odd = list(map(moment_of, distinct)), np.isnan(times)
+    if not any(moment is None or moment.sure or moment.unit for moment in moments):
+        return _from_labels(table, fact)
+    if odd.any():
+        # The column may hold whole labels, such as 2h_rep1.
+        with suppress(InputError):
+            if not any(moment and not moment.unit for moment in moments):
+                return _from_labels(table, fact)
+        at = int(odd[codes].argmax())
+        fault = "has no unit, but others do" if moments[codes[at]] else "is not a time"
+        fault = f'"{cells[at]}" {fault}' if cells[at] else "the time is missing"
+        if odd.all():
+            raise InputError(f'under "{fact.heading}", {fault}')
+        whose = f', for sample "{table.labels[at]}"' * bool(table.labels[at])
+        raise _Slip(
+            f'{table.places[at]}, under "{fact.heading}": {fault}{whose}. Write the time since the start, '
+            "such as 30 or 30 min, or give all the times with --times or --samples."
+        )
+    return Clock(times[codes], unit, tuple(origins), None, says(SURE_TIME, fact.heading))
+
+
+def _spread(table: Table, times: np.ndarray, clocks: list[Clock]) -> np.ndarray:
+    """One time for each sample, from one for each sample or one for each stage that replicates share."""
+    if len(times) == len(table.labels) and table.layout != "tidy":
+        return times
+    stages = [*(fact.cells for fact in table.having(Role.TIME)), *(clock.times for clock in clocks)]
+    for stage in (*stages, np.array([REPLICATE.sub("", label) for label in table.labels]), table.labels):
+        codes, distinct = pd.factorize(stage, use_na_sentinel=False)
+        if len(distinct) == len(times):
+            # Stages that are numbered take the times in the order of their numbers.
+            own = (
+                times_in(list(map(str, distinct)))[0] if all(map(moment_of, map(str, distinct))) else [np.nan]
+            )
+            return times[codes if np.isnan(own).any() else _ranks(np.array(own))[codes]]
+    samples = f" ({quoted(table.labels, 12)})" if any(table.labels) else ""
+    raise InputError(
+        f"--times gives {len(times)} times, but {table.name} has {len(table.labels):,} samples{samples}. "
+        "Give one time for each, in that order, or use --samples."
+    )

@@ -1,0 +1,85 @@
+"""Which columns hold the values, where a table also has their statistics or several measures."""
+
+import re
+from collections import defaultdict
+from os.path import commonprefix
+
+from grnopt.data.wording import quoted
+from grnopt.errors import InputError
+from grnopt.readers.block import Block
+from grnopt.readers.columns import advice
+from grnopt.readers.grid import NUMBER
+from grnopt.readers.headings import COUNTS, MEASURE, SUMMARY, Role, could_be_gene, plain
+from grnopt.readers.labels import REPLICATE
+from grnopt.readers.samples import Hints
+
+_SPREAD = re.compile(r"\b(sd|sem?|std|st ?dev|std ?err|err|error|cv|ci|lower|upper)\b")
+_CENTRE = re.compile(rf"\b(mean|avg|average|value)\b|{MEASURE.pattern}")
+_TEST = re.compile(r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|bead stderr)\b")
+_CT = re.compile(r"^[cс][tqpт]$")
+
+
+def without_statistics(block: Block, columns: list[int]) -> list[int]:
+    """Those that the user named, or all but P values and error bars. SD may be a gene, so needs its mean."""
+    if stated := [column for column in block.having(Role.VALUE) if block.is_stated(column)]:
+        return stated
+    words = {column: plain(block.headings[column]) for column in columns}
+    means = {tuple(_CENTRE.sub("", each).split()) for each in words.values()} - {()}
+    return [
+        column
+        for column, each in words.items()
+        if not _TEST.search(each) or could_be_gene(each)
+        if not _SPREAD.search(each) or tuple(_SPREAD.sub("", each).split()) not in means
+    ]
+
+
+def of_one_measure(block: Block, values: list[int], hints: Hints) -> list[int]:
+    """Of counts and FPKM side by side, those that the options call for. A sample's own file gives its TPM."""
+    groups: dict[str, list[int]] = defaultdict(list)
+    # STAR writes a column of counts for each strand, and no header.
+    strands = block.head is None and SUMMARY.fullmatch(block.words(block.corner)[0])
+    for column in values:
+        found = MEASURE.search(plain(block.headings[column]))
+        groups[block.title(column) if strands else found[0] if found else ""].append(column)
+    if len(groups) < 2 or block.is_stated(values[0]):
+        return values
+    listed = [g for g in groups.values() if hints.sheet and hints.sheet.names.issuperset(map(block.title, g))]
+    counts = [group for name, group in groups.items() if hints.scale == "counts" and COUNTS.search(name)]
+    own = [groups["tpm"]] if "tpm" in groups and len(groups) == len(values) else []
+    if len(chosen := listed or counts or own) == 1:
+        return chosen[0]
+    options = advice(Role.VALUE, *(_pattern(block, group) for group in groups.values()))
+    raise InputError(f"{block.grid.name} gives each sample in several measures. Choose one: {options}.")
+
+
+def value_columns(block: Block, named: list[int], others: list[int], hints: Hints) -> list[int]:
+    """In a tidy table, the one of those `named` as values, or else of the `others`, or their replicates."""
+    if stated := without_statistics(block, []):
+        return stated
+    words = {c: plain(block.headings[c]) for c in named if NUMBER in block.grid.kinds[block.body, c]}
+    exact = [column for column in words if words[column] == "value"]
+    copies = [column for column in others if REPLICATE.search(block.headings[column])]
+    if not exact and len(copies) > 1 == len({REPLICATE.sub("", block.headings[c]) for c in copies}):
+        return copies
+    wanted = {"counts": COUNTS, "ct": _CT, "log2": _CT}.get(hints.scale or "")
+    chosen = [column for column in words if wanted and wanted.search(words[column])]
+    # An instrument gives each well's value beside the mean of its replicates.
+    single = [column for column in words if "mean" not in words[column]]
+    varied = [c for c in others if not block.whole[c]] or [c for c in others if not block.has_levels(c)]
+    columns = exact or chosen or single or list(words) or varied or others
+    if len(titles := list(map(block.title, columns))) > 1:
+        raise InputError(
+            f"{block.grid.name} is a tidy table, whose values could be in {quoted(titles)}. Pass "
+            f"{advice(Role.VALUE, *titles)}."
+            + f" If each is a series, pass {advice(Role.VALUE, ','.join(titles))}."
+            * (not words)
+        )
+    return columns
+
+
+def _pattern(block: Block, columns: list[int]) -> str:
+    """What --columns needs to name just these."""
+    titles = list(dict.fromkeys(map(block.title, columns)))
+    start, end = commonprefix(titles), commonprefix([title[::-1] for title in titles])[::-1]  # noqa: RUF071
+    alike = [c for c in block.headings if block.title(c).startswith(start) and block.title(c).endswith(end)]
+    return f"{start}*{end}" if alike == columns and len(titles) > 1 else ",".join(titles)
