@@ -74,6 +74,12 @@ def infer(
     knockdowns: reading.Knockdowns = None,
     steady: reading.Steady = None,
     mutants: reading.Mutants = None,
+    inputs: reading.Inputs = None,
+    columns: reading.Columns = None,
+    symbols: reading.Symbols = None,
+    pseudotime: reading.Pseudotime = None,
+    observations: reading.Observations = None,
+    layer: reading.Layer = None,
 ) -> None:
     """Infer a signed, ranked network and an ODE model.
 
