@@ -8,20 +8,25 @@ from grnopt.cli.console import show, show_table
 if TYPE_CHECKING:
     from grnopt import Result
 
-TOP_EDGES = 10
-SIGNS = {1: "activates", -1: "represses", 0: "affects"}
-FITTED = " {error} as fitted, {free_running_error} running free, {flat_error} for a flat line"
-HELD_OUT = " {held_out_error} on held-out data, {held_out_flat_error} for a flat line"
+TOP = 10
+TOP_MODULES = 5
+FITTED = (
+    " {error} as fitted, {free_running_error} running free, {rival_error} for the best rival with no network"
+)
+HELD_OUT = " {held_out_error} on held-out data, {held_out_rival_error} for that rival"
 
 
 def show_summary(result: "Result", folder: Path) -> None:
+    from grnopt.output.report.overview import Overview
+
+    overview = Overview(result)
     show("\n".join([*result.run["data"], *result.findings.notes]))
-    top = result.network.head(TOP_EDGES)
-    show(f"\nThe best {len(top)} of {len(result.network):,} scored edges:", "bold")
-    show_table(
-        ["regulator", "", "target", "probability" if result.run["probabilities"] else "score"],
-        [(edge.regulator, SIGNS[edge.sign], edge.target, f"{edge.score:.3f}") for edge in top.itertuples()],
-    )
+    show(f"\n{overview.headline}.", "bold")
+    show(overview.lead)
+    if overview.responses_first:
+        _show_responses(result)
+    if len(overview.edges) or not overview.responses_first:
+        _show_edges(result)
     if errors := {name: _share(value) for name, value in result.run["losses"].items()}:
         show("\nMean error, as a share of each gene's highest level:", "bold")
         show(FITTED.format_map(errors))
@@ -33,6 +38,42 @@ def show_summary(result: "Result", folder: Path) -> None:
     for warning in result.findings.warnings:
         show(f"\n{warning}", "yellow")
     show(f"\nOpen {folder / 'report.html'}.")
+
+
+def _show_responses(result: "Result") -> None:
+    assert result.modules is not None
+    top = result.modules.head(TOP_MODULES)
+    show(
+        f"\nThe largest {len(top)} of the modules:" if len(top) < len(result.modules) else "\nThe modules:",
+        "bold",
+    )
+    rows = [
+        (
+            row.module,
+            f"{row.genes:,}",
+            f"{row.change:+.1f}",
+            f"{row.onset:.3g}",
+            f"{row.peak:.4g}",
+            row.regulons or row.regulators,
+        )
+        for row in top.itertuples()
+    ]
+    show_table(["module", "genes", "log2 change", "onset", "peak", "candidate regulators"], rows)
+
+
+def _show_edges(result: "Result") -> None:
+    from grnopt.output.appearance import effects, labels, links, score_name, score_text
+
+    edges = links(result.network)
+    top = edges.head(TOP)
+    show(f"\nThe best {len(top)} of {len(edges):,} scored edges:", "bold")
+    columns = {
+        "regulator": labels(result, top.regulator),
+        "": effects(top),
+        "target": labels(result, top.target),
+        score_name(result): [score_text(result, score) for score in top.score],
+    } | ({"prior": top.prior} if "prior" in top else {})
+    show_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def _share(error: float | None) -> str:

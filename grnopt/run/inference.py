@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from grnopt.corrections import Corrected, correct
 from grnopt.data.dataset import Dataset
+from grnopt.data.design import design_of
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.part import Part
@@ -173,6 +174,7 @@ def _about(data: Dataset) -> dict[str, Any]:
     parts = data.series + data.steady
     return {
         "data": [*data.describe(), *data.notes],
+        "design": design_of(data),
         "time_unit": data.time_unit,
         "input_names": list(data.inputs),
         "knocked_out": sorted(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy as sp
 
@@ -83,3 +84,32 @@ def inferred(tmp_path_factory):
     table[table.series.isin(["1", "2"])].to_csv(folder / "my course.csv", index=False)
     data = grnopt.read(folder / "my course.csv")
     return grnopt.infer(data, validate=True, output=folder / "out", jobs=1), folder / "out"
+
+
+@pytest.fixture(scope="session")
+def responding():
+    """Counts with symbols, in which genes respond but no edge is likely."""
+    data = grnopt.datasets.load("rnaseq", genes=300, regulators=12).data
+    result = grnopt.infer(data, method="correlation", jobs=1)
+    network = result.network.head(50).assign(score=np.linspace(0.3, 0.01, 50))
+    return replace(result, network=network, run={**result.run, "probabilities": True})
+
+
+@pytest.fixture(scope="session")
+def regulons():
+    """A regulator that was not measured, with its activity, a known target, and a new one of unknown sign."""
+    edges = {"regulator": "R", "target": ["A", "B"], "score": [0.9, 0.6], "sign": [1, 0]}
+    edges |= {"prior": ["known", "new"], "support": ["prior, activity", "dynamics"]}
+    activities = {"series": "heat", "time": [0, 5], "regulator": "R", "value": [-1, 1.5]}
+    activities = pd.DataFrame(activities).eval("lower = value - 1").eval("upper = value + 1")
+    return grnopt.Result(("A", "B"), pd.DataFrame(edges), activities=activities, run={"probabilities": True})
+
+
+@pytest.fixture(scope="session")
+def dosed():
+    """A drug that is given at time 2, and raises G1."""
+    time = np.arange(12.0)
+    level = 3 - 2 * np.exp(-np.maximum(time - 2, 0) / 3)
+    course = pd.DataFrame({"time": time, "G1": level, "G2": 5 - level, "drug": 4.0 * (time >= 2)})
+    network = pd.DataFrame({"regulator": ["drug"], "target": ["G1"]})
+    return grnopt.infer(grnopt.read(course, inputs="drug"), network=network, stimulus="none", jobs=1)

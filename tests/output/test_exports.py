@@ -70,3 +70,13 @@ def test_the_terminal_shows_the_names_as_they_are(posed, inferred, names, capsys
     show_summary(replace(inferred[0], network=edges), inferred[1])
     table = capsys.readouterr().out.partition("scored edges")[2]
     assert all(name in table for name in (*names, "[bold]x[/]"))
+
+
+def test_graphs_have_symbols_responses_and_regulators_that_are_no_genes(responding, regulons, tmp_path):
+    best = responding.responses.iloc[0]
+    responding.save(tmp_path / "a")
+    node = nx.read_graphml(tmp_path / "a/network.graphml").nodes[best.gene]
+    assert (node["name"], node["gene"], node["module"]) == (best.symbol, best.gene, best.module)
+    assert responding.to_networkx().nodes[best.gene]["symbol"] == best.symbol
+    regulons.save(tmp_path / "b")
+    assert nx.read_graphml(tmp_path / "b/network.graphml").nodes["R"] == {"name": "R"}

@@ -58,8 +58,33 @@ def test_a_plugins_figure_is_an_object_until_it_is_stored(posed, tmp_path):
         (lambda plot: plot.network(gene="nobody"), "nobody"),
         (lambda plot: plot.history(), "no search history"),
         (lambda plot: plot.added("front"), "added none"),
+        (lambda plot: plot.heatmap(), "no responding gene"),
+        (lambda plot: plot.activities(), "no activities"),
     ],
 )
 def test_a_figure_that_cannot_be_drawn_says_why(posed, draw, message):
     with pytest.raises(grnopt.InputError, match=message):
         draw(posed("hill").plot)
+
+
+def test_the_heat_map_and_the_modules_show_the_changes_under_the_symbols(responding):
+    changes = responding.changes.merge(responding.responses[["gene", "symbol", "module"]])
+    axes = responding.plot.heatmap().axes[0]
+    first = changes[
+        changes.gene == responding.responses.query("module == 1").nlargest(1, "change").gene.item()
+    ]
+    assert axes.images[0].get_array().shape == (changes.gene.nunique(), len(first))
+    np.testing.assert_array_equal(axes.images[0].get_array()[0], first.change)
+
+    panels = responding.plot.modules().axes
+    means = changes.query("module == 1 and series == 'treated'").groupby("time").change.mean()
+    assert len(panels) == len(responding.modules)
+    np.testing.assert_allclose(panels[0].lines[1].get_ydata(), means)
+    symbol = responding.symbols[responding.network.regulator[0]]
+    assert symbol in [text.get_text() for text in responding.plot.network(0, gene=symbol).axes[0].texts]
+
+
+def test_activities_and_inputs_are_drawn(regulons, dosed):
+    [axes] = regulons.plot.activities("R").axes
+    assert (list(axes.lines[0].get_ydata()), len(axes.collections)) == ([-1, 1.5], 1)
+    assert dosed.plot.inputs().axes[0].lines[0].get_ydata().max() == 4

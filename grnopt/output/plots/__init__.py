@@ -7,17 +7,18 @@ from numbers import Real
 import pandas as pd
 from matplotlib.figure import Figure
 
-from grnopt.data.names import require_known
-from grnopt.data.wording import quoted
+from grnopt.data.names import require_known, resolved
+from grnopt.data.wording import counted, quoted
 from grnopt.errors import InputError
-from grnopt.output.appearance import gene_errors, score_name, usual_threshold
-from grnopt.output.plots import charts
+from grnopt.output import shaping
+from grnopt.output.appearance import gene_errors, labels, links, score_name, usual_threshold
+from grnopt.output.plots import charts, responses
 from grnopt.output.plots.canvas import showable
 from grnopt.output.plots.network import draw_network
 from grnopt.results.result import ResultData
 
-#: Unless they are named, curves are drawn for this many genes and series.
-GENES, SERIES = 8, 6
+#: Unless they are named, this many of each are drawn.
+GENES, SERIES, REGULATORS = 8, 6, 12
 MOST_PANELS = 400
 
 
@@ -32,30 +33,64 @@ class Plots:
         threshold = usual_threshold(self.result) if threshold is None else threshold
         if not isinstance(threshold, Real):
             raise InputError(f'The threshold is {threshold!r}. Give a number, and name a gene as gene="...".')
-        edges = self.result.network[self.result.network.score >= threshold]
+        edges = links(self.result.network[self.result.network.score >= threshold])
+        genes: Sequence[str] = self.result.genes
+        names = [*genes, *self.result.network.regulator.unique()]
         if gene is not None:
-            require_known([gene], self.result.genes, "plot.network")
-            edges = edges[(edges.regulator == gene) | (edges.target == gene)]
-        genes = self.result.genes if gene is None else (gene,)
-        return draw_network(edges, genes, f"{score_name(self.result)} ≥ {threshold:.3g}")
+            genes = resolved([gene], names, self.result.symbols, "plot.network")
+            edges = edges[edges.regulator.isin(genes) | edges.target.isin(genes)]
+        return draw_network(edges, genes, self._labels(names), f"{score_name(self.result)} ≥ {threshold:.3g}")
+
+    def heatmap(self) -> Figure:
+        """The responding genes' log2 fold changes: a row for each, module by module."""
+        modules, limit = shaping.heat_rows(self._responding()), shaping.colour_limit(self.result)
+        names = labels(self.result, modules.index)
+        return responses.heat_map(self.result.changes, modules, names, limit, self._unit)
+
+    def modules(self) -> Figure:
+        """Each module's mean log2 fold change, with a line for each series."""
+        sizes = shaping.heat_rows(self._responding()).value_counts()
+        means = shaping.module_means(self.result).groupby("module")
+        panels = {f"Module {number}: {counted(sizes[number], 'gene')}": table for number, table in means}
+        return responses.profiles(panels, responses.CHANGE, self._unit)
+
+    def activities(self, regulators: str | Sequence[str] = ()) -> Figure:
+        """The estimated activities of these regulators, or of those that switch most clearly, with bands."""
+        if (table := self.result.activities) is None or table.empty:
+            raise InputError(
+                "This result has no activities. Run again with a --prior that lists regulators' targets."
+            )
+        chosen = self._genes(regulators, table.regulator.unique(), REGULATORS, "plot.activities")
+        panels = {label: table[table.regulator == name] for name, label in chosen.items()}
+        return responses.profiles(panels, "activity", self._unit)
+
+    def inputs(self) -> Figure:
+        """Each input's profile, with a line for each series."""
+        if not (model := self.result.model) or (table := shaping.input_profiles(model)).empty:
+            raise InputError("This result's model has no inputs. Run again with --inputs.")
+        return responses.profiles(dict(iter(table.groupby("input"))), "value", self._unit)
 
     def scores(self) -> Figure:
         """The edges' scores by rank."""
-        return charts.scores(self.result.network, score_name(self.result), usual_threshold(self.result))
+        return charts.scores(
+            links(self.result.network), score_name(self.result), usual_threshold(self.result)
+        )
 
     def curves(self, genes: str | Sequence[str] = (), series: str | Sequence[str] = ()) -> Figure:
         """Observed, fitted and free-running levels: a row for each gene, and a column for each series."""
         curves = _fitted(self.result.curves, "curves")
         fitted_first = [*_fitted(self.result.fit, "curves").gene, *curves.gene.unique()]
-        genes = _chosen(genes, fitted_first, GENES, "gene")
-        series = _chosen(series, curves.series.unique(), SERIES, "series")
-        if len(genes) * len(series) > MOST_PANELS:
+        chosen = self._genes(genes, fitted_first, GENES, "plot.curves")
+        require_known(_listed(series), curves.series.unique(), "plot.curves", "series")
+        series = _listed(series) or list(curves.series.unique()[:SERIES])
+        if len(chosen) * len(series) > MOST_PANELS:
             raise InputError(f"That is more than {MOST_PANELS} panels. Name fewer genes or series.")
-        stimulus = self.result.model.stimulus if self.result.model else None
-        return charts.curves(curves, genes, series, stimulus, self.result.run.get("time_unit"))
+        model = self.result.model
+        stimulus = model.stimulus if model and model.conditions.stimulus.any() else None
+        return charts.curves(curves, chosen, series, stimulus, self._unit)
 
     def errors(self) -> Figure:
-        """Each gene's error against a flat line's: as fitted, running free and, if validated, held out."""
+        """Each gene's error against a rival's with no network: as fitted, running free and held out."""
         return charts.errors(gene_errors(_fitted(self.result.fit, "errors"), self.result.validation))
 
     def history(self) -> Figure:
@@ -72,6 +107,25 @@ class Plots:
         offered = quoted([*figures, *self.result.stored_figures], 20) or "none"
         raise InputError(f'This result has no figure "{name}". Its method added {offered}.')
 
+    @property
+    def _unit(self) -> str | None:
+        return self.result.run.get("time_unit")
+
+    def _labels(self, genes: Sequence[str]) -> dict[str, str]:
+        return dict(zip(genes, labels(self.result, genes), strict=True))
+
+    def _genes(
+        self, given: str | Sequence[str], known: Sequence[str], most: int, where: str
+    ) -> dict[str, str]:
+        """The labels of the genes with these names or symbols, or else of the first few."""
+        genes = resolved(_listed(given), known, self.result.symbols, where)
+        return self._labels(genes or list(dict.fromkeys(known))[:most])
+
+    def _responding(self) -> ResultData:
+        if shaping.responding(self.result).empty:
+            raise InputError("This result has no responding gene. A higher --fdr accepts weaker responses.")
+        return self.result
+
 
 def _fitted(table: pd.DataFrame | None, what: str) -> pd.DataFrame:
     if table is None:
@@ -79,7 +133,5 @@ def _fitted(table: pd.DataFrame | None, what: str) -> pd.DataFrame:
     return table
 
 
-def _chosen(given: str | Sequence[str], known: Sequence[str], most: int, kind: str) -> list[str]:
-    names = list(dict.fromkeys(map(str, [given] if isinstance(given, str | int) else given)))
-    require_known(names, known, "plot.curves", kind)
-    return names or list(dict.fromkeys(known))[:most]
+def _listed(given: str | Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(str, [given] if isinstance(given, str | int) else given)))

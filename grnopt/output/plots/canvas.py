@@ -21,6 +21,14 @@ def literal(name: str) -> str:
     return name.replace("$", r"\$")
 
 
+def series_title(name: str) -> str:
+    return f"series {name}" if name.isdigit() else literal(name)
+
+
+def time_label(unit: str | None) -> str:
+    return f"time ({literal(unit)})" if unit else "time"
+
+
 def _png(figure: Figure) -> bytes:
     figure.savefig(image := BytesIO(), format="png")
     return image.getvalue()

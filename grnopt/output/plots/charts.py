@@ -1,6 +1,6 @@
 """Scores, curves, errors and the search's progress."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from grnopt.interfaces.network import Network
 from grnopt.output.appearance import COLOURS, CURVES, ERRORS
-from grnopt.output.plots.canvas import literal, new_figure
+from grnopt.output.plots.canvas import literal, new_figure, series_title, time_label
 
 STYLES = {"observed": ".", "fitted": "-", "free_running": "--"}
 BLUE, RED, GREY = COLOURS["activates"], COLOURS["represses"], COLOURS["affects"]
@@ -27,7 +27,7 @@ def scores(network: Network, name: str, threshold: float) -> Figure:
 
 def curves(
     table: pd.DataFrame,
-    genes: Sequence[str],
+    genes: Mapping[str, str],
     series: Sequence[str],
     stimulus: tuple[float, float] | None,
     unit: str | None,
@@ -47,10 +47,10 @@ def curves(
         low, high = own.observed.min(), own.observed.max()
         if high > low:
             row[0].set_ylim(*np.clip(row[0].get_ylim(), low - (high - low) / 2, high + (high - low) / 2))
-        row[0].set_ylabel(literal(gene))
+        row[0].set_ylabel(literal(genes[gene]))
     for name, top, bottom in zip(series, grid[0], grid[-1], strict=True):
-        top.set_title(f"series {name}" if name.isdigit() else literal(name), fontsize="medium")
-        bottom.set_xlabel(f"time ({literal(unit)})" if unit else "time")
+        top.set_title(series_title(name), fontsize="medium")
+        bottom.set_xlabel(time_label(unit))
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     return figure
 
@@ -58,13 +58,13 @@ def curves(
 def errors(table: pd.DataFrame) -> Figure:
     kinds = {error: about for error, about in ERRORS.items() if error in table}
     figure = new_figure(3.6 * len(kinds), 3.6)
-    for axes, (error, (flat, title)) in zip(figure.subplots(1, len(kinds)), kinds.items(), strict=True):
-        better, widest = table[error] < table[flat], table[flat].max()
+    for axes, (error, (rival, title)) in zip(figure.subplots(1, len(kinds)), kinds.items(), strict=True):
+        better, widest = table[error] < table[rival], table[rival].max()
         axes.axline((0, 0), slope=1, color=GREY, linestyle="--", linewidth=1)
         size = 18 if len(table) < 500 else 3
-        axes.scatter(table[flat], table[error].clip(upper=3 * widest), size, np.where(better, BLUE, RED))
-        axes.set(title=f"{title.capitalize()}: {better.sum():,} of {len(table):,} beat flat")
-        axes.set(xlabel="error of a flat line", ylabel="error of the model")
+        axes.scatter(table[rival], table[error].clip(upper=3 * widest), size, np.where(better, BLUE, RED))
+        axes.set(title=f"{title.capitalize()}: {better.sum():,} of {len(table):,} beat the rival")
+        axes.set(xlabel="error of the rival with no network", ylabel="error of the model")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return figure

@@ -1,97 +1,163 @@
 """What a run found, and how far to trust it, in words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+import pandas as pd
+
 from grnopt.data.wording import counted, listed
-from grnopt.output.appearance import ERRORS, LIKELY
+from grnopt.output.appearance import ERRORS, LIKELY, is_undirected, labels, links
+from grnopt.output.shaping import responding
 from grnopt.results.result import ResultData
 
 Grade = Literal["good", "fair", "poor", "unknown"]
-#: An error is good under this share of a flat line's, and poor from the flat line's up.
+#: An error is good under this share of the rival's, and poor from the rival's up.
 GOOD_SHARE = 0.6
+#: A network counts as identified if this share of the responding genes have a likely regulator. Ranks cannot
+#: say, and count so for a panel of up to this many genes.
+EXPLAINED, PANEL = 0.25, 250
 
 
 @dataclass(frozen=True)
-class Check:
+class Verdict:
     question: str
     figure: str
     grade: Grade
     explanation: str
 
 
-def headline(result: ResultData) -> str:
-    among = f"among {counted(len(result.genes), 'gene')}"
-    if result.run.get("probabilities"):
-        count, noun = (result.network.score >= LIKELY).sum(), "likely edge"
-    else:
-        count, noun = len(result.network), "ranked edge"
-    return f"{counted(count, noun) if count else f'No {noun}'} {among}"
+@dataclass(frozen=True, eq=False)
+class Overview:
+    result: ResultData
 
+    @cached_property
+    def probabilities(self) -> bool:
+        return bool(self.result.run.get("probabilities"))
 
-def lead(result: ResultData) -> str:
-    edges = result.network
-    if result.run.get("probabilities"):
-        edges = edges[edges.score >= LIKELY]
-    if edges.empty:
-        return "The data does not show any gene to regulate another. More series, or knockouts, may."
-    kinds = {1: "activating", -1: "repressing", 0: "of unknown sign"}
-    signs = [f"{count:,} {kind}" for sign, kind in kinds.items() if (count := (edges.sign == sign).sum())]
-    sentences = ["An edge proposes that one gene regulates another.", f"By sign: {', '.join(signs)}."]
-    hubs = edges.regulator.value_counts().head(3)
-    if result.run.get("probabilities") and len(hubs := hubs[hubs > 1]):
-        named = listed(f"{gene} ({count:,})" for gene, count in hubs.items())
-        sentences.append(f"Regulators with the most targets: {named}.")
-    return " ".join(sentences)
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """The likely edges or, where scores only rank, all of them. An undirected pair is one."""
+        edges = self.result.network
+        return links(edges[edges.score >= LIKELY] if self.probabilities else edges)
 
+    @cached_property
+    def responses_first(self) -> bool:
+        """Whether the network is not identified, so that what responds is the main answer."""
+        genes = responding(self.result).gene
+        if genes.empty or not self.probabilities:
+            return len(genes) > 0 and (len(self.result.genes) > PANEL or self.edges.empty)
+        return bool(genes.isin(self.edges.target[~is_undirected(self.edges)]).mean() < EXPLAINED)
 
-def checks(result: ResultData) -> list[Check]:
-    if result.model is None:
-        return [
-            _edges(result),
-            Check("Is there a model?", "no", "unknown", "This result is a network alone."),
-        ]
-    losses = result.run.get("losses", {})
-    found = [_edges(result)]
-    for question, error, meaning in (
-        ("Does the model fit?", "error", "as fitted"),
-        ("Does it run on its own?", "free_running_error", "from the starting levels alone"),
-        ("Does it predict?", "held_out_error", "on data that the fit did not see"),
-    ):
-        if error in losses:
-            found.append(_error(question, losses[error], losses[ERRORS[error][0]], meaning))
-    if "held_out_error" not in losses:
-        advice = "Add --validate to test it on held-out data. A close fit does not prove a network."
-        found.append(Check("Does it predict?", "not tested", "unknown", advice))
-    if result.intervals is not None and len(result.intervals):
-        determined = result.intervals.determined
-        grade: Grade = "good" if determined.mean() >= 0.8 else "fair" if determined.mean() >= 0.5 else "poor"
-        found.append(
-            Check(
-                "Are its parameters known?",
-                f"{determined.sum():,} of {len(determined):,}",
-                grade,
-                "are determined by the data. Do not interpret the others.",
+    @property
+    def headline(self) -> str:
+        genes = counted(len(self.result.genes), "gene")
+        if self.responses_first:
+            count, modules = len(responding(self.result)), responding(self.result).module.nunique()
+            return f"{count:,} of {genes} respond{'s' * (count == 1)}, in {counted(modules, 'module')}"
+        return f"{self._edge_count.capitalize()} among {genes}"
+
+    @property
+    def lead(self) -> str:
+        if self.responses_first:
+            why = (
+                f"The data does not identify the network behind them: it gives {self._edge_count}."
+                if self.probabilities
+                else "The method also ranks edges, but cannot say whether any is real."
             )
+            first = labels(self.result, responding(self.result).gene[:5])
+            return f"The most significant: {listed(first)}. {why}"
+        if self.edges.empty:
+            return "The data does not show any gene to regulate another. More series, or knockouts, may."
+        return " ".join([self._meaning, *self._kinds()])
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        result, losses = self.result, self.result.run.get("losses", {})
+        found = [self._edge_verdict()]
+        if result.model is None:
+            return [*found, Verdict("Is there a model?", "no", "unknown", "This result is a network alone.")]
+        for question, error, meaning in (
+            ("Does the model fit?", "error", "as fitted"),
+            ("Does it run on its own?", "free_running_error", "from the starting levels alone"),
+            ("Does it predict?", "held_out_error", "on data that the fit did not see"),
+        ):
+            if error in losses:
+                rival = ERRORS[error][0]
+                best = losses.get(rival, losses.get(rival.replace("rival", "flat")))
+                found.append(_error_verdict(question, losses[error], best, meaning))
+        if "held_out_error" not in losses:
+            advice = "Add --validate to test it on held-out data. A close fit does not prove a network."
+            found.append(Verdict("Does it predict?", "not tested", "unknown", advice))
+        if result.intervals is not None and len(determined := result.intervals.determined):
+            grade: Grade = (
+                "good" if determined.mean() >= 0.8 else "fair" if determined.mean() >= 0.5 else "poor"
+            )
+            count, meaning = f"{determined.sum():,} of {len(determined):,}", "are determined by the data."
+            found.append(
+                Verdict("Are its parameters known?", count, grade, f"{meaning} Do not interpret the others.")
+            )
+        return found
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why the model's predictions may be wrong."""
+        failing = any(
+            (v.grade == "poor" and "error" in v.figure) or v.figure == "diverges" for v in self.verdicts
         )
-    return found
+        unknown = self.probabilities and (self.responses_first or self.edges.empty)
+        reasons = {
+            "the data does not identify the network": unknown,
+            "the model does no better than a rival with no network": failing,
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+    @property
+    def _is_association(self) -> bool:
+        return not self.probabilities and (self.result.model is None or "direction" in self.edges)
+
+    @property
+    def _edge_count(self) -> str:
+        noun = "likely edge" if self.probabilities else "ranked edge"
+        return counted(len(self.edges), noun) if len(self.edges) else f"no {noun}"
+
+    @property
+    def _meaning(self) -> str:
+        if self._is_association:
+            return "These edges are associations between the genes' courses, which do not show regulation."
+        return "An edge proposes that one gene regulates another."
+
+    def _kinds(self) -> list[str]:
+        directed = self.edges[~is_undirected(self.edges)]
+        kinds = {1: "activating", -1: "repressing", 0: "of unknown sign"}
+        counts = {kind: (directed.sign == sign).sum() for sign, kind in kinds.items()}
+        counts["with no known direction"] = len(self.edges) - len(directed)
+        sentences = [f"By kind: {', '.join(f'{count:,} {kind}' for kind, count in counts.items() if count)}."]
+        if "prior" in self.edges and self.probabilities:
+            known = (self.edges.prior == "known").sum()
+            sentences.append(f"The prior has {known:,} of them, and {len(self.edges) - known:,} are new.")
+        hubs = directed.regulator.value_counts().head(3)
+        if self.probabilities and len(hubs := hubs[hubs > 1]):
+            named = zip(labels(self.result, hubs.index), hubs, strict=True)
+            sentences.append(f"Regulators with the most targets: {listed(f'{g} ({n:,})' for g, n in named)}.")
+        return sentences
+
+    def _edge_verdict(self) -> Verdict:
+        question, likely = "Are the edges real?", self.edges.score
+        if not self.probabilities:
+            meaning = "Scores order the edges. They are not probabilities, and even noise has a best edge."
+            return Verdict(question, "ranks only", "unknown", meaning)
+        if likely.empty:
+            return Verdict(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")
+        # These are the method's own probabilities, so they earn no grade.
+        meaning = "should be, by their probabilities. Expect fewer where unmeasured genes or proteins matter."
+        return Verdict(question, f"about {likely.sum():,.0f} of {len(likely):,}", "unknown", meaning)
 
 
-def _edges(result: ResultData) -> Check:
-    question, scores = "Are the edges real?", result.network.score
-    if not result.run.get("probabilities"):
-        meaning = "Scores order the edges. They are not probabilities, and even noise has a best edge."
-        return Check(question, "ranks only", "unknown", meaning)
-    likely = scores[scores >= LIKELY]
-    if likely.empty:
-        return Check(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")
-    # These are the method's own probabilities, so they earn no grade.
-    meaning = "should be, by their probabilities. Expect fewer where unmeasured genes or proteins matter."
-    return Check(question, f"about {likely.sum():,.0f} of {len(likely):,}", "unknown", meaning)
-
-
-def _error(question: str, error: float | None, flat: float | None, meaning: str) -> Check:
-    if error is None or flat is None:
-        return Check(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
-    grade: Grade = "good" if error < GOOD_SHARE * flat else "fair" if error < flat else "poor"
-    return Check(question, f"{error:.1%} error", grade, f"{meaning}. A flat line has {flat:.1%}.")
+def _error_verdict(question: str, error: float | None, rival: float | None, meaning: str) -> Verdict:
+    if error is None or rival is None:
+        return Verdict(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
+    grade: Grade = "good" if error < GOOD_SHARE * rival else "fair" if error < rival else "poor"
+    return Verdict(
+        question, f"{error:.1%} error", grade, f"{meaning}. The best rival with no network has {rival:.1%}."
+    )

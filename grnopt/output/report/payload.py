@@ -1,6 +1,5 @@
-"""The numbers that the page's script draws. Tables go by column, and a gene is its position in `genes`."""
+"""The numbers that the page's script draws. Whatever can regulate is its position in `names`."""
 
-from base64 import b64encode
 from typing import Any
 
 import numpy as np
@@ -8,77 +7,128 @@ import pandas as pd
 import sympy as sp
 
 from grnopt.engine.law import LEVEL, TINY
-from grnopt.output import appearance
-from grnopt.output.appearance import CURVES, gene_errors, score_name, usual_threshold
+from grnopt.output import appearance, shaping
+from grnopt.output.appearance import CURVES, gene_errors, labels, leading, links, score_name, usual_threshold
 from grnopt.output.mathml import OPERATORS
+from grnopt.output.report.packing import NAME_COLUMNS, columns, courses, rounded
 from grnopt.results.model import FittedModel
+from grnopt.results.prediction.knockouts import knockout_effects
 from grnopt.results.result import ResultData
 
-#: The page holds the best this many edges, and each gene's best few regulators besides.
-MOST_EDGES, EDGES_OF_EACH = 20_000, 5
-#: Curves go as 16-bit steps between each gene's ends. The last step marks a gap.
-GAP = 2**16 - 1
-SHARED = ("COLOURS", "CURVES", "ERRORS", "VERBS", "MOST_DRAWN", "FEW_GENES")
-GENE_COLUMNS = ("gene", "regulator", "target")
+#: Besides the leading edges, the page holds each gene's best few regulators.
+EDGES_OF_EACH = 3
+#: It shows this many activities, and this many dose responses.
+MOST_PANELS = 48
+SHARED = ("COLOURS", "SERIES_COLOURS", "CURVES", "ERRORS", "EFFECTS", "MOST_DRAWN", "FEW_GENES")
 
 
 def payload(result: ResultData) -> dict[str, Any]:
-    genes, network = pd.Index(result.genes), result.network
-    held = (np.arange(len(network)) < MOST_EDGES) | (network.groupby("target").cumcount() < EDGES_OF_EACH)
+    names, model = _names(result), result.model
+    inputs = {
+        *result.run.get("input_names", ()),
+        *(set(model.inputs) - set(model.estimated) if model else ()),
+    }
+    shown = labels(result, names)
     fit = None if result.fit is None else gene_errors(result.fit, result.validation)
-    parameters = result.parameters if result.intervals is None else result.intervals
-    return {
-        "genes": list(genes),
-        "edges": _columns(network[held], genes),
-        "complete": min(len(network), MOST_EDGES),
-        "scored": len(network),
-        "threshold": _rounded([usual_threshold(result)])[0],
-        "scoreName": score_name(result),
+    packed = {
+        "names": list(names),
+        "measured": len(result.genes),
+        "labels": ["" if label == name else label for name, label in zip(names, shown, strict=True)],
+        "symbols": [result.symbols.get(name, "") for name in names] if result.symbols else [],
+        "inputs": names.get_indexer(sorted(inputs)).tolist(),
+        "setAside": names.get_indexer(list(result.run.get("set_aside", ()))).tolist(),
+        "nameColumns": NAME_COLUMNS,
         "timeUnit": result.run.get("time_unit") or "",
-        "setAside": genes.get_indexer(list(result.run.get("set_aside", ()))).tolist(),
         "appearance": {name: getattr(appearance, name) for name in SHARED},
-        "fit": _columns(fit, genes),
-        "history": _columns(result.history, genes),
-        "parameters": _columns(parameters, genes),
-        "model": result.model and _model(result.model, genes),
-        "curves": None if result.curves is None else _curves(result.curves, genes),
+        "fit": columns(fit, names),
+        "history": columns(result.history, names),
+        "parameters": columns(result.parameters if result.intervals is None else result.intervals, names),
+        "model": model and _model(model, names),
+        "curves": None
+        if result.curves is None
+        else courses(result.curves, list(CURVES), pd.Index(result.curves.gene.unique()), names),
+    }
+    return packed | _edges(result, names) | _responses(result, names) | _drivers(result, names)
+
+
+def _names(result: ResultData) -> pd.Index:
+    """The genes, and then the inputs and the regulators that were not measured."""
+    activities = () if result.activities is None else result.activities.regulator.unique()
+    inputs = result.model.inputs if result.model else ()
+    owners = map(shaping.owner, result.model.estimated if result.model else ())
+    others = (
+        *result.run.get("input_names", ()),
+        *result.network.regulator.unique(),
+        *activities,
+        *inputs,
+        *owners,
+    )
+    return pd.Index(dict.fromkeys([*result.genes, *others]))
+
+
+def _edges(result: ResultData, names: pd.Index) -> dict[str, Any]:
+    edges, threshold = links(result.network), usual_threshold(result)
+    complete = len(leading(edges, threshold))
+    held = (np.arange(len(edges)) < complete) | (edges.groupby("target").cumcount() < EDGES_OF_EACH)
+    return {
+        "edges": columns(edges[held], names, ("regulator", "target")),
+        "complete": complete,
+        "scored": len(edges),
+        "threshold": threshold,
+        "scoreName": score_name(result),
     }
 
 
-def _columns(table: pd.DataFrame | None, genes: pd.Index) -> dict[str, list[Any]]:
-    def listed(name: str, column: pd.Series) -> list[Any]:
-        if name in GENE_COLUMNS:
-            return genes.get_indexer(column).tolist()
-        if column.dtype.kind == "f":
-            return _rounded(column)
-        return (
-            column if column.dtype in (int, bool) else column.astype(str).where(column.notna(), "")
-        ).tolist()
-
-    return {} if table is None else {str(name): listed(name, column) for name, column in table.items()}
-
-
-def _rounded(values: Any) -> list[float | None]:
-    values = np.asarray(values, dtype=float)
-    return [
-        float(f"{v:.6g}") if ok else None for v, ok in zip(values.tolist(), np.isfinite(values), strict=True)
-    ]
+def _responses(result: ResultData, names: pd.Index) -> dict[str, Any]:
+    responses = None if result.responses is None else result.responses.drop(columns="symbol", errors="ignore")
+    packed = {
+        "responses": columns(responses, names),
+        "modules": columns(result.modules, names),
+        "changes": None,
+    }
+    if len(rows := shaping.heat_rows(result)):
+        assert result.changes is not None
+        changes = courses(result.changes, ["change"], rows.index, names)
+        packed["changes"] = changes | {"limit": shaping.colour_limit(result)}
+        packed["moduleMeans"] = columns(shaping.module_means(result), names)
+    return packed
 
 
-def _model(model: FittedModel, genes: pd.Index) -> dict[str, Any]:
+def _drivers(result: ResultData, names: pd.Index) -> dict[str, Any]:
+    """Activities, inputs and knockouts. Those that the result lacks are left out."""
+    tables, model = {}, result.model
+    if (activities := result.activities) is not None:
+        tables["activities"] = activities[
+            activities.regulator.isin(activities.regulator.unique()[:MOST_PANELS])
+        ]
+    if model:
+        tables["profiles"] = shaping.input_profiles(model)
+        tables["doses"] = shaping.largest_dose_responses(model, MOST_PANELS)
+        tables["predictions"] = knockout_effects(model)
+    return {"doses": {}} | {name: columns(table, names) for name, table in tables.items() if len(table)}
+
+
+def _model(model: FittedModel, names: pd.Index) -> dict[str, Any]:
     system, law = model.system, model.system.law
-    names = np.array(system.genes, dtype=object)
-    ends = {"regulator": names[system.edge_regulator], "target": names[system.targets[system.edge_target]]}
-    own = {"gene": names, "stimulated": model.conditions.stimulus.any(axis=0)}
+    nodes = np.array(system.nodes, dtype=object)
+    ends = {"regulator": nodes[system.edge_regulator], "target": nodes[system.targets[system.edge_target]]}
+    own = pd.DataFrame({"gene": model.genes, "stimulated": model.conditions.stimulus.any(axis=0)})
+    owners = {name: shaping.owner(name) for name in model.estimated}
+    knockable = {
+        owners.get(name, name) for name in ends["regulator"][~system.is_self_edge] if owners.get(name) != name
+    }
     return {
         "terms": {total.name: _tree(term) for total, term in zip(law.sums, law.terms, strict=True)},
         "rate": _tree(law.rate),
-        "edges": _columns(pd.DataFrame(ends), genes),
-        "targets": _columns(pd.DataFrame(own).iloc[system.targets], genes),
-        "scales": _rounded(pd.Series(system.units.levels, names).reindex(genes)),
+        "edges": columns(pd.DataFrame(ends), names),
+        "targets": columns(own.iloc[system.targets], names),
+        "networkNames": {names.get_loc(name): names.get_loc(owner) for name, owner in owners.items()},
+        "knockable": names.get_indexer(sorted(knockable)).tolist(),
+        "bands": bool(model.ensemble),
+        "scales": rounded(pd.Series(system.units.levels, nodes).reindex(names)),
         "timeScale": system.units.time,
         "lag": system.lag,
-        "stimulus": model.stimulus and _rounded(model.stimulus),
+        "stimulus": rounded(model.stimulus) if model.stimulus and own.stimulated.any() else None,
     }
 
 
@@ -87,26 +137,3 @@ def _tree(value: sp.Expr) -> Any:
     if value.is_Symbol or (value.func is sp.Max and set(value.args) == {LEVEL, TINY}):
         return value.name if value.is_Symbol else LEVEL.name
     return float(value) if value.is_number else [OPERATORS[value.func], *map(_tree, value.args)]
-
-
-def _curves(curves: pd.DataFrame, genes: pd.Index) -> dict[str, Any]:
-    """`steps[gene, curve, sample]`, over the samples of one series after another."""
-    sample = curves.groupby(["series", "time"], sort=False).ngroup().to_numpy()
-    samples = curves.iloc[np.unique(sample, return_index=True)[1]]
-    levels = np.full((len(genes), len(CURVES), len(samples)), np.nan)
-    levels[genes.get_indexer(curves.gene), :, sample] = curves[list(CURVES)].to_numpy(float)
-
-    # A curve that runs away is cut off out of sight, and leaves the data its resolution.
-    lowest, highest = np.fmin.reduce(levels[:, 0], axis=1), np.fmax.reduce(levels[:, 0], axis=1)
-    span = np.where(highest > lowest, highest - lowest, 1.0)
-    first, step = lowest - 4 * span, 9 * span / (GAP - 1)
-    steps = np.clip(np.rint((levels - first[:, None, None]) / step[:, None, None]), 0, GAP - 1)
-    return {
-        "series": [
-            {"name": str(name), "times": times.tolist()}
-            for name, times in samples.groupby("series", sort=False).time
-        ],
-        "first": np.nan_to_num(first).tolist(),
-        "step": _rounded(step),
-        "steps": b64encode(np.nan_to_num(steps, nan=GAP).astype("<u2").tobytes()).decode(),
-    }

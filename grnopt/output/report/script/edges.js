@@ -1,58 +1,45 @@
 // The table of edges, and their scores by rank.
 
+const EDGE_COLUMNS = ["regulator", "target", "score", "sign"];
+
+function savedEdges(items) {
+  const symbols = data.symbols.length ? ["regulator_symbol", "target_symbol"] : [];
+  const named = (edge) => ({ ...edge, regulator_symbol: data.symbols[edge.regulator], target_symbol: data.symbols[edge.target] });
+  return { columns: [...Object.keys(data.edges), ...symbols], items: items.map(named) };
+}
+
 function startEdgeTable() {
-  const plain = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : typeof value === "number" && !Number.isInteger(value) ? number(value) : value);
-  const nameOrder = new Map([...genes.keys()].sort((a, b) => byName(genes[a], genes[b])).map((gene, place) => [gene, place]));
-  const geneColumn = (end) => ({ title: end, key: (edge) => nameOrder.get(edge[end]), show: (edge) => geneButton(edge[end]) });
-  const byScore = { title: data.scoreName, key: (edge) => -edge.position, show: scoreBar, numeric: true };
+  const byScore = { title: data.scoreName, show: scoreBar, numeric: true };
   const columns = [
     geneColumn("regulator"),
-    { title: "effect", key: (edge) => -edge.sign, show: effect },
+    { title: "effect", compare: (a, b) => byName(effectOf(a), effectOf(b)), show: effect },
     geneColumn("target"),
     byScore,
-    ...Object.keys(data.edges)
-      .filter((name) => !["regulator", "target", "score", "sign"].includes(name))
-      .map((name) => ({ title: name, key: (edge) => edge[name] ?? -Infinity, show: (edge) => plain(edge[name]), numeric: true })),
+    ...d3.map(d3.difference(Object.keys(data.edges), EDGE_COLUMNS), (name) => valueColumn(name, data.edges)),
   ];
-  let [sorted, direction] = [byScore, -1];
-
-  function heading(column) {
-    const click = () => {
-      [sorted, direction] = [column, column === sorted ? -direction : column.numeric ? -1 : 1];
-      draw();
-    };
-    const order = column !== sorted ? null : direction > 0 ? "ascending" : "descending";
-    return html("th", { class: column.numeric ? "number" : null, "aria-sort": order }, html("button", { click }, column.title));
-  }
-
-  function draw() {
-    const wanted = new Set(matching(byId("edge-filter").value));
-    const kept = edges.filter((edge) => wanted.has(edge.regulator) || wanted.has(edge.target));
-    kept.sort((a, b) => direction * ((sorted.key(a) > sorted.key(b)) - (sorted.key(a) < sorted.key(b))));
-    const row = (edge) => html("tr", {}, columns.map((column) => (column.numeric ? numberCell : cell)(column.show(edge))));
-    paged("edge-pages", kept, 15, (some) => show("edge-table", table(html("tr", {}, columns.map(heading)), some.map(row))));
-  }
-  byId("edge-filter").oninput = draw;
-  draw();
+  const { nodes, list } = listing({ name: "edges", columns, first: byScore, direction: -1, controls: byId("edge-filter"), saved: savedEdges });
+  show("edge-table", nodes);
+  bind("edge-filter", "filter", { alone: false });
+  onView(SELECTING, () => {
+    const { kept, words } = selection();
+    show("listed", words);
+    list(kept);
+  });
 }
 
 function startScoreChart() {
   const count = data.complete;
-  const ranks = count ? [...new Set(Array.from({ length: 400 }, (_, k) => Math.round(count ** (k / 399))))] : [];
+  if (!count) return;
+  const ranks = [...new Set(d3.range(400).map((k) => Math.round(count ** (k / 399))))];
   const scores = ranks.map((rank) => edges[rank - 1].score);
   const horizontal = { range: [1, Math.max(count, 4)], log: count > 200, label: "rank" };
-  onView(() =>
-    show("scores", chart([330, 240], horizontal, { range: extent([0, topScore, ...scores]), label: data.scoreName }, (x, y) => [
-      line("activates", ranks, scores, x, y),
-      line("affects", horizontal.range, [view.threshold, view.threshold], x, y),
+  const plot = html("div");
+  const caption = "A sharp drop sets supported edges apart from the rest. The dashed line is the slider's threshold.";
+  show("scores", figure({ name: "scores", title: "Edges by rank", caption }, plot));
+  onView(["threshold"], () =>
+    show(plot, chart([330, 240], horizontal, { range: extent([0, topScore, ...scores]), label: data.scoreName }, (x, y) => [
+      line(ranks, scores, x, y, COLOURS.activates),
+      line(horizontal.range, [view.threshold, view.threshold], x, y, COLOURS.affects, true),
     ])),
   );
-}
-
-// The genes whose names hold this text: the exact name first, then the shortest.
-function matching(text) {
-  const wanted = text.trim().toLowerCase();
-  const found = [...genes.keys()].filter((gene) => genes[gene].toLowerCase().includes(wanted));
-  const distance = (gene) => (genes[gene] === text.trim() ? 0 : genes[gene].length);
-  return found.sort((a, b) => distance(a) - distance(b));
 }

@@ -12,19 +12,25 @@ function filled(node, attributes, children) {
 }
 
 const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) => filled(document.createElementNS(d3.namespaces.svg, tag), attributes, children);
 
-const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-function show(id, ...children) {
-  byId(id).replaceChildren();
-  filled(byId(id), {}, children);
+// Replaces the children of a node, or of the node with this id.
+function show(place, ...children) {
+  const node = typeof place === "string" ? byId(place) : place;
+  node.replaceChildren();
+  return filled(node, {}, children);
 }
 
 const quiet = (...children) => html("p", { class: "quiet" }, children);
+const table = (...content) => html("table", {}, content);
+const cell = (...content) => html("td", {}, content);
+const numberCell = (...content) => html("td", { class: "number" }, content);
+const joined = (parts, sign) => parts.map((part, k) => [k > 0 && sign, part]);
+
 const whole = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const signed = (value) => d3.format("+.2f")(value);
 
 function number(value, digits = 3) {
   const size = Math.abs(value);
@@ -33,23 +39,32 @@ function number(value, digits = 3) {
   return (plain ? String(rounded) : rounded.toExponential().replace("+", "")).replaceAll("-", "−");
 }
 
-// The first few items, and a button for more.
+// The first few items, and a button for more, which hands the focus to what it shows.
 function shortened(items, count, draw) {
-  const box = html("div", {}, draw(items.slice(0, count)));
-  const more = () => box.replaceWith(shortened(items, count * 5, draw));
-  if (items.length > count) box.append(html("button", { class: "more quiet", click: more }, `${whole(items.length - count)} more`));
+  const more = () => {
+    const longer = shortened(items, count * 5, draw);
+    box.replaceWith(longer);
+    (longer.querySelectorAll("button")[count] ?? longer).focus({ preventScroll: true });
+  };
+  const button = items.length > count && html("button", { class: "more quiet", click: more }, `${whole(items.length - count)} more`);
+  const box = html("div", { tabindex: -1 }, draw(items.slice(0, count)), button);
   return box;
 }
 
-// Calls `draw` with one page of the items, and keeps the buttons in the element `id`.
-function paged(id, items, size, draw, first = 0) {
-  const last = Math.min(first + size, items.length);
-  const button = (label, sign, to, allowed) =>
-    html("button", { "aria-label": label, disabled: allowed ? null : "", click: () => paged(id, items, size, draw, to) }, sign);
-  show(
-    id,
-    html("span", { class: "quiet" }, items.length ? `${whole(first + 1)}–${whole(last)} of ${whole(items.length)}` : "none"),
-    items.length > size && [button("Previous", "‹", first - size, first > 0), button("Next", "›", last, last < items.length)],
-  );
-  draw(items.slice(first, last));
+// `turn(items)` calls `draw` with their first page. The buttons are never replaced or disabled, so they keep the focus.
+function pager(size, draw) {
+  let [items, first] = [[], 0];
+  const allowed = (step) => first + step >= 0 && first + step < items.length;
+  const button = (label, sign, step) => html("button", { "aria-label": label, click: () => allowed(step) && turn(items, first + step) }, sign);
+  const [count, back, on] = [html("span", { class: "quiet", role: "status" }), button("Previous", "‹", -size), button("Next", "›", size)];
+
+  function turn(all, to = 0) {
+    [items, first] = [all, to];
+    const page = items.slice(first, first + size);
+    show(count, items.length ? `${whole(first + 1)}–${whole(first + page.length)} of ${whole(items.length)}` : "none");
+    [back.ariaDisabled, on.ariaDisabled] = [!allowed(-size), !allowed(size)];
+    back.hidden = on.hidden = items.length <= size;
+    draw(page);
+  }
+  return { node: html("span", { class: "pager" }, count, back, on), turn };
 }

@@ -43,14 +43,17 @@ function substituted(tree, values) {
   return simplified(tree[0], tree.slice(1).map((part) => substituted(part, values)));
 }
 
+const isLagged = (regulator, gene) => model.lag > 0 && regulator !== gene && isMeasured(regulator);
+
 function rateOf(gene) {
+  const parameters = parametersOf(gene);
   const valuesOf = (regulator, source) => {
-    const own = parametersOf[gene].filter((row) => row.regulator === regulator);
-    const level = divided({ gene: source, lagged: model.lag > 0 && source !== gene }, model.scales[source]);
+    const own = parameters.filter((row) => row.regulator === regulator);
+    const level = divided({ gene: source, lagged: isLagged(source, gene) }, model.scales[source]);
     return new Map([["level", level], ...own.map((row) => [row.parameter, row.value])]);
   };
   const values = valuesOf(-1, gene);
-  const inputs = modelEdgesInto[gene].map(({ regulator }) => valuesOf(regulator, regulator));
+  const inputs = modelRegulatorsOf(gene).map((regulator) => valuesOf(regulator, regulator));
   for (const [sum, term] of Object.entries(model.terms)) {
     values.set(sum, simplified("plus", inputs.map((input) => substituted(term, input))));
   }
@@ -61,11 +64,10 @@ const fraction = (above, below) => html("span", { class: "fraction" }, html("spa
 const isNegative = (tree) => operands("times", tree)[0] < 0;
 const isAtom = (tree) => (Array.isArray(tree) ? !["plus", "times", "over", "power"].includes(tree[0]) : !(tree < 0));
 const enclosed = (tree, bare) => (bare ? typeset(tree) : ["(", typeset(tree, true), ")"]);
-const joined = (parts, sign) => parts.map((part, k) => [k > 0 && sign, part]);
 
 function typeset(tree, inline = false) {
   if (isNumber(tree)) return number(tree);
-  if (!Array.isArray(tree)) return html("var", {}, genes[tree.gene], tree.lagged && html("sub", {}, "p"));
+  if (!Array.isArray(tree)) return html("var", {}, labels[tree.gene], tree.lagged && html("sub", {}, "p"));
   const [operator, ...parts] = tree;
   if (isNegative(tree)) return ["−", enclosed(product(-1, tree), !is("plus", product(-1, tree)))];
   if (operator === "plus") {
@@ -91,7 +93,7 @@ function typeset(tree, inline = false) {
 
 function equation(gene) {
   const stimulated = model.stimulus && modelTargets.get(gene).stimulated;
-  const lagged = model.lag > 0 && modelEdgesInto[gene].some(({ regulator }) => regulator !== gene);
+  const lagged = modelRegulatorsOf(gene).some((regulator) => isLagged(regulator, gene));
   return [
     html(
       "div",

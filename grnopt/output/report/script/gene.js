@@ -1,43 +1,63 @@
-// The panel beside the network: one gene's regulators, equation, fit, parameters and targets.
+// The panel beside the network: one gene's response, regulators, targets, equation, fit and parameters.
 
-const table = (...content) => html("table", {}, content);
-const cell = (...content) => html("td", {}, content);
-const numberCell = (...content) => html("td", { class: "number" }, content);
 const titled = (title, ...content) => [html("h3", {}, title), content];
 
 function hubs() {
-  const counts = edgesOutOf.map((own, gene) => ({ gene, count: own.filter(passes).length }));
-  const ranked = counts.filter(({ count }) => count).sort((a, b) => b.count - a.count);
-  const row = ({ gene, count }) => html("tr", {}, cell(geneButton(gene)), numberCell(counted(count, "target")));
+  const directed = selection().kept.filter((edge) => !isUndirected(edge));
+  const ranked = d3.sort(d3.rollups(directed, (own) => own.length, (edge) => edge.regulator), ([, count]) => -count);
+  const row = ([gene, count]) => html("tr", {}, cell(geneButton(gene)), numberCell(counted(count, "target")));
   return [
     html("h2", {}, "Choose a gene"),
-    quiet(`Click one in the network, or search, to see its regulators${model ? ", equation and fit" : " and targets"}.`),
-    titled("Regulators at this threshold", ranked.length ? shortened(ranked, 15, (some) => table(some.map(row))) : quiet("None. Move the slider to the left to see weaker edges.")),
+    quiet(`Click one, or search, to see its regulators and targets${model ? ", its equation and its fit" : ""}.`),
+    ranked.length > 0 && titled("Regulators of these edges", shortened(ranked, 15, (some) => table(some.map(row)))),
   ];
 }
 
 // The edges that pass the threshold or are in the equation, and for comparison the best of the rest.
-function partners(own, end, modelled = []) {
-  const row = (edge) => html("tr", { style: passes(edge) ? null : "opacity: .55" }, cell(geneButton(edge[end])), cell(effect(edge)), numberCell(scoreBar(edge)));
-  const last = own.findLastIndex((edge) => modelled.some(({ regulator }) => regulator === edge.regulator));
-  const count = Math.min(Math.max(own.filter(passes).length, last) + 1, 8);
-  return own.length ? shortened(own, count, (some) => table(some.map(row))) : quiet("None.");
+function partners(id, own, partner, modelled = []) {
+  const remark = (edge) => "prior" in edge && html("td", { class: "quiet", title: edge.support }, edge.prior);
+  const row = (edge) => html("tr", { class: passes(edge) ? null : "faded" }, cell(geneButton(partner(edge))), cell(effect(edge)), remark(edge), numberCell(scoreBar(edge)));
+  const last = own.findLastIndex((edge) => modelled.includes(edge.regulator));
+  const count = Math.min(Math.max(own.filter(passes).length, last) + 1, 5);
+  return html("div", { id }, own.length ? shortened(own, count, (some) => table(some.map(row))) : quiet("None."));
+}
+
+function neighbours(gene) {
+  const [into, outOf] = [edgesOf(gene, "target"), edgesOf(gene, "regulator")];
+  const directed = (edge) => !isUndirected(edge);
+  const together = d3.sort([...into, ...outOf].filter(isUndirected), (edge) => -edge.score);
+  return [
+    isMeasured(gene) && titled("Regulators", partners("regulators", into.filter(directed), (edge) => edge.regulator, modelRegulatorsOf(gene))),
+    titled("Targets", partners("targets", outOf.filter(directed), (edge) => edge.target)),
+    together.length > 0 && titled("Associated, with no known direction", partners("together", together, (edge) => edge.regulator + edge.target - gene)),
+  ];
+}
+
+// Why the equation and the picture may name different regulators.
+function differences(gene) {
+  const inNetwork = (regulator) => model.networkNames[regulator] ?? regulator;
+  const modelled = modelRegulatorsOf(gene).map(inNetwork).filter((regulator) => regulator !== gene);
+  const drawn = edgesOf(gene, "target").filter((edge) => passes(edge) && !isUndirected(edge)).map((edge) => edge.regulator);
+  const named = (genes) => d3.map(genes, (other) => labels[other]).join(", ");
+  const [more, fewer] = [d3.difference(modelled, drawn), d3.difference(drawn, modelled, [gene])];
+  return html(
+    "div",
+    { id: "differences" },
+    more.size > 0 && quiet(`In the equation, but not drawn as a regulator: ${named(more)}. The model also keeps terms whose edges are below the slider's threshold or have no known direction, since they help it fit.`),
+    fewer.size > 0 && quiet(`Drawn, but not in the equation: ${named(fewer)}. The model keeps only the regulators that its fit needs.`),
+  );
 }
 
 function fitOf(gene) {
   const courses = curvesOf(gene).filter((course) => course.observed.some((level) => level != null));
   const range = levelRange(courses);
   const size = [[400, 170], [200, 130]][courses.length - 1] ?? [135, 92];
-  const panel = (course) => html("figure", {}, html("figcaption", {}, /^\d+$/.test(course.name) && "series ", course.name), courseChart(size, course, range));
-  const errors = [...Object.entries(ERRORS).map(([error, [, name]]) => [error, name]), ["flat_error", "for a flat line"]];
+  const errors = [...Object.entries(ERRORS).map(([error, [, name]]) => [error, name]), ["rival_error", "for the rival with no network"]];
   const fit = fits.get(gene) ?? {};
   const said = errors.filter(([error]) => error in fit).map(([error, name]) => `${fit[error] == null ? "no value" : percent(fit[error])} ${name}`);
-  return courses.length > 0 && titled(
-    "Fit",
-    curveKey(),
-    shortened(courses, 6, (some) => html("div", { class: "panels" }, some.map(panel))),
-    said.length > 0 && quiet(`Error: ${said.join(", ")}.`),
-  );
+  const about = { name: "gene-fit", title: "Fit", caption: said.length > 0 && `Error: ${said.join(", ")}.`, content: () => savedCurves([gene]) };
+  const draw = (some) => panels(some.map((course) => panel(seriesText(course.name), courseChart(size, course, range))));
+  return courses.length > 0 && figure(about, curveKey(), shortened(courses, 6, draw));
 }
 
 function parameterTable(own) {
@@ -48,7 +68,7 @@ function parameterTable(own) {
       "tr",
       { class: determined === false ? "undetermined" : null },
       cell(parameter),
-      cell(genes[regulator]),
+      cell(labels[regulator]),
       numberCell(number(value)),
       bounded && [numberCell(`${end(lower, "−∞")} to ${end(upper, "∞")}`), cell(determined ? "" : "?")],
     );
@@ -59,24 +79,30 @@ function parameterTable(own) {
   ];
 }
 
+function identity(gene) {
+  if (isInput(gene)) return "An input: it drives genes from outside, and has no equation.";
+  if (!isMeasured(gene)) return "Its own level was not measured.";
+  return data.setAside.includes(gene) ? "Its level never changes, so it was set aside." : responseWords(gene);
+}
+
 function genePanel(gene) {
-  const modelled = modelTargets.has(gene);
+  const close = () => {
+    change({ gene: null, alone: false });
+    byId("search").focus({ preventScroll: true });
+  };
+  const unfitted = curvesOf(gene).length ? "None was fitted, so simulations keep its starting level." : "None: it is not among the model's genes.";
   return [
-    html("h2", {}, html("span", { id: "gene-name" }, genes[gene]), html("button", { class: "quiet", click: () => change({ gene: null }) }, "close")),
-    data.setAside.includes(gene) && quiet("Its level never changes, so it was set aside."),
-    titled("Regulators", html("div", { id: "regulators" }, partners(edgesInto[gene], "regulator", modelEdgesInto[gene]))),
-    model && titled("Equation", modelled ? equation(gene) : quiet("None was fitted, so simulations keep its starting level.")),
-    data.curves && fitOf(gene),
-    modelled && titled("Parameters", parameterTable(parametersOf[gene])),
-    titled("Targets", partners(edgesOutOf[gene], "target")),
+    html("h2", {}, html("span", { id: "gene-name", tabindex: -1 }, labels[gene]), html("button", { class: "quiet", click: close }, "close")),
+    quiet(!labels[gene].includes(names[gene]) && `${names[gene]}. `, identity(gene)),
+    neighbours(gene),
+    model && isMeasured(gene) && titled("Equation", modelTargets.has(gene) ? [equation(gene), differences(gene)] : quiet(unfitted)),
+    fitOf(gene) || responseFigure(gene),
+    modelTargets.has(gene) && titled("Parameters", parameterTable(parametersOf(gene))),
+    model?.knockable.includes(gene) && titled("To predict its knockout", html("pre", {}, knockoutCommand(gene)), quiet("Run it in this report's folder.")),
   ];
 }
 
 function startGenePanel() {
-  let before;
-  onView(() => {
-    show("gene", view.gene == null ? hubs() : genePanel(view.gene));
-    if (view.gene !== before) byId("gene").scrollTop = 0;
-    before = view.gene;
-  });
+  onView(SELECTING, () => show("gene", view.gene == null ? hubs() : genePanel(view.gene)));
+  onView(["gene"], () => (byId("gene").scrollTop = 0));
 }

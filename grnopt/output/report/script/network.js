@@ -1,142 +1,154 @@
-// The interactive network. D3 places the genes, and Cytoscape draws them.
+// The picture of the network, which the reader can zoom, move and rearrange.
 
-// A gene that is picked out of a large network brings at most this many of its edges.
-const MOST_OF_ONE_GENE = 60;
-// Among more edges than this, names are too small to read, so a chosen gene is drawn with its own alone.
-const CROWD = 200;
-const FONT = "system-ui, Liberation Sans, sans-serif";
+// An edge's head points along x, and ends at the origin.
+const HEADS = { activates: "M0 0L-9 -4.2V4.2Z", represses: "M0 -6V6H-2.4V-6Z", affects: "M0 0a3.2 3.2 0 0 0 -6.4 0a3.2 3.2 0 0 0 6.4 0" };
+const NODE_KINDS = { input: "input", unmeasured: "not measured" };
+// Where no edge is likely, the reader is offered this many of the best.
+const BEST_OFFERED = 20;
 
-const graphStyle = [
-  ["node", {
-    shape: "round-rectangle", width: "data(width)", height: "data(height)", label: "data(label)",
-    "font-size": "data(size)", "font-family": FONT, "text-valign": "center", color: COLOURS.observed,
-    "background-color": "#f1f4f7", "border-width": 1, "border-color": "#aab5c1",
-  }],
-  ["node[?regulates]", { "background-color": "#dbe8f5", "border-color": "#6c93b8", "font-weight": "bold" }],
-  ["node.chosen", { "background-color": "#16283b", "border-color": "#16283b", color: "white" }],
-  ["edge", {
-    "curve-style": "bezier", "control-point-step-size": 22, width: "data(width)", opacity: "data(opacity)",
-    "line-color": "data(colour)", "target-arrow-color": "data(colour)", "target-arrow-shape": "data(head)",
-    "target-distance-from-node": 3, "arrow-scale": 1.1,
-  }],
-  ["edge[sign = 0]", { "line-style": "dashed" }],
-  [".faded", { opacity: 0.3 }],
-].map(([selector, style]) => ({ selector, style }));
+const nodeKind = (gene) => (isMeasured(gene) ? "measured" : isInput(gene) ? "input" : "unmeasured");
+const ruler = document.createElement("canvas").getContext("2d");
 
-// The edges to draw, out of how many that qualify. An undirected edge is listed both ways, and drawn once.
-function edgesInView() {
-  const { gene } = view;
-  const drawable = (edge) => passes(edge) && !(isUndirected(edge) && edge.regulator > edge.target);
-  const passing = edges.filter(drawable);
-  if (gene == null || !(view.neighboursOnly || passing.length > CROWD)) {
-    return { drawn: passing.slice(0, MOST_DRAWN), of: passing.length, around: false };
-  }
-  const own = passing.filter((edge) => edge.regulator === gene || edge.target === gene);
-  const incoming = (edge) => Number(edge.target === gene);
-  return { drawn: own.sort((a, b) => incoming(b) - incoming(a)).slice(0, MOST_OF_ONE_GENE), of: own.length, around: true };
-}
-
-function nodesOf(drawn, around) {
-  const shown = new Set(genes.length <= FEW_GENES && !around ? genes.keys() : []);
+function boxesOf(drawn, narrowed, before) {
+  const shown = new Set(data.measured <= FEW_GENES && drawn.length && !narrowed ? d3.range(data.measured) : []);
   for (const edge of drawn) shown.add(edge.regulator).add(edge.target);
-  if (view.gene != null) shown.add(view.gene);
-  const targets = byGene(drawn, "regulator");
-  const ruler = document.createElement("canvas").getContext("2d");
-  return [...shown].sort((a, b) => a - b).map((gene) => {
+  const targets = d3.rollup(drawn.filter((edge) => !isUndirected(edge)), (own) => own.length, (edge) => edge.regulator);
+  return d3.sort(shown).map((gene) => {
     // In a crowd, the hubs' names stay legible.
-    const size = 13 + Math.sqrt(targets[gene].length) * Math.min(shown.size / 40, 5);
-    const letters = [...genes[gene]];
-    const label = letters.length > 24 ? `${letters.slice(0, 12).join("")}…${letters.slice(-10).join("")}` : genes[gene];
+    const size = 13 + Math.sqrt(targets.get(gene) ?? 0) * Math.min(shown.size / 60, 4);
+    const letters = [...labels[gene]];
+    const label = letters.length > 24 ? `${letters.slice(0, 12).join("")}…${letters.slice(-10).join("")}` : labels[gene];
     ruler.font = `bold ${size}px ${FONT}`;
-    const width = ruler.measureText(label).width + size;
-    return { id: String(gene), gene, label, size, width, height: 1.7 * size, regulates: targets[gene].length > 0 };
+    const { x, y } = before.get(gene) ?? {};
+    return { gene, label, size, x, y, width: ruler.measureText(label).width + size, height: 1.7 * size, regulates: targets.has(gene) };
   });
 }
 
-// An edge that passes under a gene seems to end there, so this force pushes the two apart.
-const offTheEdges = (points, links) => () => {
-  for (const { source, target } of links) {
-    const [dx, dy] = [target.x - source.x, target.y - source.y];
-    for (const point of points) {
-      const along = ((point.x - source.x) * dx + (point.y - source.y) * dy) / (dx * dx + dy * dy);
-      const [x, y] = [point.x - source.x - along * dx, point.y - source.y - along * dy];
-      const push = 0.15 * ((point.radius + 10) / Math.hypot(x, y) - 1);
-      if (point === source || point === target || !(along > 0 && along < 1 && push > 0 && push < Infinity)) continue;
-      for (const [moved, share] of [[point, 1], [source, along - 1], [target, -along]]) {
-        moved.vx += share * push * x;
-        moved.vy += share * push * y;
-      }
-    }
-  }
-};
-
-// Genes that are drawn already start from where they are.
-function layOut(nodes, drawn, graph) {
-  const points = nodes.map(({ id, width }) => ({ id, radius: width / 2 + 9, ...graph.getElementById(id).position() }));
-  const links = drawn.filter((edge) => edge.regulator !== edge.target).map((edge) => ({ source: String(edge.regulator), target: String(edge.target) }));
-  const sparse = nodes.length <= FEW_GENES && links.length <= 3 * nodes.length;
-  d3.forceSimulation(points)
-    .force("edges", d3.forceLink(links).id((point) => point.id).distance((link) => link.source.radius + link.target.radius + Math.min(560 / nodes.length, 70)))
-    .force("apart", d3.forceManyBody().strength(-Math.min(300 + 6000 / nodes.length, 1100)))
-    .force("x", d3.forceX().strength(0.1))
-    .force("y", d3.forceY().strength(0.15))
-    .stop()
-    // Genes first pass through each other, which untangles them, and only then make room.
-    .tick(80)
-    .force("clear", d3.forceCollide((point) => point.radius))
-    .force("aside", sparse ? offTheEdges(points, links) : null)
-    .alpha(0.4)
-    .tick(120);
-  return points.map(({ x, y }) => ({ x, y }));
+function nodeShape({ gene, label, size, width, height, regulates }) {
+  return svg(
+    "g",
+    { class: `node ${nodeKind(gene)}${regulates ? " regulates" : ""}`, click: () => choose(gene) },
+    svg("title", {}, names[gene]),
+    svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 5 }),
+    svgText(label, { y: 0.35 * size, style: `font-size: ${size}px` }),
+  );
 }
 
-function edgeElement(edge) {
-  const share = Math.max(edge.score / topScore, 0);
-  const head = isUndirected(edge) ? "none" : { 1: "triangle", "-1": "tee", 0: "circle" }[edge.sign];
-  const look = { colour: COLOURS[VERBS[edge.sign]], head, width: 0.8 + 1.7 * share, opacity: 0.35 + 0.6 * share };
-  return { data: { source: String(edge.regulator), target: String(edge.target), sign: edge.sign, ...look } };
+// The line and head of an edge along these points.
+function edgeShape(points, kind, width, dashed) {
+  const colour = COLOURS[kind];
+  const [[x, y], [x0, y0]] = [points.at(-1), points.at(-3) ?? points[0]];
+  const shaft = kind === "activates" ? points.filter(([px, py]) => Math.hypot(px - x, py - y) > 5) : points;
+  const corners = shaft.filter((_, k) => k % 4 === 0 || k === shaft.length - 1);
+  const transform = `translate(${x} ${y}) rotate(${(180 / Math.PI) * Math.atan2(y - y0, x - x0)})`;
+  return [
+    svg("path", { d: d3.line().digits(1)(corners), fill: "none", stroke: colour, "stroke-width": width, "stroke-dasharray": dashed ? "5 3" : null }),
+    kind in HEADS && svg("path", { class: "head", d: HEADS[kind], fill: colour, transform }),
+  ];
+}
+
+function networkKey() {
+  const mark = (kind, dashed) => edgeShape([[0, 6], [12, 6], [23, 6]], kind, 1.6, dashed);
+  const kinds = new Set(["activates", "represses", ...edges.map(effectOf)]);
+  const nodes = d3.intersection(Object.keys(NODE_KINDS), edges.map((edge) => nodeKind(edge.regulator)));
+  return key([
+    ...d3.map(kinds, (kind) => [kind === "affects" ? "sign unknown" : kind, mark(kind)]),
+    "prior" in data.edges && ["new: not in the prior", mark("other", true)],
+    ...d3.map(nodes, (kind) => [NODE_KINDS[kind], svg("g", { class: `node ${kind}` }, svg("rect", { x: 1, y: 1, width: 22, height: 10, rx: 3 }))]),
+  ]);
+}
+
+// What stands in the picture's place when it has no edge.
+function vacancy(words) {
+  const weaker = edges.filter((edge) => !passes(edge));
+  const lower = () => {
+    change({ threshold: roundedDown(weaker.slice(0, BEST_OFFERED).at(-1).score), alone: false, filter: "", prior: "" });
+    byId("threshold").focus();
+  };
+  const [best] = edges;
+  return [
+    html("p", {}, html("b", {}, best ? `There are ${words.replace(/^0/, "no")}.` : "The method scored no edge.")),
+    best && !passes(best) && [
+      quiet(`The best is ${labels[best.regulator]} ${effectOf(best)} ${labels[best.target]}, at ${scoreText(best.score)}.`),
+      html("button", { class: "plain unsaved", click: lower }, `Show the best ${counted(Math.min(weaker.length, BEST_OFFERED), "edge")} anyway`),
+    ],
+  ];
+}
+
+function startZoom(frame, scene) {
+  // The wheel and one finger scroll the page. The wheel zooms once the reader has clicked in the picture.
+  let clicked = false;
+  const allowed = (event) => (event.type === "wheel" ? clicked || event.ctrlKey : (event.touches?.length ?? 2) > 1 && !event.button);
+  const zoom = d3.zoom().scaleExtent([0.03, 5]).filter(allowed).on("zoom", ({ transform }) => scene.setAttribute("transform", transform));
+  const picture = d3.select(frame).on("pointerdown", () => (clicked = true)).on("mouseleave", () => (clicked = false)).call(zoom);
+  const fitAll = () => {
+    const [{ x, y, width, height }, room] = [scene.getBBox(), frame.getBoundingClientRect()];
+    const scale = Math.min(1.5, (room.width - 24) / width, (room.height - 24) / height);
+    const centred = d3.zoomIdentity.translate(room.width / 2, room.height / 2).scale(scale).translate(-x - width / 2, -y - height / 2);
+    if (scale > 0) picture.call(zoom.transform, centred);
+  };
+  zoom.extent(() => [[0, 0], [frame.clientWidth, frame.clientHeight]]);
+  byId("zoom-in").onclick = () => picture.call(zoom.scaleBy, 1.4);
+  byId("zoom-out").onclick = () => picture.call(zoom.scaleBy, 1 / 1.4);
+  byId("zoom-all").onclick = fitAll;
+  new ResizeObserver(fitAll).observe(frame);
+  return fitAll;
 }
 
 function startNetwork() {
-  const container = byId("graph");
-  const graph = cytoscape({ container, style: graphStyle, minZoom: 0.05, maxZoom: 4, autounselectify: true, boxSelectionEnabled: false, userZoomingEnabled: false });
-  const zoom = (level) => graph.zoom({ level, renderedPosition: { x: graph.width() / 2, y: graph.height() / 2 } });
-  const fitAll = () => {
-    graph.fit(20);
-    zoom(Math.min(graph.zoom(), 1.5));
-  };
+  const scene = byId("scene");
+  const fitAll = startZoom(byId("graph"), scene);
+  let [boxes, links] = [new Map(), []];
 
-  let contents;
-  onView(() => {
-    const { drawn, of, around } = edgesInView();
-    const nodes = nodesOf(drawn, around);
-    const wanted = JSON.stringify([nodes.map((node) => node.gene), drawn.map((edge) => edge.position)]);
-    if (wanted !== contents) {
-      contents = wanted;
-      const positions = layOut(nodes, drawn, graph);
-      graph.elements().remove();
-      graph.add([...nodes.map((node, k) => ({ data: node, position: positions[k] })), ...drawn.map(edgeElement)]);
-      fitAll();
+  function place(moved = links) {
+    const all = [...boxes.values()];
+    for (const box of all) box.shape.setAttribute("transform", `translate(${box.x} ${box.y})`);
+    for (const link of moved) {
+      const { edge, shape } = link;
+      const points = route(link, all, Math.ceil(6000 / links.length));
+      show(shape, edgeShape(points, effectOf(edge), 0.8 + 1.4 * Math.max(edge.score / topScore, 0), edge.prior === "new"));
     }
-    graph.elements().removeClass("faded chosen");
-    if (view.gene != null) {
-      const chosen = graph.getElementById(String(view.gene)).addClass("chosen");
-      graph.elements().difference(chosen.closedNeighborhood()).addClass("faded");
-    }
-    const some = drawn.length < of ? `The best ${whole(drawn.length)} of ` : "";
-    const atLeast = !around && data.complete < data.scored && passes(edges[data.complete - 1]) ? "at least " : "";
-    show("drawn", `${some}${atLeast}${counted(of, "edge")}${around ? ` of ${genes[view.gene]}` : ""}`);
+  }
+
+  const dragging = d3.drag().clickDistance(4).on("drag", ({ x, y, subject: box }) => {
+    Object.assign(box, { x, y });
+    place(links.filter(({ source, target }) => source === box || target === box));
   });
 
-  graph.on("tap", ({ target }) => change({ gene: target === graph || target.isEdge() ? null : target.data("gene") }));
-  graph.on("mouseover mouseout", "node", ({ type }) => (container.style.cursor = type === "mouseover" ? "pointer" : ""));
-  graph.on("resize", fitAll);
-  // The wheel scrolls the page until the reader clicks in the network.
-  container.addEventListener("pointerdown", () => graph.userZoomingEnabled(true));
-  container.addEventListener("mouseleave", () => graph.userZoomingEnabled(false));
-  byId("zoom-in").onclick = () => zoom(graph.zoom() * 1.4);
-  byId("zoom-out").onclick = () => zoom(graph.zoom() / 1.4);
-  byId("zoom-all").onclick = fitAll;
-  byId("picture").onclick = () => html("a", { download: "network.png", href: graph.png({ full: true, bg: "white", maxWidth: 3000, maxHeight: 3000 }) }).click();
-  return graph;
+  function draw(drawn, narrowed) {
+    boxes = d3.index(boxesOf(drawn, narrowed, boxes), (box) => box.gene);
+    const pairs = new Set(drawn.map((edge) => `${edge.regulator} ${edge.target}`));
+    links = drawn.map((edge) => {
+      const shift = pairs.has(`${edge.target} ${edge.regulator}`) ? 10 : 0;
+      return { edge, shift, source: boxes.get(edge.regulator), target: boxes.get(edge.target), shape: svg("g", { class: "edge" }) };
+    });
+    for (const link of links) d3.select(link.shape).datum(link.edge);
+    for (const box of boxes.values()) d3.select((box.shape = nodeShape(box))).datum(box).call(dragging);
+    layOut([...boxes.values()], links);
+    // An edge that finds no way round a gene is seen to cross over it.
+    show(scene, d3.map(boxes.values(), (box) => box.shape), links.map((link) => link.shape));
+    place();
+    fitAll();
+  }
+
+  function highlight(gene) {
+    const own = new Set(links.filter(({ edge }) => edge.regulator === gene || edge.target === gene));
+    const near = new Set([...own].flatMap(({ source, target }) => [source, target]));
+    for (const link of links) link.shape.classList.toggle("faded", own.size > 0 && !own.has(link));
+    for (const box of boxes.values()) {
+      box.shape.classList.toggle("faded", own.size > 0 && !near.has(box));
+      box.shape.classList.toggle("chosen", box.gene === gene);
+    }
+  }
+
+  show("network-key", networkKey());
+  show("network-saving", saveButtons("network", byId("network-picture"), () => savedEdges(selection().kept)));
+  onView(SELECTING, () => {
+    const { kept, narrowed, words } = selection();
+    const drawn = kept.slice(0, MOST_DRAWN);
+    if (drawn.length !== links.length || drawn.some((edge, k) => edge !== links[k].edge)) draw(drawn, narrowed);
+    highlight(view.gene);
+    show("drawn", drawn.length < kept.length ? `The best ${whole(drawn.length)} of ${words}` : words);
+    show("vacancy", !drawn.length && vacancy(words)).hidden = drawn.length > 0;
+  });
 }
