@@ -5,6 +5,9 @@ from .data.dataset import Dataset as Dataset
 from .data.dataset import Series as Series
 from .data.dataset import SteadyState as SteadyState
 from .data.inputs import Profile as Profile
+from .data.inputs import Tie as Tie
+from .data.rivals import gain as gain
+from .data.rivals import mean_courses as mean_courses
 from .data.units import Scaling as Scaling
 from .data.units import Units as Units
 from .data.units import filled as filled

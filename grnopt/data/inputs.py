@@ -2,8 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+
+
+class Tie(NamedTuple):
+    """A profile suits a `gene` that begins at this `start`, and grows as that `power` of another start."""
+
+    gene: str
+    start: float
+    power: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +26,7 @@ class Profile:
     times: np.ndarray
     values: np.ndarray
     estimated: bool = False
+    tie: Tie | None = None
 
     def __call__(self, times: np.ndarray) -> np.ndarray:
         if self.estimated:
@@ -30,9 +40,9 @@ class Profile:
 
     @classmethod
     def average(cls, profiles: Sequence["Profile"]) -> "Profile":
-        """The mean of estimated profiles."""
+        """The mean of estimated profiles that have one tie, or none."""
         times = np.unique(np.concatenate([profile.times for profile in profiles]))
-        return cls(times, np.mean([profile(times) for profile in profiles], axis=0), estimated=True)
+        return cls(times, np.mean([profile(times) for profile in profiles], axis=0), True, profiles[0].tie)
 
     @property
     def corners(self) -> np.ndarray:

@@ -111,6 +111,16 @@ class Experiment:
         )
         return experiment._with_inputs(given, sizes, inputs, rounded(held / sizes)) if given else experiment
 
+    def with_inputs(self, inputs: Mapping[str, tuple[Profile, ...]]) -> "Experiment":
+        """More inputs, which bend only at the samples. A steady state has the mean of their first values."""
+        sizes = np.array([max(np.abs(p.values).max() for p in row) or 1.0 for row in inputs.values()])
+        scaled = [
+            [replace(_divided(p, size), times=self.units.scaled_time(p.times)) for p in row]
+            for row, size in zip(inputs.values(), sizes, strict=True)
+        ]
+        held = np.tile([np.mean([p.values[0] for p in row]) for row in scaled], (len(self.resting), 1))
+        return self._with_inputs(inputs, sizes, scaled, held)
+
     def _with_inputs(
         self,
         given: Mapping[str, tuple[Profile, ...]],
@@ -146,7 +156,7 @@ class Experiment:
         joined: dict = {name: np.concatenate([getattr(self, name), a], -1) for name, a in columns.items()}
         return replace(
             self,
-            inputs=given,
+            inputs={**self.inputs, **given},
             units=Units(self.units.time, np.r_[self.units.levels, sizes]),
             profiles=self.profiles.followed_by(Profiles.of_inputs(timeline, scaled)),
             **joined,

@@ -1,6 +1,6 @@
 """The problem of fitting a model's parameters, on given edges, to an experiment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from itertools import accumulate
@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from grnopt.data.inputs import Profile
 from grnopt.data.units import Units
 from grnopt.engine.experiment import Experiment
 from grnopt.engine.law import START, STIMULUS, rate_law
@@ -202,6 +203,11 @@ class Fitting:
         turn(space, layout, self.model, signs)
         carry_over(space, layout, self.space, self.layout)
         return replace(self, layout=layout, space=space)
+
+    def with_inputs(self, inputs: Mapping[str, tuple[Profile, ...]]) -> Self:
+        """More inputs for edges to read, each with a profile for each series, at its times and in its units."""
+        experiment = self.experiment.with_inputs(inputs)
+        return replace(self, experiment=experiment, layout=replace(self.layout, nodes=experiment.nodes))
 
     def select(self, targets: np.ndarray) -> Self:
         """The problem of the targets at these increasing positions, with other genes read from the data."""

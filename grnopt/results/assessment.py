@@ -25,7 +25,13 @@ def network_of(fit: Fit) -> Network:
     names = np.array(system.nodes, dtype=object)
     ends = {"regulator": names[system.edge_regulator], "target": names[system.targets[system.edge_target]]}
     edges = pd.DataFrame(ends | {"score": strength, "sign": sign})
-    edges = edges[~system.is_self_edge & (strength > 0) & ~fit.failed[system.edge_target]]
+    causes = [name for name, profiles in fitting.experiment.inputs.items() if profiles[0].tie]
+    edges = edges[
+        ~edges.regulator.isin(causes)
+        & ~system.is_self_edge
+        & (strength > 0)
+        & ~fit.failed[system.edge_target]
+    ]
     return ranked(edges.assign(score=edges.score / edges.score.max()))
 
 

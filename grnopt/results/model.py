@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.inputs import ABSENT, Profile
+from grnopt.data.rivals import gain
 from grnopt.engine.conversion import parameter_table, user_system
 from grnopt.engine.fit import Fit
 from grnopt.engine.profiles import Profiles, corners
@@ -89,6 +90,18 @@ class FittedModel:
             times=tuple(self.times[row] for row in rows),
             inputs={name: tuple(profiles[row] for row in rows) for name, profiles in self.inputs.items()},
         )
+
+    def retied(self, start: np.ndarray) -> "FittedModel":
+        """The profiles that are tied to a gene's start, as they are for `start[series, gene]`."""
+        index, inputs = {gene: column for column, gene in enumerate(self.genes)}, dict(self.inputs)
+
+        def moved(profile: Profile, levels: np.ndarray) -> Profile:
+            if not (tie := profile.tie) or np.isnan(level := levels[index[tie.gene]]):
+                return profile
+            factor = gain(level, np.array(tie.start), self.top[index[tie.gene]]) ** tie.power
+            return replace(profile, values=profile.values * factor, tie=tie._replace(start=level))
+
+        return replace(self, inputs={name: tuple(map(moved, own, start)) for name, own in inputs.items()})
 
     def floored(self, nodes: Iterable[int]) -> "FittedModel":
         """A positive model in which these nodes, being pushed down, stop at the level of a knockout."""

@@ -141,7 +141,7 @@ def _origin(model: FittedModel, training: Dataset, series: Series) -> int:
 
 def _predicted(model: FittedModel, series: Series, past: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The series' levels after `past[time, gene]`, under its own inputs and the usual estimated ones."""
-    origin, new = len(past) - 1, averaged(model)
+    origin, new = len(past) - 1, averaged(model).retied(past[:1])
     if model.system.law.positive:
         past = np.maximum(past, model.system.knocked_out[: len(model.genes)])
     conditions = replace(

@@ -1,6 +1,7 @@
 """Least squares, and the stages that take a fit further by it."""
 
 from grnopt import Part, hookimpl
+from grnopt_lsq.causes import Causes
 from grnopt_lsq.coupled import Coupled
 from grnopt_lsq.ensemble import Ensemble
 from grnopt_lsq.mutants import MutantEdges
@@ -12,4 +13,4 @@ GRNOPT_INTERFACE = 1
 
 @hookimpl
 def grnopt_parts() -> list[type[Part]]:
-    return [LeastSquares, MutantEdges, Shrinkage, Coupled, Ensemble]
+    return [LeastSquares, MutantEdges, Shrinkage, Causes, Coupled, Ensemble]

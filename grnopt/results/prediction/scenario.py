@@ -123,7 +123,11 @@ class Scenario:
         start[:, genes] = levels / np.where(shares > 0, shares, 1)[:, genes]
         if not model.shared_proteins:
             protein[:, genes] = levels
-        return replace(model, conditions=replace(conditions, start=start, protein_start=protein))
+        given = np.full_like(start, np.nan)
+        given[:, genes] = levels
+        return replace(
+            model.retied(given), conditions=replace(conditions, start=start, protein_start=protein)
+        )
 
     def _stimulated(self, model: FittedModel, names: Names) -> FittedModel:
         model = replace(model, stimulus=self._window(model))
@@ -190,6 +194,7 @@ def averaged(model: FittedModel) -> FittedModel:
     rows = range(len(model.times))
     untreated = [row for row in rows if not any(profiles[row].values.any() for profiles in given)]
     inputs: dict[str, tuple[Profile, ...]] = dict.fromkeys(model.inputs, (ABSENT,))
+    model = model.retied(start.repeat(len(rows), axis=0))
     for name in estimated:
         inputs[name] = (Profile.average([model.inputs[name][row] for row in untreated or rows]),)
     average = Conditions((NEW,), start, protein, stimulus, np.ones_like(start))
