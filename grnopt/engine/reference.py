@@ -19,7 +19,7 @@ MOST_STEPS = 20_000
 #: stiff, and goes on with sparse BDF.
 WIDEST_BAND, PATIENCE = 64, 600
 #: Among more targets than this, some gene is always at a kink of its rate law, and LSODA would shorten every
-#: gene's steps for it. RK45 bounds the mean error, to this tolerance.
+#: gene's steps for it. RK45 bounds the mean error, to this tolerance. A wide system's courses add up.
 CROWD, CROWD_TOLERANCE = 500, 1e-6
 
 
@@ -153,9 +153,10 @@ class _Solver:
         wide = self.form == "coupled" and alive.shape[1] > WIDEST_BAND
         band = alive.shape[1] - 1 if self.form == "coupled" and not wide else 0
         state = np.where(alive, self.state[courses], 0.0)
-        tolerance = max(self.tolerance, CROWD_TOLERANCE * (self.size > CROWD))
+        crowded = self.size * (len(courses) if wide else 1) > CROWD
+        tolerance = max(self.tolerance, CROWD_TOLERANCE * crowded)
         limits = {"rtol": tolerance, "atol": tolerance / (1 if self.logarithmic else 100)}
-        method = RK45 if self.size > CROWD else partial(LSODA, lband=band, uband=band)
+        method = RK45 if crowded else partial(LSODA, lband=band, uband=band)
         solver = method(slope, begin, state.ravel(), 1.0, **limits)
         samples = np.flatnonzero(np.isin(timeline.sample_piece, pieces) & (timeline.sample_share >= begin))
         samples = samples[np.argsort(timeline.sample_share[samples], kind="stable")]

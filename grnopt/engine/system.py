@@ -1,7 +1,7 @@
 """A system of ODEs with all its values, and the conditions under which it runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal
 
@@ -64,6 +64,10 @@ class System:
     units: Units
     inputs: tuple[str, ...] = ()
     bottom: np.ndarray | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        # What is cached holds generated code, which cannot be pickled.
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
 
     @property
     def genes(self) -> tuple[str, ...]:
