@@ -18,7 +18,7 @@ def suggest(
     count: Annotated[int, Option("-n", "--count", metavar="N", help="How many knockouts to rank.")] = 5,
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every edge.")] = False,
 ) -> None:
-    """Rank the knockouts that would settle the most doubt about the network."""
+    """Rank the knockouts that would tell the most about the network."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         table = grnopt.load(folder).suggest(count)
     if as_json:
@@ -26,13 +26,13 @@ def suggest(
         edges = [[dict(zip(keys, edge, strict=True)) for edge in edges] for edges in table.edges]
         echo(json.dumps(table.assign(edges=edges).to_dict("records")))
     elif table.empty:
-        show("No knockout is left that would settle any doubt.")
+        show("No knockout is left that would decide an edge.")
     else:
         rows = [
             (rank, row.gene, f"{row.bits:.2f}", _listed(row.edges))
             for rank, row in enumerate(table.itertuples(), 1)
         ]
-        show_table(["", "knock out", "bits of doubt", "edges it would decide (probability now)"], rows)
+        show_table(["", "knock out", "bits", "edges it would decide (probability now)"], rows)
         show("\nBits are the entropy of a gene's edges: one bit is one edge at even odds.")
         show("Measure each mutant at rest, and add the table to `grnopt infer` with --knockouts.")
     for warning in table.attrs["warnings"]:

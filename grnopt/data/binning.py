@@ -1,7 +1,6 @@
 """Samples that are far denser than the genes' changes: how much denser, and their bins."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 

@@ -19,7 +19,7 @@ FLOOR = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """Its `courses` are the data's series. `interval` is the usual time step.
+    """Its `courses` are the data's series. `interval` is a step of time that follows the genes' courses.
 
     Its nodes are the `genes`, then the `inputs`, which have a profile for each series, as it was given.
     `observed` and `weights` are `[sample, node]`, and 0 at gaps: the series' samples, then the steady states.
@@ -53,8 +53,8 @@ class Experiment:
         units = Units.of(data, scaling)
         given = {name: tuple(part.inputs.get(name, ABSENT) for part in data.series) for name in data.inputs}
         sizes = np.ones(len(given)) if scaling == "none" else input_sizes(data)
+        interval = Units.of(data).time if scaling == "none" else 1.0
         data = units.scaled(data)
-        interval = float(np.median(np.concatenate([np.diff(part.times) for part in data.series])))
         courses = data.series
         window = drive.stimulus and tuple(map(float, units.scaled_time(np.array(drive.stimulus))))
         windows: list = [window] * len(courses)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grnopt.data.inputs import Profile
+from grnopt.data.inputs import Profile, Tie
 from grnopt.data.spreadsheet import read_table, write_table
 from grnopt.data.units import Units
 from grnopt.engine.conversion import bottoms
@@ -28,6 +28,7 @@ KEYS = {
     "genes": ["gene"],
     "inputs": ["regulator"],
     "profiles": ["regulator", "series", "time"],
+    "ties": ["regulator", "series", "gene"],
     "edges": ["target", "regulator"],
     "times": ["series", "time"],
     "conditions": ["series", "gene"],
@@ -68,6 +69,13 @@ def write_model(model: FittedModel, folder: Path) -> dict[str, Any]:
             for label, profile in zip(series, profiles, strict=True)
             for time, value in zip(profile.times, profile.values, strict=True)
         ]
+    if ties := [
+        {"regulator": name, "series": label, **profile.tie._asdict()}
+        for name, profiles in model.inputs.items()
+        for label, profile in zip(series, profiles, strict=True)
+        if profile.tie
+    ]:
+        tables["ties"] = ties
     (folder / "model").mkdir()
     frames = {name: pd.DataFrame(table) for name, table in tables.items()} | _ensemble_tables(model)
     for name, table in frames.items():
@@ -142,14 +150,7 @@ class _Stored:
         given = self.table("conditions").set_index(["series", "gene"])
         given = given.loc[pd.MultiIndex.from_product([series, system.genes])]
         arrays = (given[name].to_numpy(float).reshape(len(series), -1) for name in CONDITIONS)
-        profiles = {
-            key: Profile(
-                rows["time"].to_numpy(float), rows["value"].to_numpy(float), bool(rows["estimated"].all())
-            )
-            for key, rows in (
-                self.table("profiles").groupby(["regulator", "series"]) if system.inputs else ()
-            )
-        }
+        profiles = self.profiles() if system.inputs else {}
         return FittedModel(
             system,
             Conditions(tuple(series), *arrays),
@@ -161,6 +162,18 @@ class _Stored:
             inputs={name: tuple(profiles[name, label] for label in series) for name in system.inputs},
             solvers=tuple(record.get("solvers", ())),
         )
+
+    def profiles(self) -> dict[Any, Profile]:
+        """By input and series."""
+        ties, table = {}, self.table("profiles")
+        if "ties" in self.record["rows"]:
+            rows = self.table("ties")[["regulator", "series", *Tie._fields]].to_numpy()
+            ties = {(name, series): Tie(*tie) for name, series, *tie in rows}
+        times, values, estimated = table[["time", "value", "estimated"]].to_numpy(float).T
+        return {
+            key: Profile(times[rows], values[rows], bool(estimated[rows].all()), ties.get(key))
+            for key, rows in table.groupby(["regulator", "series"]).indices.items()
+        }
 
     def system(self, law: RateLaw, genes: pd.DataFrame) -> System:
         if "bottom" not in genes:  # Format 1

@@ -99,7 +99,11 @@ class _Writer:
             self.species(identifiers[g], g, value) for g, value in zip(system.genes, start, strict=True)
         ]
         acting = self.proteins(levels) if system.lag > 0 else levels
-        acting = [*map(name, acting), *(self.input(identifiers[label], label) for label in system.inputs)]
+        inputs = enumerate(system.inputs, len(levels))
+        acting = [
+            *map(name, acting),
+            *(self.input(identifiers[label], label, node) for node, label in inputs),
+        ]
 
         # COPASI leaves a species with no rule out of its results.
         for gene in np.setdiff1d(np.arange(len(levels)), system.targets[shares[system.targets] > 0]):
@@ -128,7 +132,7 @@ class _Writer:
                 rate = apply("max", rate, _divided(left, -self.briefest))
             self.rule(levels[gene], rate)
 
-    def input(self, identifier: str, label: str) -> str:
+    def input(self, identifier: str, label: str, node: int) -> str:
         """A parameter that events set or, if it was estimated, a rule. Returns it as edges read it."""
         profile, begin = self.fitted.inputs[label][0], self.fitted.times[0][:1]
         knots = np.r_[begin, profile.corners[profile.corners > begin]]
@@ -158,7 +162,7 @@ class _Writer:
                 "</listOfEventAssignments></event>"
                 for time, value in zip(times[1:], values[1:], strict=True)
             ]
-        floor = self.system.lowest[self.system.nodes.index(label)]
+        floor = self.system.lowest[node]
         return apply("max", name(identifier), number(floor)) if floor > -np.inf else name(identifier)
 
     def proteins(self, levels: list[str]) -> list[str]:

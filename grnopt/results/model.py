@@ -151,9 +151,11 @@ class FittedModel:
         return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()})
 
     def input_table(self) -> pd.DataFrame:
-        """series, time, input, value: straight lines between the rows draw each profile."""
+        """series, time, input, value: straight lines draw each profile, but those tied to one gene."""
         rows = []
         for name, profiles in self.inputs.items():
+            if profiles[0].tie:
+                continue
             for series, times, profile in zip(self.conditions.names, self.times, profiles, strict=True):
                 knots = np.union1d(times[[0, -1]], np.clip(profile.corners, times[0], times[-1]))
                 ends = np.column_stack([knots[:-1], knots[1:]]).ravel()
@@ -167,11 +169,12 @@ class FittedModel:
         Its other regulators stay at their mean starting levels, and the user's other inputs at 0.
         """
         system, count = self.system, len(self.genes)
-        usual = np.zeros(len(system.nodes))
+        usual, position = np.zeros(len(system.nodes)), {name: k for k, name in enumerate(system.nodes)}
         usual[:count] = self.conditions.start.mean(axis=0)
         for name in self.estimated:
-            usual[system.nodes.index(name)] = np.mean([p.values.mean() for p in self.inputs[name]])
-        edges = np.flatnonzero(system.edge_regulator >= count)
+            usual[position[name]] = np.mean([p.values.mean() for p in self.inputs[name]])
+        shown = [count + k for k, name in enumerate(system.inputs) if not self.inputs[name][0].tie]
+        edges = np.flatnonzero(np.isin(system.edge_regulator, shown))
         sources, names = system.edge_regulator[edges], np.array(system.nodes, dtype=object)
         # Squares put more of the doses where a response rises.
         dose = np.linspace(0, 1, doses)[:, None] ** 2 * system.top[sources]

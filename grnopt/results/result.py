@@ -124,17 +124,19 @@ class ResultData:
         return cautioned(table, staged, names, interventions, self.findings.warnings)
 
     def suggest(self, count: int = 5) -> pd.DataFrame:
-        """The knockouts to do next, best first: each `gene`, the `bits` of doubt that it should settle, and
+        """The knockouts to do next, best first: each `gene`, the `bits` of entropy that it should settle, and
         the `edges` that it would decide, as (regulator, target, probability).
         """
         if not (isinstance(count, Integral) and count >= 1):
             raise InputError(f"--count is {count!r}. Give a whole number from 1 up.")
         if not self.run.get("probabilities"):
             raise InputError(
-                "Doubt is measured from edge probabilities, and this result has only ranks. "
+                "Knockouts are ranked by edge probabilities, and this result has only ranks. "
                 "Run again with the default method, and without --network."
             )
-        table = suggest(self.network, self.run.get("knocked_out", ()), count)
+        table = suggest(
+            self.network, [*self.run.get("knocked_out", ()), *self.run.get("input_names", ())], count
+        )
         for warning in table.attrs["warnings"]:
             warn(warning, stacklevel=2)
         return table

@@ -32,6 +32,12 @@ def fit_of(
     data = varying(data)[0]
     if (data.genes, tuple(series.name for series in data.series)) != (system.genes, conditions.names):
         raise InputError("The data's genes or series differ from the result's. Read it as the run did.")
+    inputs = [
+        {name: own[row] for name, own in result.model.inputs.items()} for row in range(len(data.series))
+    ]
+    data = replace(
+        data, series=tuple(replace(s, inputs=own) for s, own in zip(data.series, inputs, strict=True))
+    )
 
     def used(kind: str) -> dict[str, Any]:
         return next(entry for entry in result.run["parts"] if entry["kind"] == kind)
@@ -52,13 +58,13 @@ def fit_of(
     )
 
     # Converting from units of reciprocal size undoes the conversion to the user's.
-    units = fitting.experiment.units
-    back = Units(system.units.time / units.time, system.units.levels / units.levels)
+    units, order = fitting.experiment.units, [fitting.nodes.index(node) for node in system.nodes]
+    back = Units(system.units.time / units.time, system.units.levels / units.levels[order])
     scaled = replace(result.model, system=in_user_units(replace(system, units=back), model))
     values = fitting.values.copy()
     given = fitting.layout.look_up(scaled.parameters)
     values[~np.isnan(given)] = given[~np.isnan(given)]
     for name, table in (("start", conditions.start), ("stimulus", conditions.stimulus * units.time)):
-        known = (table / units.levels)[:, system.targets].ravel()
+        known = (table[:, system.targets] / units.levels[system.targets]).ravel()
         values[fitting.rows(name)] = known
     return Fit.of(fitting.with_values(values))

@@ -18,6 +18,10 @@ class Correlation(Screen):
     """Pearson correlation of each regulator with each target's next sample."""
 
     name = "correlation"
+    procedure = (
+        "Edges were ranked by the absolute Pearson correlation of the regulator with the target, at a lag of "
+        "{lag} sample(s), pooled over the series."
+    )
 
     lag: int = option(1, "Samples by which the target follows.", ge=0)
     edges: int = option(1_000_000, ABOUT_EDGES, ge=1)

@@ -24,6 +24,10 @@ class Forest(Screen):
     """Random forests on decay-corrected differences (the dynGENIE3 method)."""
 
     name = "forest"
+    procedure = (
+        "Edges were ranked by their importance in random forests of {trees} trees, which predicted each "
+        "target's decay-corrected rate of change from its candidate regulators."
+    )
     citation = "Huynh-Thu and Geurts 2018, Scientific Reports 8:3384"
 
     trees: int = option(1000, "Trees in each target's forest.", ge=1)

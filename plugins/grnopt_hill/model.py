@@ -22,6 +22,10 @@ class Hill(Model):
     """Saturating activation and repression, summed over regulators, with basal synthesis and decay."""
 
     name = "hill"
+    procedure = (
+        "Each gene was modelled by an ordinary differential equation with basal synthesis, a sum of Hill "
+        "functions of its regulators, and first-order decay."
+    )
 
     # The bounds suit levels that peak at 1, and time in sampling intervals. These stretch them to others.
     lowest_peak: float = option(1.0, "the peak level of the weakest gene, in the search's units", gt=0)

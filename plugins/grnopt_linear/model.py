@@ -17,6 +17,10 @@ class Linear(Model):
     """Each regulator adds or takes in proportion to its level."""
 
     name = "linear"
+    procedure = (
+        "Each gene was modelled by an ordinary differential equation that is linear in its regulators, with "
+        "basal synthesis and first-order decay."
+    )
     gene_parameters = (
         Parameter("basal", -10, 10, guess=0.1, spread=2),
         Parameter("decay", 1e-3, 10, log=True, guess=0.3),

@@ -6,7 +6,7 @@ other series' mean course m, at a rate r, scaled to the gene's start x0:
     cause(t) = (m(t) + m'(t) / r) * (x0 / m(0))^power
 
 A power above 0 lets a strain, a cell or a probe keep its own level. No series enters its own profile, so the
-fit weighs the cause against the regulators as a prediction would (stacking: Wolpert 1992, Neural Networks 5:241).
+fit weighs the cause against the regulators as a prediction would (stacking: Wolpert 1992).
 """
 
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from grnopt import (
     Dataset,
     Findings,
     Fit,
+    Fitting,
     Misfit,
     Profile,
     Stage,
@@ -34,7 +35,7 @@ CAUSE = "cause of {}"
 LEAST_SERIES = 3
 POWERS = np.linspace(0, 1, 5)
 #: The rate at which a gene follows its cause, in scaled time.
-RATE = 1.5
+RATE = 1.0
 #: A cause is tried where the mean course leaves less than these multiples of a flat line's and the fit's
 #: squared errors. The fit's are flattered, since it has seen the series.
 OF_FLAT, OF_FIT = 0.8, 2.0
@@ -45,6 +46,7 @@ class Causes(Stage):
     """Give a gene an unmeasured cause where that predicts each series better than its regulators alone."""
 
     name = "causes"
+    citation = "Wolpert 1992, Neural Networks 5:241"
     procedure = (
         "Where the other series' mean course predicted a gene better than its regulators alone, by the "
         "Bayesian information criterion, that course entered its equation as an unmeasured input."
@@ -54,55 +56,55 @@ class Causes(Stage):
         fitting, data = fit.fitting, context.data
         # Under the user's inputs, series differ by design, and a new schedule has no mean course.
         treated = any(not profile.estimated for part in data.series for profile in part.inputs.values())
-        if len(data.series) < LEAST_SERIES or treated or context.knowledge.network is not None:
+        given = treated or context.knowledge.network is not None
+        if len(data.series) < LEAST_SERIES or given or not is_refinable(fitting):
             return fit
-        if not is_refinable(fitting):
-            return fit
-        data, series = data.linear().select(fitting.targets), fitting.sample_series >= 0
-        trial, courses = fitting.trial(), mean_courses(data, data.series)
-        weights, observed = trial.weights[series], trial.observed[series]
-        level = np.average(observed, axis=0, weights=weights + 1e-12)
-        powers, rival = _powers(data, courses, weights)
-        flat = (weights * (observed - level) ** 2).sum(axis=0)
-        misfit = Misfit.of(fitting)
-        scale = (np.fmax.reduce(np.abs(data.samples)) / np.abs(trial.observed).max(axis=0)) ** 2
-        bar = np.minimum(OF_FLAT * flat, OF_FIT * (misfit.errors[series] ** 2).sum(axis=0))
-        tried = np.flatnonzero(rival < bar * scale)
+        data = data.linear().select(fitting.targets)
+        courses, misfit = mean_courses(data, data.series), Misfit.of(fitting)
+        powers, tried = _promising(fitting, misfit, data, courses)
         if not len(tried):
             return fit
 
         causes = _causes(data, courses, powers, tried)
         edges = pd.DataFrame({"regulator": list(causes), "target": np.array(data.genes)[tried], "sign": 1})
         wider = fitting.with_inputs(causes).rewired(pd.concat([fitting.edges, edges])).select(tried)
-        wider, _ = shrunk(wider, misfit.noise.select(tried), context)
-        noise = Misfit.of(wider).noise
-        wider, loss = shrunk(wider, noise, context)
-        _, without = shrunk(fitting.select(tried), noise, context, steps=0)
-        kept = np.flatnonzero(without - loss > edge_price((weights[:, tried] > 0).sum(axis=0)))
+        # The first descent takes the missing cause for noise.
+        wider, _ = shrunk(wider, misfit.select(tried), context)
+        wider, loss = shrunk(wider, misfit := Misfit.of(wider), context)
+        _, without = shrunk(fitting.select(tried), misfit, context)
+        kept = np.flatnonzero(without - loss > edge_price((wider.trial().weights > 0).sum(axis=0)))
         if not len(kept):
             return fit
+
         edges = edges.iloc[kept]
         fitting = fitting.with_inputs({name: causes[name] for name in edges.regulator})
         fitting = fitting.rewired(pd.concat([fitting.edges, edges])).joined([wider.select(kept)])
         note = (
-            f"{len(kept):,} of {len(data.genes):,} genes repeat a course in every series that their regulators "
-            "do not explain. In the model, each has an unmeasured cause."
+            f"Genes that repeat a course in every series which their regulators do not explain: {len(kept):,} "
+            f"of {len(data.genes):,}. In the model, each has an unmeasured cause."
         )
         return fit.at(fitting).noting(Findings((note,)))
 
 
-def _powers(data: Dataset, courses: list[np.ndarray], weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each gene's best power, and the squared errors that it leaves. They are NaN if a series has no course."""
-    top, observed = np.fmax.reduce(np.abs(data.samples)), np.vstack([part.levels for part in data.series])
+def _promising(
+    fitting: Fitting, misfit: Misfit, data: Dataset, courses: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each target's best power, and the positions of those that the scaled mean course predicts well."""
+    trial, series, top = fitting.trial(), fitting.sample_series >= 0, np.fmax.reduce(np.abs(data.samples))
+    weights, observed = trial.weights[series], np.nan_to_num(data.samples[series])
+
+    def squares(levels: np.ndarray) -> np.ndarray:
+        return (weights * ((levels - observed) / top) ** 2).sum(axis=0)
+
     gains = [gain(part.levels[0], course[0], top) for part, course in zip(data.series, courses, strict=True)]
-    gains = np.nan_to_num(gains, nan=1.0).repeat(list(map(len, courses)), axis=0)
+    scale, mean = np.nan_to_num(gains, nan=1.0)[fitting.sample_series[series]], np.vstack(courses)
     # A series' first sample sets its gain, and so tests nothing.
-    counted = weights * np.concatenate([np.arange(len(course)) > 0 for course in courses])[:, None]
-    mean = np.vstack(courses)
-    errors = np.array(
-        [(counted * (mean * gains**p - np.nan_to_num(observed)) ** 2).sum(axis=0) for p in POWERS]
-    )
-    return POWERS[errors.argmin(axis=0)], errors.min(axis=0)
+    first = np.diff(fitting.sample_series[series], prepend=-1)[:, None] > 0
+    errors = np.array([squares(np.where(first, observed, mean * scale**power)) for power in POWERS])
+    flat = squares(np.average(observed, axis=0, weights=weights + 1e-12))
+    fitted = (misfit.errors[series] ** 2).sum(axis=0) / (trial.observed**2).max(axis=0)
+    promising = errors.min(axis=0) < np.minimum(OF_FLAT * flat, OF_FIT * fitted)
+    return POWERS[errors.argmin(axis=0)], np.flatnonzero(promising & np.isfinite(mean).all(axis=0))
 
 
 def _causes(

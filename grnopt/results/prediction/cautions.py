@@ -44,7 +44,7 @@ def _notes(staged: Staged, names: Names, interventions: Interventions) -> Iterat
         changed.update(nodes := names.nodes(name, option))
         if acting.isdisjoint(nodes):
             yield f'"{name}" regulates no gene in the fitted model, so changing it changes no other.'
-    if held := [name for name in names.model.estimated if name in acting - changed]:
+    if held := sorted(acting.intersection(names.model.estimated) - changed):
         yield (
             f"Estimated from the data and held as given, whatever else changes: {quoted(held)}. "
             "Effects that pass through these are not predicted."

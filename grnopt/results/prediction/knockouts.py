@@ -77,7 +77,7 @@ def knockout_effects(
 
 def _nodes_by_regulator(model: FittedModel) -> dict[str, list[str]]:
     """What a knockout of each regulator takes away: its gene, its activity, or the user's input."""
-    nodes, estimated = {gene: [gene] for gene in model.genes}, model.estimated
+    nodes, estimated = {gene: [gene] for gene in model.genes}, set(model.estimated)
     for name in model.inputs:
         regulator = name.removesuffix(ACTIVITY.format("")) if name in estimated else name
         if name != regulator or name not in estimated:

@@ -54,7 +54,7 @@ class Scenario:
         model = self._stimulated(self._started(_scheduled(plain, schedules), names), names)
         if self.interventions.named:
             return Staged(self.interventions.applied(model, names), model, wanted, schedules, warnings)
-        untreated = {name: (ABSENT,) * len(wanted) for name in plain.inputs if name not in plain.estimated}
+        untreated = dict.fromkeys(plain.inputs.keys() - set(plain.estimated), (ABSENT,) * len(wanted))
         control = replace(plain, stimulus=None, inputs={**plain.inputs, **untreated})
         return Staged(model, control, wanted, schedules, warnings)
 
@@ -187,7 +187,7 @@ def averaged(model: FittedModel) -> FittedModel:
 
     An estimated input has its mean course in the series that got none of those, or else in all.
     """
-    conditions, estimated = model.conditions, model.estimated
+    conditions, estimated = model.conditions, set(model.estimated)
     arrays = (conditions.start, conditions.protein_start, conditions.stimulus)
     start, protein, stimulus = (array.mean(axis=0, keepdims=True) for array in arrays)
     given = [profiles for name, profiles in model.inputs.items() if name not in estimated]
@@ -228,7 +228,7 @@ def _scheduled(model: FittedModel, schedules: Mapping[str, Mapping[str, Profile]
     """An input that a schedule lacks is 0, unless it was estimated."""
     if not schedules:
         return model
-    estimated = model.estimated
+    estimated = set(model.estimated)
     inputs = {
         name: tuple(
             schedules[series].get(name, profile if name in estimated else ABSENT)

@@ -1,6 +1,6 @@
-"""Which knockouts would settle the most doubt about the network.
+"""Which knockouts would tell the most about the network.
 
-An edge's doubt is the entropy of its probability, and a knockout tests the edges out of its gene.
+They are ranked by the entropy of the edges that they test, and a knockout tests the edges out of its gene.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from scipy.special import entr
 
 from grnopt.interfaces.network import Network
 
-#: An edge is listed if it holds at least this many bits, or is its regulator's most doubtful.
+#: An edge is listed if it holds at least this many bits, or is its regulator's most uncertain.
 LISTED = 0.25
 #: An edge of this probability shows that the data says something of the network.
 CONFIDENT = 0.8
@@ -20,7 +20,7 @@ SHUFFLES = 19
 
 
 def suggest(network: Network, done: Sequence[str], count: int) -> pd.DataFrame:
-    """The knockouts that are `done` are not offered. The `attrs` have "warnings", if the order is noise."""
+    """Those that are `done` are not offered. The `attrs` have "warnings", if the order is noise."""
     edges = network[(network.regulator != network.target) & ~network.regulator.isin(done)]
     probability = np.clip(edges.score.to_numpy(float), 0, 1)
     edges = edges.assign(bits=(entr(probability) + entr(1 - probability)) / np.log(2))
@@ -35,7 +35,7 @@ def suggest(network: Network, done: Sequence[str], count: int) -> pd.DataFrame:
 
 
 def _warnings(best: float, bits: np.ndarray, totals: pd.Series) -> list[str]:
-    """Where the data says nothing, every edge keeps its prior doubt, and chance orders the genes."""
+    """Where the data says nothing, every edge keeps its prior probability, and chance orders the genes."""
     rng = np.random.default_rng(0)
     shuffled = (np.bincount(rng.integers(len(totals), size=len(bits)), bits).max() for _ in range(SHUFFLES))
     if best <= 0.5:
