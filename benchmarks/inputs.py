@@ -1,6 +1,6 @@
 """Predict an unseen drug schedule: `python benchmarks/inputs.py`.
 
-A drug drives a cascade of eight genes. The default method sees five schedules, and predicts a sixth from rest.
+A drug drives a cascade of eight genes. The default method sees five schedules, and predicts a sixth.
 """
 
 import numpy as np

@@ -205,7 +205,7 @@ class Fitting:
         return replace(self, layout=layout, space=space)
 
     def with_inputs(self, inputs: Mapping[str, tuple[Profile, ...]]) -> Self:
-        """More inputs for edges to read, each with a profile for each series, at its times and in its units."""
+        """More inputs for edges to read: a profile for each series, at its times, in the user's units."""
         experiment = self.experiment.with_inputs(inputs)
         return replace(self, experiment=experiment, layout=replace(self.layout, nodes=experiment.nodes))
 

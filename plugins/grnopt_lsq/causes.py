@@ -80,7 +80,7 @@ class Causes(Stage):
         fitting = fitting.with_inputs({name: causes[name] for name in edges.regulator})
         fitting = fitting.rewired(pd.concat([fitting.edges, edges])).joined([wider.select(kept)])
         note = (
-            f"Genes that repeat a course in every series which their regulators do not explain: {len(kept):,} "
+            f"Genes whose course repeats in every series, unexplained by their regulators: {len(kept):,} "
             f"of {len(data.genes):,}. In the model, each has an unmeasured cause."
         )
         return fit.at(fitting).noting(Findings((note,)))

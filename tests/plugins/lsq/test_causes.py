@@ -26,7 +26,8 @@ def test_a_new_strain_follows_the_shared_course_at_its_own_level(strains, tmp_pa
     strains[1].save(tmp_path)
     truth = SHAPES * [1.4, 0.7, 1.2]
     table = grnopt.load(tmp_path).simulate(start=dict(zip("abc", truth[0], strict=True)))
-    np.testing.assert_allclose(table.value.to_numpy().reshape(truth.shape), truth, rtol=0.12)
+    misses = (table.value.to_numpy().reshape(truth.shape) - truth) / truth.max(axis=0)
+    assert np.sqrt((misses**2).mean(axis=0)).max() < 0.05
     assert '"cause of a"' in table.attrs["notes"][0]
 
 
