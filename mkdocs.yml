@@ -18,6 +18,7 @@ nav:
       - methods/baselines.md
   - For researchers:
       - plugins.md
+      - stages.md
       - compare.md
       - datasets.md
       - api.md

@@ -1,6 +1,6 @@
 """The method `s-system`, with its defaults and nothing known of the structure.
 
-speed      Kikuchi's system, beside SciPy's least_squares over numbalsoda from a good guess
+speed      Kikuchi's system, beside SciPy's least_squares over numbalsoda, which fits it from a good guess
 clean      exact recovery of published and random systems
 noisy      F1 of the non-zero kinetic orders, with 10% noise
 large      random sparse systems of 30 genes
@@ -126,7 +126,7 @@ def speed():
     times, observed = data.series[0].times, np.log([series.levels for series in data.series])
     model, objective = grnopt.part("model", "s-system", max_rate=20), grnopt.part("objective", "sse")
     fitting = grnopt.pose(data, model, objective, scaling="none")
-    answer = fitting.fixing(h=0).starting_at(truth).space.values[fitting.space.free]
+    answer = fitting.fixing(h=0).starting_at(truth).values[fitting.free]
     answer[: 2 * GENES] = np.log(answer[: 2 * GENES])
     guess = np.concatenate([np.full(2 * GENES, np.log(5)), np.zeros(GENES**2), np.eye(GENES).ravel()])
 
@@ -151,9 +151,23 @@ def speed():
         "log errors, no bounds, 1e-3, early stop": peer(1e-3, ftol=1e-3, xtol=1e-3),
     }
     assert all(np.abs(solve().x - answer).max() < 0.01 for solve in peers.values())
-    seconds = best_seconds(partial(recover, data), *peers.values(), rounds=3)
-    for name, taken in zip(["grnopt", *peers], seconds, strict=True):
-        print(f"{name:40} {taken:.3f} s  {taken / seconds[0]:.1f} times our time")
+
+    # The peer's own work: all 60 parameters from that guess, to the same 0.01, with no choice of orders.
+    def same_fit():
+        relative = grnopt.part("objective", "relative-sse")
+        posed = grnopt.pose(data, model, relative, form="coupled", scaling="none").at(guess)
+        strategy = grnopt.part("strategy", "least-squares", starts=1)
+        return grnopt.minimise(posed.problem, strategy).best
+
+    assert np.abs(same_fit() - answer).max() < 0.01
+    ours = {
+        "grnopt: the peer's fit": same_fit,
+        "grnopt: no guess, orders chosen, checked": partial(recover, data, stages=["none"]),
+        "grnopt: also intervals and an ensemble": partial(recover, data),
+    }
+    seconds = best_seconds(*ours.values(), *peers.values(), rounds=3)
+    for name, taken in zip([*ours, *peers], seconds, strict=True):
+        print(f"{name:42} {taken:.3f} s  {taken / seconds[0]:.1f} times the first")
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ def minimise(
     """
     strategy.check(problem)
     keeper = KEEPER.get()
-    search = _Search(problem, strategy, np.random.default_rng(seed), budget or Budget(), keeper)
+    search = _Loop(problem, strategy, np.random.default_rng(seed), budget or Budget(), keeper)
     paused = resume if isinstance(resume, dict) else None
     if snapshot := keeper.recall(paused) if keeper and resume else paused:
         search.restore(snapshot)
@@ -128,7 +128,7 @@ class _Spent(Exception):
     """Ends a generation that would pass the budget of evaluations, or the run's deadline."""
 
 
-class _Search:
+class _Loop:
     """Implements the `Search` that hooks see."""
 
     def __init__(

@@ -81,7 +81,7 @@ def search(strategy: Strategy, hooks: Sequence[Hook], task: SearchTask) -> Found
 
 
 @dataclass(frozen=True)
-class Solver:
+class Fitter:
     """`budget(searches)` is each one's share of what is left, and `map` runs tasks, which it counts."""
 
     strategy: Strategy

@@ -8,6 +8,7 @@ move different residuals share a probe (Curtis, Powell and Reid 1974, J Inst Mat
 the probes of all parts are one small population. So are the moves at several dampings.
 """
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -32,7 +33,7 @@ class Iterate(NamedTuple):
     damping: np.ndarray
 
 
-class _Columns(NamedTuple):
+class _Variables(NamedTuple):
     """The `variables` that move, and the `part`, `column` within that part, `probe` and `block` of each."""
 
     variables: np.ndarray
@@ -104,8 +105,13 @@ class Posterior:
             np.clip(at.damping * factor, LEAST_DAMPING, MOST_DAMPING),
         )
 
-    def trials(self, positions: np.ndarray, dampings: np.ndarray) -> np.ndarray:
-        """Where each start would go, `[start, trial, variable]`, at `dampings[start, trial, part]`."""
+    def trials(
+        self, positions: np.ndarray, dampings: np.ndarray, lengths: Sequence[float] = (1,)
+    ) -> np.ndarray:
+        """Where each start would go, `[start, trial, variable]`, at `dampings[start, damping, part]`.
+
+        Each move is tried at each of these multiples of its length.
+        """
         problem, (variables, part, column, *_) = self.problem, self.columns
         curvature, gradient = self.normal_equations(positions)
         here, lower, upper = positions[:, variables], problem.lower[variables], problem.upper[variables]
@@ -121,7 +127,8 @@ class Posterior:
         damped = np.repeat(curvature[:, None], dampings.shape[1], axis=1)
         damped[..., diagonal, diagonal] += dampings[..., None] * own[:, None]
         moves = np.linalg.solve(damped, -(gradient * loose)[:, None, ..., None])[:, :, part, column, 0]
-        trials = np.repeat(positions[:, None], dampings.shape[1], axis=1)
+        moves = np.concatenate([length * moves for length in lengths], axis=1)
+        trials = np.repeat(positions[:, None], moves.shape[1], axis=1)
         trials[..., variables] = np.clip(here[:, None] + moves, lower, upper)
         return trials
 
@@ -168,14 +175,14 @@ class Posterior:
         return table
 
     @cached_property
-    def columns(self) -> _Columns:
+    def columns(self) -> _Variables:
         problem = self.problem
         variables = np.flatnonzero(self.moving & ~problem.switches & (problem.lower < problem.upper))
         part = problem.owner[variables]
         block = np.full(len(part), -1) if problem.blocks is None else problem.blocks[0][variables]
         probe = _ranks(part * (block.max(initial=0) + 2) + block)
         probe[block >= 0] += probe[block < 0].max(initial=-1) + 1
-        return _Columns(variables, part, _ranks(part), probe, block)
+        return _Variables(variables, part, _ranks(part), probe, block)
 
     @cached_property
     def scale(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-BACKGROUNDS = np.array([0.01, 0.03, 0.1, 0.3, 1.0, 10.0])
+BACKGROUNDS = np.array([0.001, 0.03, 0.1, 0.3, 1.0, 10.0])
 MOST_CORRELATION = 0.8
 
 
@@ -68,16 +68,17 @@ def redundancy(errors: np.ndarray, least: np.ndarray | float = 0.0, inflation: f
     return (1 + correlation) / (1 - correlation)
 
 
-def background(errors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def background(errors: np.ndarray, levels: np.ndarray, power: float = 2.0) -> np.ndarray:
     """Each column's likeliest background, from `[sample, column]` in shares of the top level, NaN at gaps.
 
-    The likelihood is Laplace's, at its best scale, so that a few wild errors do not decide.
+    The likelihood is Laplace's, at its best scale, so that a few wild errors do not decide. With a
+    `power` of 1, the background adds to the level, and not to its square.
     """
     seen = np.isfinite(errors + levels)
     sizes, levels = np.abs(np.where(seen, errors, 0)), np.where(seen, levels, 0)
     deviances = []
     for each in BACKGROUNDS:
-        shape = np.sqrt(levels**2 + each**2)
+        shape = (np.abs(levels) ** power + each**power) ** (1 / power)
         scale = (sizes / shape).sum(axis=0) + 1e-12
         deviances.append((np.log(shape) * seen).sum(axis=0) + seen.sum(axis=0) * np.log(scale))
     return BACKGROUNDS[np.argmin(deviances, axis=0)]

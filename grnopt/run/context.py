@@ -15,7 +15,7 @@ from grnopt.engine.fitting import Fitting
 from grnopt.engine.metering import OverBudget
 from grnopt.engine.posing import pose
 from grnopt.engine.search import Budget
-from grnopt.engine.solving import SearchTask, Solver
+from grnopt.engine.solving import Fitter, SearchTask
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.model import Model
@@ -164,7 +164,7 @@ class Context:
     ) -> list[Fit]:
         """As `fit`, several times from different seeds."""
         limit, plugins = self.spent + share * (self.evaluations - self.spent), self.choices.plugins()
-        solver = Solver(
+        fitter = Fitter(
             strategy,
             hooks,
             lambda searches: Budget((limit - self.spent) / searches, share * self.runner.share(searches)),
@@ -177,7 +177,7 @@ class Context:
             ),
             self.out_of_time,
         )
-        return solver.fits(fitting, runs, together or fitting.form == "coupled")
+        return fitter.fits(fitting, runs, together or fitting.form == "coupled")
 
     def refine(self, fit: Fit, *default: str, **options: Mapping[str, Any]) -> Fit:
         """Take a fit through the stages that the user chose, or else these. `options` are by stage.

@@ -16,6 +16,11 @@ class Ensemble(Stage):
     """90% intervals, and models fitted to other draws of the network, the noise and the prior."""
 
     name = "ensemble"
+    procedure = (
+        "For sparse models, 90% intervals came from the sandwich covariance, and {members} alternative "
+        "models were drawn by randomised maximum likelihood."
+    )
+    citation = "White 1980, Econometrica 48:817-838; Kitanidis 1995, Water Resour Res 31:2411-2419"
 
     members: int = option(20, "how many other models to draw", ge=1)
     steps: int = option(2, "the steps of least squares that each takes from the fit", ge=1)

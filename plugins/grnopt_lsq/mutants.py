@@ -14,6 +14,11 @@ class MutantEdges(Stage):
     """Add an edge from a mutated gene where that explains an effect which the model misses."""
 
     name = "mutant-edges"
+    procedure = (
+        "If there were mutants, an edge from a mutated gene was added where the extended Bayesian "
+        "information criterion favoured it."
+    )
+    citation = "Chen and Chen 2008, Biometrika 95:759-771"
 
     rounds: int = option(3, "the most edges that a target may gain, one in each round", ge=0)
 

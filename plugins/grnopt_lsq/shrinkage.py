@@ -32,6 +32,10 @@ class Shrinkage(Stage):
     """Weigh each sample by its noise, and hold what the data leaves open near the model's guess."""
 
     name = "shrinkage"
+    procedure = (
+        "Gene-by-gene least-squares fits were refined to the posterior mode, with samples weighted by their "
+        "estimated noise and a normal prior on each parameter."
+    )
 
     steps: int = option(STEPS, "the most steps of the descent", ge=1)
 

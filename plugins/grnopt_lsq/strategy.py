@@ -27,6 +27,8 @@ class LeastSquares(Strategy[Descents]):
     """Multi-start Levenberg-Marquardt, for objectives that are sums of squares."""
 
     name = "least-squares"
+    procedure = "Parameters were estimated by bounded Levenberg-Marquardt least squares."
+    citation = "Marquardt 1963, J Soc Indust Appl Math 11:431-441"
     needs_residuals = True
     separable = True
 

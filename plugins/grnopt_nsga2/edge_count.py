@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
-from grnopt import DIVERGED, Findings, Fit, Fitting, Objective, Outcome, Trial, option
+from grnopt import DIVERGED, Caption, Findings, Fit, Fitting, Objective, Outcome, Trial, option
 from grnopt_nsga2.fronts import WHOLE, draw_fronts, front_of
 from grnopt_nsga2.sign_split import squared_errors
 
@@ -16,6 +16,7 @@ class EdgeCount(Objective):
     """The squared error and the number of edges, as two goals. The result holds the whole front."""
 
     name = "edge-count"
+    procedure = "The squared error and the number of edges were minimised as two objectives."
     goals = ("loss", "edges")
     switches_edges = True
 
@@ -52,6 +53,13 @@ class EdgeCount(Objective):
             ),
             tables={"front": table},
             figures={"front": partial(draw_fronts, table, "edges", "loss")},
+            captions={
+                "front": Caption(
+                    "What each further edge gains",
+                    "The least squared error (loss) that the search found with each number of edges. A ring "
+                    "marks the model that was chosen.",
+                )
+            },
         )
 
 

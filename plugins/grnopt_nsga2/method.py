@@ -42,6 +42,7 @@ class HillNSGA2(Method):
     """Hill kinetics and signs for a given network, or for each gene's best regulator, by NSGA-II."""
 
     name = "hill-nsga2"
+    procedure = "Each connection's sign and kinetics were fitted with its regulator read from the data."
     citation = "Thomas and Jin, on Hill kinetics fitted by single- and multi-objective NSGA-II"
 
     scaling: Scaling = option("area", "divide each gene by its area or its max, or by none")

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnopt import Findings, Fit, Objective, Trial
+from grnopt import Caption, Findings, Fit, Objective, Trial
 from grnopt_nsga2.fronts import WHOLE, draw_fronts, front_of
 
 #: The edge switch that a model needs for its signs to be split.
@@ -30,6 +30,10 @@ class SignSplit(Objective):
     """The squared error with every edge activating, and with every edge repressing, as two goals."""
 
     name = "sign-split"
+    procedure = (
+        "The squared errors with all edges activating, and with all repressing, were minimised as two "
+        "objectives."
+    )
     goals = ("activating", "repressing")
     controls = (SIGN,)
 
@@ -60,4 +64,11 @@ class SignSplit(Objective):
             warnings=(SHARED_SIGNS,) if fit.fitting.trial().edges.target.duplicated().any() else (),
             tables={"front": table},
             figures={"front": partial(draw_fronts, table, *self.goals)},
+            captions={
+                "front": Caption(
+                    "Each gene's fit as activated and as repressed",
+                    "Each point is one set of parameters, with its squared error if the edges activate and if "
+                    "they repress. No other set is better on both. A ring marks the chosen one.",
+                )
+            },
         )

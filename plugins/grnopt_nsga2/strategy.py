@@ -24,6 +24,9 @@ class NSGA2(Strategy[Population]):
     """
 
     name = "nsga2"
+    procedure = (
+        "Parameters were searched by NSGA-II, with {population} individuals for {generations} generations."
+    )
     citation = "Deb et al. 2002, IEEE Trans Evol Comput 6(2):182-197; pymoo: Blank and Deb 2020"
     multi_objective = True
     separable = True

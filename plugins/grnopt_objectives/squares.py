@@ -12,6 +12,7 @@ class SquaredError(Objective):
     """The sum of (model - observed)^2."""
 
     name = "sse"
+    procedure = "The loss was the sum of squared errors."
     per_sample = True
 
     def residuals(self, trial: Trial) -> np.ndarray:
@@ -29,6 +30,7 @@ class RelativeSquaredError(SquaredError):
     """The sum of ((model - observed) / observed)^2, with zeros read as 1% of the gene's maximum."""
 
     name = "relative-sse"
+    procedure = "The loss was the sum of squared relative errors."
 
     background: float = option(0.0, "add this share of the gene's maximum to each divisor", ge=0)
 

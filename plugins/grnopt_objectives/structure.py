@@ -15,6 +15,10 @@ class SparseError(RelativeSquaredError):
     """The relative error, multiplied by a penalty for each edge that is switched on."""
 
     name = "sparse"
+    procedure = (
+        "The loss was the sum of squared relative errors, with a penalty on each edge of {penalty} times "
+        "that of the Bayesian information criterion."
+    )
     switches_edges = True
 
     penalty: float = option(1.0, "the cost of an edge, where 1 is the Bayesian information criterion's", ge=0)
@@ -38,6 +42,10 @@ class StructurePrior(Objective):
     """
 
     name = "structure-prior"
+    procedure = (
+        "The loss weighed the squared relative error (weight {w}) against the disagreement of the kinetic "
+        "orders with the prior network."
+    )
     citation = "Hsiao and Lee 2014, BMC Bioinformatics 15(S15):S8"
 
     w: float = option(0.5, "the weight of the error; the structure has the rest", gt=0, le=1)

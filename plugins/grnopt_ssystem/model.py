@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grnopt import Findings, Fit, Fitting, Model, Parameter, Scales, option
+from grnopt import Caption, Findings, Fit, Fitting, Model, Parameter, Scales, option
 from grnopt_ssystem.pathways import pathways
 
 if TYPE_CHECKING:
@@ -23,6 +23,10 @@ class SSystem(Model):
     """Synthesis and degradation as products of powers of the regulators."""
 
     name = "s-system"
+    procedure = (
+        "Each gene followed an S-system equation, with synthesis and degradation as products of powers of "
+        "its regulators."
+    )
     positive = True
     self_edge = True
 
@@ -67,8 +71,13 @@ class SSystem(Model):
         on = np.tile(table.value[table.parameter == "on"] > 0, len(ORDERS))
         orders = table[table.parameter.isin(ORDERS)]
         orders = orders[on & fitted[orders.index] & (orders.value != 0)]
+        if orders.empty:
+            return Findings()
+        caption = Caption(
+            "The fitted S-system", "Each non-zero kinetic order, on a gene's synthesis or its degradation."
+        )
         return Findings(
-            figures={"pathways": partial(pathways, orders, "Kinetic orders")} if len(orders) else {}
+            figures={"pathways": partial(pathways, orders, "Kinetic orders")}, captions={"pathways": caption}
         )
 
 

@@ -24,4 +24,5 @@ def background_of(data: Dataset) -> float:
     seen = line + sample > 0
     if not seen.any():
         return 0.0
-    return min(float(background((line - sample)[seen], (line + sample)[seen] / 2)), 1.0)
+    found = background((line - sample)[seen], (line + sample)[seen] / 2, power=1)
+    return min(round(float(found), 2), 1.0)

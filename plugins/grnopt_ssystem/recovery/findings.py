@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from grnopt import Dataset, Findings, Network
+from grnopt import Caption, Dataset, Findings, Network
 from grnopt_ssystem.model import ORDERS
 from grnopt_ssystem.recovery.selection import Chosen
 
@@ -44,4 +44,14 @@ def described(table: pd.DataFrame, chosen: Sequence[Chosen], data: Dataset) -> F
         (note,),
         (warning,) * (len(data.series) == 1),
         tables={"orders": orders.reset_index(drop=True), "noise": noise},
+        captions={
+            "orders": Caption(
+                "The chosen kinetic orders, and the runners-up",
+                "g acts on synthesis and h on degradation. Evidence is how much -2 log likelihood falls with "
+                "that order.",
+            ),
+            "noise": Caption(
+                "What the model leaves unexplained", "The scale of each gene's relative errors."
+            ),
+        },
     )

@@ -24,7 +24,7 @@ TAILS = 5.0
 ABSORBED = 1.3
 #: A kernel takes 16 individuals as fast as one, so each iteration tries this many steps.
 DAMPINGS = np.array([1e-8, 1e-4, 1e-2, 1.0])
-LENGTHS = np.array([0.1, 0.4, 1.0, 1.6])
+LENGTHS = (0.1, 0.4, 1.0, 1.6)
 MOST_ITERATIONS = 30
 #: A descent ends once an iteration gains less than this, or could not reach its goal in so many more.
 SETTLED = 0.3
@@ -107,8 +107,8 @@ class Landscape:
         for _ in range(MOST_ITERATIONS):
             if spent():
                 break
-            (trials,) = self.posterior(at.noise, at.used).trials(at.position[None], DAMPINGS[None, :, None])
-            positions = at.position + np.concatenate(LENGTHS[:, None, None] * (trials - at.position))
+            posterior = self.posterior(at.noise, at.used)
+            (positions,) = posterior.trials(at.position[None], DAMPINGS[None, :, None], LENGTHS)
             moved = self.best_of(positions, at.used, at.noise)
             gain = at.misfit - moved.misfit
             at = moved if gain > 0 else at

@@ -23,7 +23,7 @@ from grnopt_ssystem.recovery.selection import Chosen, Limits, select
 
 #: A descent needs no narrow bounds, and orders on scaled levels can move a rate constant by decades.
 BOUNDS = {"max_rate": 1e10, "decades": 24.0, "max_order": 4.0}
-#: The coupled stage is left out past this many genes, or if its Jacobian would hold this many numbers.
+#: The coupled pass is left out past this many genes, or if its Jacobian would hold this many numbers.
 MOST_COUPLED, LARGEST_JACOBIAN = 50, 3e7
 #: While regulators are read from the data, errors below this are put down to the curves drawn through it.
 INTERPOLATION_ERROR = 0.01
@@ -40,10 +40,15 @@ class Recovery(Method):
     """A sparse S-system: integral matching, an information criterion, and a coupled polish."""
 
     name = "s-system"
+    procedure = (
+        "The non-zero kinetic orders were chosen stepwise by the extended Bayesian information criterion, "
+        "under Student's t errors."
+    )
+    citation = "Chen and Chen 2008, Biometrika 95:759-771"
 
     penalty: float = option(1.0, "multiplies the price of an order; more gives fewer edges", gt=0, le=1e6)
     most_orders: int = option(8, "the most orders of a gene, beside that of its own decay", ge=0)
-    shortlist: int = option(10, "how many candidate regulators of each gene the coupled stage weighs", ge=1)
+    shortlist: int = option(10, "how many candidate regulators of each gene the coupled pass weighs", ge=1)
     least_noise: float = option(1e-3, "errors below this are no evidence for an order", ge=1e-8, le=1)
     least_decay: float = option(0.1, "the lowest order of a gene on its own degradation", le=1)
     form: Literal["coupled", "decoupled"] = option("coupled", "end with all genes as one, or each alone")
@@ -97,7 +102,7 @@ class Recovery(Method):
         return fitting.bounded(lower, fitting.upper)
 
     def _choose_alone(self, context: Context, whole: Fitting, *, last: bool) -> list[Chosen]:
-        # Each gene has two stages, and together they may spend half of the budget.
+        # Each gene has two passes, and together they may spend half of the budget.
         least_noise = max(self.least_noise, INTERPOLATION_ERROR)
         limits = Limits(self.most_orders, least_noise, context.budget(4 * len(whole.targets)).evaluations)
         choose = partial(_choose, len(context.knowledge.regulators), self.penalty, last)

@@ -12,6 +12,7 @@ import numpy as np
 from grnopt import Fitting
 from grnopt_ssystem.recovery.landscape import WILD, Estimate, Landscape
 from grnopt_ssystem.recovery.moves import Linearised, Move
+from grnopt_ssystem.recovery.prices import LEAST_PRICE
 
 #: Each target proposes this many moves in a round, and so many failures in a row end the search.
 TRIES = 3
@@ -54,14 +55,14 @@ class Chosen(NamedTuple):
 def select(fitting: Fitting, prices: np.ndarray, limits: Limits, *, last: bool = False) -> Chosen:
     """From the orders that are not 0. `prices[slot]` is 0 for a parameter that is always used.
 
-    Only the `last` stage prunes at the full price. The others leave their doubtful orders to it.
+    Only the `last` pass prunes at the full price. The others leave their marginal orders to it.
     """
     with np.errstate(all="ignore"):
-        return _Selection(Landscape(fitting), prices[fitting.free], limits, last).run()
+        return _Stepwise(Landscape(fitting), prices[fitting.free], limits, last).run()
 
 
 @dataclass
-class _Selection:
+class _Stepwise:
     landscape: Landscape
     prices: np.ndarray
     limits: Limits
@@ -79,10 +80,20 @@ class _Selection:
             prices = self.prices * np.minimum(self.surcharge(best), self.surcharge(other))
             if other.misfit + prices @ other.used < best.misfit + prices @ best.used:
                 best, linear = other, its_linear
+        # A search over many orders finds lucky fits, which the curvature about them does not bear out.
+        while self.last and not self.spent():
+            weak = np.where(best.used & (self.prices > 0), self.evidence(best, linear), np.inf)
+            if weak.min() >= LEAST_PRICE:
+                break
+            best = self.landscape.descend(self.toggled(best, linear, [int(weak.argmin())]), self.spent)
+            linear = self.linearised(best)
         fitting = self.landscape.at(best.position)
         evidence = np.zeros(len(fitting.free))
-        evidence[fitting.free] = linear.evidence / best.redundancy[self.landscape.owner]
+        evidence[fitting.free] = self.evidence(best, linear)
         return Chosen(fitting, evidence, best.noise.scale)
+
+    def evidence(self, at: Estimate, linear: Linearised) -> np.ndarray:
+        return linear.evidence / at.redundancy[self.landscape.owner]
 
     def searched(self, best: Estimate) -> tuple[Estimate, Linearised]:
         best, coarser = self.resolved(best), None
