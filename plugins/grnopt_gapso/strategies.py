@@ -44,6 +44,10 @@ class Pso(Strategy[Swarm]):
     """A particle swarm with constriction constants."""
 
     name = "pso"
+    procedure = (
+        "Parameters were estimated by particle swarm optimisation, with {population} particles over at most "
+        "{generations} generations."
+    )
     citation = "Hsiao and Lee 2014, BMC Bioinformatics 15(S15):S8"
 
     generations: int = option(3000, "the most steps to take", ge=0)
@@ -141,6 +145,10 @@ class GaPso(Pso):
     """A particle swarm whose worse part is replaced, each generation, by a genetic algorithm."""
 
     name = "ga-pso"
+    procedure = (
+        "Parameters were estimated by a hybrid of particle swarm optimisation and a genetic algorithm "
+        "(GA-PSO), with {population} individuals over at most {generations} generations."
+    )
 
     replaced: float = option(0.5, "the share of the swarm that children replace", ge=0, lt=1)
     tournament: int = option(2, "how many individuals compete to be a parent", ge=1)

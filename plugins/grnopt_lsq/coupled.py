@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from grnopt import DIVERGED, Context, Findings, Fit, Fitting, Stage, counted, option
+from grnopt import DIVERGED, Context, Findings, Fit, Fitting, Misfit, Stage, counted, option
+from grnopt_lsq.shrinkage import ENOUGH
 from grnopt_lsq.strategy import LeastSquares
 
 #: A model that diverges starts from the best of these shares of the way to the model's guesses.
@@ -29,34 +30,60 @@ class Coupled(Stage):
     )
     most_parameters: int = option(500, "leave this stage out past so many free parameters", ge=0)
     generations: int = option(30, "the most steps of least squares", ge=1)
+    shrink: bool = option(False, "weigh errors by their noise and keep to the prior, as suits a dense model")
 
     def run(self, fit: Fit, context: Context) -> Fit:
         fitting, objective = fit.fitting, fit.fitting.objective
         summed = objective.offers_residuals and len(objective.goals) == 1
         if fitting.form == "coupled" or fitting.free.sum() > self.most_parameters:
             return fit
-        if self.when == "astray" and not (summed and _runs_astray(fit)):
+        if self.when == "astray" and not ((summed or self.shrink) and _runs_astray(fit)):
             return fit
-        objective = objective if summed else context.named("objective", "sse")
-        whole = replace(fitting, form="coupled", objective=objective, initial="guess")
-        problem, here = counted(whole.problem), whole.encode(whole.values)
-        starts = here + RETREATS * (whole.encode(whole.guesses) - here) * ~problem.switches
-        starts = starts.clip(problem.lower, problem.upper)
-        if (losses := problem.losses(starts)).min() >= DIVERGED:
-            return fit
-        found = context.fit(whole.at(starts[losses.argmin()]), LeastSquares(generations=self.generations))
+        squares = objective if summed and not self.shrink else context.named("objective", "sse")
+        whole = replace(fitting, form="coupled", objective=squares, initial="guess")
+        if self.shrink:
+            whole = self._mode(whole)
+        # A prior that leaves the model no better than flat lines is of no use.
+        if not self.shrink or not _excess(whole, Fit(whole).curves) < 1:
+            starts = _retreats(whole, whole.encode(whole.values))
+            if (losses := counted(whole.problem).losses(starts)).min() >= DIVERGED:
+                return fit
+            descent = LeastSquares(generations=self.generations)
+            whole = context.fit(whole.at(starts[losses.argmin()]), descent).fitting
         note = "After the fit of each gene alone, all genes were fitted again as one simulation."
-        return fit.at(found.fitting).noting(Findings((note,)))
+        return fit.at(replace(whole, objective=objective) if self.shrink else whole).noting(Findings((note,)))
+
+    def _mode(self, whole: Fitting) -> Fitting:
+        """Of the posterior: the best descent from the fit, from the prior's own fit, and from the guesses."""
+        alone = Misfit.of(whole).posterior(whole)
+        together = replace(alone, problem=counted(whole.problem))
+        here = whole.encode(whole.values)
+        starts = [guess := _retreats(whole, here)[-1]]
+        for position in (here, guess):
+            line = _retreats(whole, alone.descend(position, self.generations // 2, ENOUGH).positions[0])
+            starts.append(line[together.losses(line).argmin()])
+        ends = [together.descend(start, self.generations, ENOUGH) for start in starts]
+        modes = [whole.at(end.positions[0]) for end in sorted(ends, key=lambda end: end.losses.item())]
+        return next((mode for mode in modes if not Fit(mode).failed.any()), whole.at(guess))
+
+
+def _retreats(whole: Fitting, position: np.ndarray) -> np.ndarray:
+    problem = whole.problem
+    line = position + RETREATS * (whole.encode(whole.guesses) - position) * ~problem.switches
+    return line.clip(problem.lower, problem.upper)
 
 
 def _runs_astray(fit: Fit) -> bool:
     """Whether the model, running free, is further from the series than flat lines, and than twice its fit."""
-    fitting: Fitting = fit.fitting
     if fit.failed.any():
         return False
+    free = Fit(replace(fit.fitting, form="coupled")).curves
+    return not _excess(fit.fitting, free) <= max(1, 2 * _excess(fit.fitting, fit.curves))
+
+
+def _excess(fitting: Fitting, curves: np.ndarray) -> float:
+    """The curves' squared error over the series, as a multiple of that of flat lines."""
     trial, series = fitting.trial(), fitting.sample_series >= 0
     observed, weights = trial.observed, trial.weights * series[:, None]
     flat = np.average(observed, axis=0, weights=weights + 1e-12)
-    curves = (Fit(replace(fitting, form="coupled")).curves, fit.curves, flat)
-    free, alone, level = ((weights * (levels - observed) ** 2).sum() for levels in curves)
-    return not free <= max(level, 2 * alone)
+    return (weights * (curves - observed) ** 2).sum() / (weights * (flat - observed) ** 2).sum()

@@ -8,19 +8,17 @@ Thresholds on MI and |r| sort pairs into authentic (APG: both), questionable (QP
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from grnopt import Dataset, InputError, Knowledge, Network, Series, SteadyState, ranked
 from grnopt_micorps.front import pareto_front
+from grnopt_micorps.options import MicorpsOptions
 from grnopt_micorps.pairs import BinnedLevels, Sweep, false_discovery_rate, group_sizes, p_value
 from grnopt_micorps.rules import Constraints
 from grnopt_micorps.spectra import Segments, Transfer
-
-if TYPE_CHECKING:
-    from grnopt_micorps.screen import Micorps
 
 # Pairs kept by each measure: enough for the front to pass well beyond the aim, and all of a small set.
 KEPT_PER_AIM, LEAST_KEPT = 10, 50_000
@@ -37,7 +35,7 @@ class Associations:
     `centroid` is the mean MI and mean |r|, and `sizes` the groups' sizes on a grid of thresholds.
     """
 
-    options: "Micorps"
+    options: MicorpsOptions
     genes: np.ndarray
     rules: Constraints
     pairs: pd.DataFrame
@@ -51,7 +49,7 @@ class Associations:
 
     @classmethod
     def of(
-        cls, data: Dataset, knowledge: Knowledge, options: "Micorps", spread: Callable[..., Any]
+        cls, data: Dataset, knowledge: Knowledge, options: MicorpsOptions, spread: Callable[..., Any]
     ) -> "Associations":
         inputs, regulators = data.inputs, {*knowledge.regulators, *data.inputs}
         data = _with_inputs_as_genes(data)
@@ -131,10 +129,10 @@ class Associations:
         promoted = (passed == 1) & (np.cumsum(passed == 1) <= missing)
         return pairs.assign(group=np.array(["UPG", "QPG", "APG"])[passed], kept=(passed == 2) | promoted)
 
-    def select(self, point: int | None = None) -> "Selection":
+    def select(self, point: int | None = None) -> "KeptPairs":
         """The pairs kept at a point of the front, and their spectra."""
         kept = self.classified(point).query("kept").reset_index(drop=True)
-        return Selection(
+        return KeptPairs(
             self, kept, self.segments.transfer(kept["first"].to_numpy(), kept["second"].to_numpy())
         )
 
@@ -143,7 +141,7 @@ class Associations:
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class KeptPairs:
     """The pairs of one network."""
 
     analysis: Associations
@@ -187,7 +185,7 @@ class Selection:
         )
 
 
-def _floors(sweep: Sweep, kept: int, options: "Micorps") -> tuple[float, float]:
+def _floors(sweep: Sweep, kept: int, options: MicorpsOptions) -> tuple[float, float]:
     """Only pairs above a floor are held, so one floor must lie under the user's thresholds."""
     floors = sweep.floors(kept)
     if options.mi is None or options.r is None or options.mi > floors[0] or options.r > floors[1]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt import Network
-from grnopt_micorps.analysis import Associations, Selection
+from grnopt_micorps.analysis import Associations, KeptPairs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,7 +53,7 @@ def group_sizes(analysis: Associations) -> "Figure":
     return figure
 
 
-def gain_sweep(selection: Selection, gains: np.ndarray) -> "Figure":
+def gain_sweep(selection: KeptPairs, gains: np.ndarray) -> "Figure":
     """How many kept pairs lead, lag or have no direction, against the gain threshold."""
     figure = _figure(6.5, 4)
     axes = figure.subplots()

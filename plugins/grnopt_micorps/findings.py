@@ -8,11 +8,11 @@ import pandas as pd
 
 from grnopt import Caption, Findings, Network
 from grnopt_micorps import figures
-from grnopt_micorps.analysis import MEASURES, Associations, Selection
+from grnopt_micorps.analysis import MEASURES, Associations, KeptPairs
 from grnopt_micorps.spectra import SHORTEST_SERIES
 
 GAINS = np.linspace(0, 2, 21)
-DOUBTFUL_FDR = 0.2
+HIGH_FDR = 0.2
 CAPTIONS = {
     "micorps-network": Caption(
         "The strongest associations",
@@ -52,7 +52,7 @@ CAPTIONS = {
 }
 
 
-def findings(selection: Selection, network: Network, time_unit: str | None) -> Findings:
+def findings(selection: KeptPairs, network: Network, time_unit: str | None) -> Findings:
     analysis, directions = selection.analysis, selection.directions()
     pairs = _named(analysis, selection.pairs).join(directions)
     front, (mi, r) = analysis.front.reset_index(), analysis.thresholds()
@@ -137,8 +137,8 @@ def _warnings(analysis: Associations, pairs: pd.DataFrame) -> Iterator[str]:
             f"MICORPS made no use of {analysis.rules.unused:,} of the rows of --prior. It takes only edges "
             "that are required or forbidden, or have probability 1 or 0."
         )
-    if (doubtful := np.sum(pairs.fdr > DOUBTFUL_FDR)) > len(pairs) / 4:
+    if (weak := np.sum(pairs.fdr > HIGH_FDR)) > len(pairs) / 4:
         yield (
-            f"{doubtful / len(pairs):.0%} of the associations have a false-discovery rate above "
-            f"{DOUBTFUL_FDR}: chance alone gives such correlations. See the fdr column."
+            f"{weak / len(pairs):.0%} of the associations have a false-discovery rate above "
+            f"{HIGH_FDR}: chance alone gives such correlations. See the fdr column."
         )

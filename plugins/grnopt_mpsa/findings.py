@@ -51,13 +51,13 @@ CAPTIONS = {
 def findings_of(fit: Fit, analyse: Analyser, ccr: float | None) -> Findings:
     fitting, slots = fit.fitting, fit.fitting.parameters
     # Starting levels, stimuli and switches are no kinetic constants.
-    kinetic = (slots.free & (slots.series == "")).to_numpy() & ~fitting.space.switch
-    fitting = fitting.with_values(fitting.space.values, kinetic)
+    kinetic = (slots.free & (slots.series == "")).to_numpy() & ~fitting.switches
+    fitting = fitting.with_values(fitting.values, kinetic)
     if fitting.form == "coupled":
         parts = [] if fit.failed.any() else [fitting]
     else:
         parts = [part for part, failed in zip(fitting.split(), fit.failed, strict=True) if not failed]
-    found = [_analysed(part, analyse) for part in parts if part.space.free.any()]
+    found = [_analysed(part, analyse) for part in parts if part.free.any()]
     if not found:
         return Findings()
     table, robustness = (pd.concat(tables, ignore_index=True) for tables in zip(*found, strict=True))
@@ -99,13 +99,13 @@ def _notes(table: pd.DataFrame, robustness: pd.DataFrame) -> tuple[str, str]:
 
 def _analysed(fitting: Fitting, analyse: Analyser) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each parameter, and one for each target."""
-    problem, space, rng = fitting.problem, fitting.space, np.random.default_rng(0)
-    changes = rng.uniform(1 - CHANGE, 1 + CHANGE, (1 + COPIES, len(space.values)))
+    problem, rng = fitting.problem, np.random.default_rng(0)
+    changes = rng.uniform(1 - CHANGE, 1 + CHANGE, (1 + COPIES, len(fitting.values)))
     changes[0] = 1.0
-    positions = space.encode(space.values * changes)
+    positions = fitting.encode(fitting.values * changes)
     losses = fitting.losses(fitting.trial(positions))[..., 0]
     analysis = analyse(problem, positions[0], losses[0].sum(), rng)
-    names = fitting.parameters.loc[space.free, ["target", "regulator", "parameter"]]
+    names = fitting.parameters.loc[fitting.free, ["target", "regulator", "parameter"]]
     perturbed = np.median(np.where(losses[1:] < DIVERGED, losses[1:], np.inf), axis=0)
     robustness = {"gene": fitting.targets, "loss": losses[0], "perturbed_loss": perturbed}
     return names.assign(**analysis._asdict()), pd.DataFrame(robustness)

@@ -22,6 +22,10 @@ class Mpsa(Hook):
     """Find the sensitive parameters, confine the search around them, and report them."""
 
     name = "m-mpsa"
+    procedure = (
+        "Sensitive parameters were identified by multi-parameter sensitivity analysis (m-MPSA), with {draws} "
+        "values drawn for each, and accepted up to {tolerance} times the best loss."
+    )
     citation = "Hsiao and Lee 2014, BMC Bioinformatics 15(S15):S8"
 
     steer: bool = option(True, "steer the search; if false, only its answer is analysed")

@@ -55,6 +55,7 @@ class Pymoo(Strategy[Replay]):
     """A stock pymoo algorithm, by name or as an object: NSGA-II, DE, CMA-ES, PSO and others."""
 
     name = "pymoo"
+    procedure = "Parameters were estimated with pymoo, over at most {generations} generations."
     citation = "Blank and Deb 2020, IEEE Access 8:89497-89509"
     multi_objective = True
 

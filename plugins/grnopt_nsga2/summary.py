@@ -1,15 +1,35 @@
 """What `hill-nsga2` reports: its signed edges, errors on one scale for all set-ups, and what to look at."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from grnopt import Context, Findings, Fit, Network, Result, Units, ranked
+from grnopt import Caption, Context, Findings, Fit, Network, Result, Units, ranked
+from grnopt_nsga2.fronts import draw_fronts
 from grnopt_nsga2.sign_split import SIGN
 
 EDGE = ["regulator", "target"]
+GOALS = {1: "activating", -1: "repressing"}
+CAPTIONS = {
+    "signs": Caption(
+        "The sign of each connection",
+        "Each was fitted as activating and as repressing. margin is the share that the other sign adds to "
+        "the squared error, and evidence is twice the log of their likelihood ratio. Where that is small the "
+        "sign is unclear, although the model's equation has to take one.",
+        -1,
+    ),
+    "front": Caption(
+        "The search for each gene's sign",
+        "Each dot is one set of parameters, with its squared error when the gene's first regulator activates "
+        "(across) and when it represses (up). The dots are a Pareto front: no other set is better on both. A "
+        "ring marks the end whose sign is reported, so a gene whose sign is unclear has none.",
+        1,
+    ),
+}
 
 
 def among(edges: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
@@ -36,8 +56,7 @@ def signed_network(
     assert result.fit is not None
     errors = result.fit.set_index("gene")
     explained = (1 - (errors.error / errors.flat_error) ** 2).clip(lower=0)
-    system, _ = fit.fitting.system(fit.fitting.space.values)
-    strength = pd.Series(system.effects(fit.fitting.experiment.observed)[0], edges.index)
+    strength = pd.Series(fit.fitting.strengths(), edges.index)
     share = strength / strength.groupby(edges.target).transform("max")
     return ranked(edges.assign(score=(edges.target.map(explained) * share).fillna(0.0)))
 
@@ -52,7 +71,40 @@ def summarised(result: Result, context: Context, tolerated: float) -> Result:
     area = genes.map(pd.Series(units.levels * units.time, context.data.genes))
     fit = result.fit.assign(sse_over_area=squares / area, sse_over_area_squared=squares / area**2)
     found = _remarks(result.network, context.knowledge.network, genes[fit.error > tolerated], tolerated)
-    return replace(result, fit=fit, findings=result.findings + found)
+    return replace(
+        result, fit=fit, findings=_of_this_model(result.findings, context) + found + _signs(result)
+    )
+
+
+def _of_this_model(findings: Findings, context: Context) -> Findings:
+    """The screen only chose the edges. Its lag and its stimulus are no part of Thomas and Jin's model."""
+    if (screening := context.screening) is None:
+        return findings
+    foreign = {note for note in screening.findings.notes if re.search(r"\b(lag|stimulus)\b", note)}
+    notes = [note for note in findings.notes if note not in foreign]
+    if screening.drive and (window := screening.drive.stimulus) and context.knowledge.stimulus is None:
+        notes.append(
+            "This model has no stimulus, although one might explain the data better. To fit one, give "
+            f"--stimulus {window[0]:g}:{window[1]:g}."
+        )
+    return replace(findings, notes=tuple(notes))
+
+
+def _signs(result: Result) -> Findings:
+    """The signs in words, and the fronts ringed by them: the search's own choice may not have held."""
+    network = result.network
+    signs = network.drop(columns=["score"]).assign(sign=network.sign.map(GOALS).fillna("unclear"))
+    front = result.findings.tables.get("front")
+    if front is None or not set(GOALS.values()) <= set(front):
+        return Findings(tables={"signs": signs}, captions={"signs": CAPTIONS["signs"]})
+    first = signs[~signs.added] if "added" in signs else signs
+    agreed = first.groupby("target").sign.agg(lambda each: each.iloc[0] if each.nunique() == 1 else "")
+    chosen = pd.Series(False, front.index)
+    for goal in GOALS.values():
+        chosen[front[front.target.map(agreed) == goal].groupby("target")[goal].idxmin()] = True
+    front = front.assign(chosen=chosen)
+    figures = {"front": partial(draw_fronts, front, *GOALS.values())}
+    return Findings(tables={"signs": signs, "front": front}, figures=figures, captions=CAPTIONS)
 
 
 def _remarks(network: Network, given: pd.DataFrame | None, misfits: pd.Series, tolerated: float) -> Findings:

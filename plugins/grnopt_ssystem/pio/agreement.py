@@ -47,12 +47,12 @@ def agreed_network(runs: Sequence[Examined]) -> Network:
 def _support(part: Fitting) -> pd.DataFrame:
     """One target's edges. Each is switched off in an individual of its own, and the last keeps them all."""
     edges = part.trial().edges
-    trial = part.trial(np.tile(part.space.encode(part.space.values), (len(edges) + 1, 1)))
+    trial = part.trial(np.tile(part.encode(part.values), (len(edges) + 1, 1)))
     off = np.eye(len(edges) + 1, len(edges))
     changed = {"on": trial["on"] * (1 - off)}
     if isinstance(part.model, SSystem):
         # The regulator is held at its usual level. Dropping its power would put it at its highest.
-        held = off * trial["on"] * usual_logs(part)[part.layout.edge_regulator]
+        held = off * trial["on"] * usual_logs(part)[part.edge_regulator]
         for order, rate in RATE_OF.items():
             changed[rate] = trial[rate] * np.exp(trial.per_target(held * trial[order]))
     losses = part.losses(trial.pinned(**changed))[:, 0, 0]

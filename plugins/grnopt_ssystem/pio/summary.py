@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from grnopt import DIVERGED, Caption, Findings, Outcome
+from grnopt import DIVERGED, Caption, Findings, Outcome, Result
 from grnopt_ssystem.model import ORDERS
 from grnopt_ssystem.pathways import pathways
 from grnopt_ssystem.pio.agreement import Examined
@@ -63,6 +63,13 @@ CAPTIONS = {
         f"Those in their gene's most rejected quarter in half of the runs. {_COLUMNS}",
         4.2,
     ),
+    "paper_fit": Caption(
+        "The paper's own fit",
+        "Each gene fitted alone, with its regulators read from the data. Errors are shares of the gene's "
+        "peak: as fitted, when all genes are simulated together (blank if they diverge), and of a flat line.",
+        2,
+    ),
+    "paper_parameters": Caption("The parameters of the paper's own fit", f"In your units. {_ORDERS}", 2.1),
     "generations": Caption(
         "How the search went",
         "The best loss and the mean sensitivity: each run in a pale line, and their median.",
@@ -97,6 +104,17 @@ def summarised(runs: Sequence[Examined]) -> Findings:
         )
     found = Findings(tuple(notes), (), tables, {"generations": partial(_progress, runs)}, CAPTIONS)
     return found + _identified(runs)
+
+
+def before_the_stages(paper: Result) -> Findings:
+    """The paper's own result, where the stages have gone on from it."""
+    assert paper.fit is not None
+    note = (
+        f"As in the paper, with regulators read from the data, the error is {paper.fit.error.mean():.1%} of "
+        "a gene's peak. The network and the sensitive parameters are of that fit, whose values are in the "
+        "table paper_parameters. The model, its curves and its predictions are of the later one."
+    )
+    return Findings((note,), tables={"paper_fit": paper.fit, "paper_parameters": paper.parameters})
 
 
 def _measures(run: Examined) -> dict[str, float]:

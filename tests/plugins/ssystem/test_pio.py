@@ -6,7 +6,6 @@ import pytest
 
 import grnopt
 from grnopt.datasets import simulate_s_system
-from grnopt_ssystem.checking import Checked
 
 KIKUCHI = simulate_s_system("kikuchi", series=4)
 QUICK = {"ga-pso.generations": 150, "ga-pso.population": 64, "m-mpsa.every": 100, "m-mpsa.draws": 50}
@@ -18,13 +17,13 @@ def pio(data=KIKUCHI.data, options=(), **how):
 
 @pytest.fixture(scope="module")
 def result():
-    return pio(options={"pio.runs": 3})
+    return pio(options={"pio.runs": 3}, stages=["none"])
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_runs_agree_on_the_true_network(seed):
     # Chance is 0.35. Searches this short need many runs: three average 0.8, and swing with the seed.
-    result = pio(options={"pio.runs": 10}, seed=seed)
+    result = pio(options={"pio.runs": 10}, seed=seed, stages=["none"])
     assert result.score(KIKUCHI.network)["aupr"] > 0.8
     assert set((result.network.agreement * 10).round(9)) <= set(range(11))
 
@@ -78,10 +77,10 @@ def test_no_leader_owes_its_loss_to_long_steps():
     rough, fine = (each.problem.losses(positions) for each in (coarse, replace(coarse, steps=3)))
     flattered = positions[(rough < 0.9 * fine)[:, 0]]
     assert len(flattered) > 16
-    losses = Checked.of(coarse).problem.losses(flattered)
-    assert losses.min() == pytest.approx(
-        replace(coarse, steps=3).problem.losses(flattered)[losses.argmin(), 0]
-    )
+    losses = replace(coarse, checked=True).problem.losses(flattered)
+    leader = flattered[[losses.argmin()]]
+    finer = [replace(coarse, steps=steps).problem.losses(leader).item() for steps in (2, 4, 8)]
+    assert pytest.approx(losses.min()) in finer
 
 
 def test_zeros_and_gaps_give_finite_losses():
@@ -105,3 +104,24 @@ def test_a_gene_with_no_finite_fit_is_named_and_the_rest_are_kept():
     assert any("No finite fit was found for G2." in warning for warning in result.findings.warnings)
     assert set(result.network.target) == {"G1", "G3", "G4", "G5"}
     assert not any("e+30" in note for note in result.findings.notes)
+
+
+def test_on_measured_data_the_model_runs_free_beside_the_papers_fit(public_data):
+    genes = ["lexA", "polB", "recA", "umuDC", "uvrA", "uvrD"]
+    data = grnopt.datasets.load("sos", series="Exp1", genes=genes).data
+    result, paper = pio(data), pio(data, stages=["none"])
+    assert not paper.fit.free_running_error.mean() < paper.fit.flat_error.mean()
+    assert result.fit.free_running_error.mean() < 0.7 * result.fit.flat_error.mean()
+    assert np.isfinite(result.simulate("lexA").value).all()
+    assert result.network.equals(paper.network)
+    assert result.findings.tables["paper_parameters"].equals(paper.parameters)
+
+
+def test_an_input_is_a_candidate_regulator():
+    pulse = grnopt.Profile(np.array([2.0, 5.0]), np.array([1.0, 0.0]))
+    times, rng = np.linspace(0, 10, 21), np.random.default_rng(0)
+    driven = 1 + 4 * (np.exp(-(times - 5).clip(0)) - np.exp(-(times - 2).clip(0)))
+    levels = np.column_stack([driven, 2 - times / 10]) * rng.lognormal(0, 0.005, (1, 21, 2))
+    result = pio(grnopt.Dataset(("A", "B"), (grnopt.Series("1", times, levels, inputs={"drug": pulse}),)))
+    assert result.network.loc[0, ["regulator", "target", "sign"]].tolist() == ["drug", "A", 1]
+    assert "drug" in set(result.findings.tables["sensitive_regulations"].gene)
