@@ -5,7 +5,16 @@ import math
 #: These lie from 0 to 1, and more is better.
 ACCURACIES = ("aupr", "auroc", "sign_accuracy", "f1", "precision", "recall", "confident_precision")
 #: These describe a run, and no method wins on them. Of every other measure, less is better.
-DESCRIPTIONS = ("chance", "prior_aupr", "edges", "confident_edges", "flat_error", "held_out_flat_error")
+DESCRIPTIONS = (
+    "chance",
+    "prior_aupr",
+    "edges",
+    "confident_edges",
+    "flat_error",
+    "held_out_flat_error",
+    "rival_error",
+    "held_out_rival_error",
+)
 #: These are summarised, unless the study names its own.
 USUAL = (
     "aupr", "chance", "prior_aupr", "auroc", "sign_accuracy", "f1", "confident_edges", "confident_precision",

@@ -67,8 +67,8 @@ class SignSplit(Objective):
             captions={
                 "front": Caption(
                     "Each gene's fit as activated and as repressed",
-                    "Each point is one set of parameters, with its squared error if the edges activate and if "
-                    "they repress. No other set is better on both. A ring marks the chosen one.",
+                    "Each point is one set of parameters, with its squared error if the edges activate and "
+                    "if they repress. No other set is better on both. A ring marks the chosen one.",
                 )
             },
         )
