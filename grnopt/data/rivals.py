@@ -24,11 +24,11 @@ def mean_courses(data: Dataset, series: Sequence[Series]) -> list[np.ndarray]:
         count += known
     own, courses = {part.name: part for part in data.series}, []
     for part in series:
-        levels, known = _levels_at(data, own[part.name], part.times) if part.name in own else (0.0, 0)
-        others = count - known
-        courses.append(
-            (total[np.searchsorted(times, part.times)] - levels) / np.where(others, others, np.nan)
-        )
+        summed, others = total[np.searchsorted(times, part.times)], count
+        if part.name in own:
+            levels, known = _levels_at(data, own[part.name], part.times)
+            summed, others = summed - levels, count - known
+        courses.append(summed / np.where(others, others, np.nan))
     return courses
 
 

@@ -34,7 +34,7 @@ class Timeline:
     ) -> "Timeline":
         """Cut each course where its stimulus switches, at its `corners`, and if asked, at its times."""
         starts, widths, stimulated, pieces, shares, first_piece = [], [], [], [], [], [0]
-        for sampled, window, cuts in zip(times, windows, corners or [[]] * len(times), strict=True):
+        for sampled, window, cuts in zip(times, windows, corners or [np.empty(0)] * len(times), strict=True):
             begin, end = window or (-np.inf, -np.inf)
             switches = np.clip(np.r_[begin, end, cuts], sampled[0], sampled[-1])
             knots = np.union1d(sampled if cut_at_samples else sampled[[0, -1]], switches)

@@ -71,7 +71,7 @@ class Names:
 
     def levels(self, given: Any, option: str) -> tuple[list[int], np.ndarray]:
         """The positions of the genes, and their numbers."""
-        found = {}
+        found: dict[int, float] = {}
         for name, value in _numbers(given, option).items():
             genes = [node for node in self.nodes(name, option) if node not in self.model.inputs]
             if not genes:
@@ -115,7 +115,7 @@ class Interventions:
     @property
     def named(self) -> dict[str, str]:
         """The option that names each gene."""
-        return {name: option for option, name, *_ in (*self._mutations, *self._windows)}
+        return {entry[1]: entry[0] for entry in (*self._mutations, *self._windows)}
 
     def applied(self, model: FittedModel, names: Names) -> FittedModel:
         shares: dict[str, float] = {}

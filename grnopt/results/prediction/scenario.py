@@ -46,7 +46,7 @@ class Scenario:
 
     def staged(self, names: Names, time_unit: str | None) -> Staged:
         """The control lacks the interventions or, if there are none, all treatments and the new start."""
-        fitted, warnings = replace(names.model, stimulus=names.model.window), []
+        fitted, warnings = replace(names.model, stimulus=names.model.window), list[str]()
         schedules = self._schedules(names, time_unit)
         plain = self._series(fitted, schedules, warnings)
         plain, wanted = self._timed(plain, fitted, schedules)
