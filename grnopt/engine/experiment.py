@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -165,6 +166,12 @@ class Experiment:
     @property
     def nodes(self) -> tuple[str, ...]:
         return (*self.genes, *self.inputs)
+
+    @cached_property
+    def scheduled(self) -> np.ndarray:
+        """For each node, whether it is one of the user's inputs."""
+        given = [not any(profile.estimated for profile in profiles) for profiles in self.inputs.values()]
+        return np.array([False] * len(self.genes) + given)
 
     @property
     def series(self) -> int:

@@ -39,6 +39,9 @@ class Space:
             span = layout.span(p.name)
             values[span], lower[span], upper[span] = p.start, p.lower, p.upper
             free[span], log[span], switch[span] = p.lower < p.upper, p.log, p.switch
+            if p.for_inputs:
+                dosed = experiment.scheduled[layout.edge_regulator]
+                lower[span][dosed], upper[span][dosed] = p.for_inputs.lower, p.for_inputs.upper
             if p.self_guess is not None:
                 values[span][layout.is_self_edge] = p.self_guess
         free[layout.span(ON)] = objective.switches_edges & ~(layout.is_self_edge & model.self_edge)

@@ -62,6 +62,9 @@ def _spreads(fitting: Fitting) -> np.ndarray:
     stretch = 1 + np.log(intervals.max() / np.median(intervals)) / 2
     for parameter in (*fitting.model.gene_parameters, *fitting.model.edge_parameters):
         spreads[fitting.rows(parameter.name)] = parameter.spread * (stretch if parameter.log else 1)
+        if parameter.for_inputs:
+            dosed = experiment.scheduled[fitting.edge_regulator]
+            spreads[fitting.rows(parameter.name)][dosed] = parameter.for_inputs.spread
     measured = experiment.weights[timeline.first_sample[:-1]][:, targets] > 0
     spreads[fitting.rows(START)] = (np.where(measured, START_SPREAD, UNMEASURED_SPREAD) * top).ravel()
     spreads[fitting.rows(STIMULUS)] = np.tile(STIMULUS_SPREAD * top / experiment.interval, len(measured))

@@ -21,7 +21,8 @@ class Parameter:
 
     A `log` parameter is searched in logarithms, and a `switch` is 0 or 1. Searches start from `guess`
     (by default, mid-range) or, on a gene's edge to itself, from `self_guess`. Its prior is normal about
-    that guess, with the standard deviation `spread`, of the logarithm if it is `log`.
+    that guess, with the standard deviation `spread`, of the logarithm if it is `log`. On an edge from one
+    of the user's inputs, the bounds and spread are those of `for_inputs`, if that is given.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Parameter:
     guess: float | None = None
     self_guess: float | None = None
     spread: float = 1.0
+    for_inputs: "Parameter | None" = None
 
     def __post_init__(self) -> None:
         if not (self.name.isidentifier() and self.name.isascii()):

@@ -5,7 +5,7 @@ represses. A basal rate below 0 is a bar that the regulators must clear together
 of two activators.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -43,10 +43,12 @@ class Hill(Model):
     @property
     def edge_parameters(self) -> tuple[Parameter, ...]:
         rate = 1 / self.interval
+        # Doses often span many powers of ten, and the response to a temperature can be sharp.
+        dose = Parameter("threshold", 1e-6 * self.lowest_peak, 5 * self.highest_peak, log=True, spread=2)
         return (
             self._with_peaks("weight", 1e-4 * rate, 30 * rate, 0.2 * rate, 1.25),
-            self._with_peaks("threshold", 0.01, 5, 0.4, 0.6),
-            Parameter("n", 1, 5, guess=2, spread=0.4),
+            replace(self._with_peaks("threshold", 0.01, 5, 0.4, 0.6), for_inputs=dose),
+            Parameter("n", 1, 5, guess=2, spread=0.4, for_inputs=Parameter("n", 0.5, 10, spread=1.5)),
             Parameter("activates", switch=True),
         )
 

@@ -32,6 +32,20 @@ def test_an_unseen_schedule_is_predicted_within_a_twentieth_of_the_peak():
     assert errors["worst value"] < 0.05 < errors["rival"]
 
 
+def test_a_dose_response_is_found_anywhere_among_doses_that_span_powers_of_ten():
+    times, halves, rng = np.arange(9.0), np.array([0.05, 30]), np.random.default_rng(0)
+    series = []
+    for dose in (0, 0.01, 0.1, 1, 10, 100):
+        levels = 1 - 4 * dose / (dose + halves) * np.expm1(-0.6 * times)[:, None]
+        inputs = {"drug": grnopt.Profile.constant(dose)}
+        series.append(
+            grnopt.Series(str(dose), times, levels * rng.lognormal(0, 0.03, (2, 9, 2)), inputs=inputs)
+        )
+    edges = pd.DataFrame({"regulator": "drug", "target": ["a", "b"]})
+    result = grnopt.infer(grnopt.Dataset(("a", "b"), tuple(series), scale="linear"), network=edges, jobs=1)
+    np.testing.assert_allclose(result.parameters.query("parameter == 'threshold'").value, halves, rtol=0.25)
+
+
 def test_validation_gives_a_held_out_series_its_own_inputs():
     losses = grnopt.infer(read("drug_windows.csv"), validate=True, jobs=1).run["losses"]
     assert losses["held_out_error"] < losses["held_out_rival_error"] / 3
