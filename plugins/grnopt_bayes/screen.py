@@ -20,7 +20,11 @@ class Bayes(Screen):
     effort: float = option(1.0, "Sample this many times as long", gt=0, le=100)
 
     def run(self, data: Dataset, context: ScreenContext) -> Screening:
-        return self._dynamics(data, context.knowledge, context, self.floor)
+        if context.knowledge.prior is None:
+            return self._dynamics(data, context.knowledge, context, self.floor)
+        from .regulons import informed
+
+        return informed(data, context, lambda *given: self._dynamics(*given, context, self.floor), self.floor)
 
     def _dynamics(self, data: Dataset, known: Knowledge, context: ScreenContext, floor: float) -> Screening:
         """What the time courses alone say. This never reads the context's own knowledge."""

@@ -72,7 +72,10 @@ class Regression:
 
     def at(self, genes: np.ndarray, strength: np.ndarray, usual: np.ndarray) -> np.ndarray:
         """Predictions `[gene, regulator]` without each gene's own `strength`. Far from all others, the `usual`."""
-        fitted, leverage = self.kernel(self.profiles, genes, self.landmarks) @ self.weights, self.leverage[genes, None]
+        fitted, leverage = (
+            self.kernel(self.profiles, genes, self.landmarks) @ self.weights,
+            self.leverage[genes, None],
+        )
         left_out = (fitted - leverage * _with_ones(strength)) / (1 - leverage)
         return left_out[:, :-1] + usual * (1 - left_out[:, -1:])
 

@@ -1,5 +1,6 @@
 """The user's prior as matrices over the genome."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,20 +20,30 @@ class Prior:
     `own[regulator]` is the regulator's gene, or -1. The `studied` genes are those to learn from.
     """
 
-    regulators: np.ndarray
+    regulators: pd.Index
     own: np.ndarray
     strength: csr_array
     sign: csr_array
     studied: np.ndarray
 
     @classmethod
-    def of(cls, edges: pd.DataFrame, genes: pd.Index, rng: np.random.Generator) -> "Prior":
-        regulator, names = pd.factorize(edges.regulator.to_numpy(object), sort=True)
-        places, shape = (genes.get_indexer(edges.target), regulator), (len(genes), len(names))
+    def of(
+        cls, edges: pd.DataFrame, genes: pd.Index, others: Iterable[str], rng: np.random.Generator
+    ) -> "Prior":
+        """`others` are regulators to score, although they have no edges."""
+        listed = edges.regulator.unique()
+        names = pd.Index(sorted({*listed, *others}))
+        places, shape = (
+            (genes.get_indexer(edges.target), names.get_indexer(edges.regulator)),
+            (len(genes), len(names)),
+        )
         strength, sign = (
             csr_array((edges[name].to_numpy(np.float32), places), shape) for name in ("probability", "sign")
         )
-        studied = (strength.sum(axis=1) > 0) | (rng.random(len(genes)) < np.exp(-((len(names) / BROAD) ** 2)))
+        sign.eliminate_zeros()
+        studied = (strength.sum(axis=1) > 0) | (
+            rng.random(len(genes)) < np.exp(-((len(listed) / BROAD) ** 2))
+        )
         return cls(names, genes.get_indexer(names), strength, sign, np.flatnonzero(studied))
 
     @cached_property
@@ -42,5 +53,33 @@ class Prior:
 
     @cached_property
     def totals(self) -> np.ndarray:
-        """The same, with each target counted by its strength."""
+        """The sum of each regulator's strengths."""
         return self.strength.sum(axis=0)
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        return (self.strength**2).sum(axis=0)
+
+    @cached_property
+    def usual(self) -> float:
+        """The mean strength of a listed edge."""
+        return float(self.totals.sum() / self.sizes.sum())
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """How many regulators each gene has."""
+        return (self.strength > 0).sum(axis=1)
+
+    @cached_property
+    def effort(self) -> np.ndarray:
+        """Each gene's degree over the mean one: some genes are studied more, or have longer promoters."""
+        return np.where(self.degrees > 0, self.degrees / self.degrees[self.degrees > 0].mean(), 1)
+
+    @cached_property
+    def rates(self) -> np.ndarray:
+        """The share of the studied genes that each regulator has."""
+        return self.sizes / len(self.studied)
+
+    def possible(self, genes: np.ndarray) -> np.ndarray:
+        """All pairs `[gene, regulator]` but those of a gene with itself."""
+        return genes[:, None] != self.own

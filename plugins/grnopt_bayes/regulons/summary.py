@@ -1,0 +1,85 @@
+"""How well the prior did on the user's own data, and which regulators switch, in plain words."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from grnopt import Caption, Findings
+
+from .edges import Scorer
+from .switches import Switches
+
+#: The log evidence that a prior needs, beyond its shuffled self, to count as borne out.
+USEFUL = 2.0
+CAPTIONS = {
+    "regulators": Caption(
+        "Which regulators switch, and when",
+        "A regulator switches if its known targets move together more than other genes do (fdr), and its "
+        "activity leaves its starting band. The time is when the largest move is half done. The transcript "
+        "follows or opposes the activity if they correlate, and is otherwise flat or unrelated.",
+        -1,
+    ),
+    "prior_accuracy": Caption(
+        "How well the prior's edges are found again",
+        "Each gene was left out of the prior, and its regulators predicted from the rest. AUPR is the mean "
+        "precision of that ranking, against the prior's own edges. Regulon sizes use no expression at all.",
+    ),
+}
+
+
+def accuracy(scorer: Scorer) -> Findings:
+    examples, weights = scorer.examples, scorer.weights
+    real = expit(weights.log_odds(examples.features))
+    rankings = {
+        "chance": np.zeros(len(real)),
+        "regulon sizes alone": examples.others,
+        "all evidence": weights.noise * examples.others + weights.sensitivity * real,
+    }
+    figures = {name: _aupr(scores, examples.listed, examples.count) for name, scores in rankings.items()}
+    note = (
+        f"On genes left out of the prior, its edges are found with an AUPR of {figures['all evidence']:.3g}, "
+        f"against {figures['regulon sizes alone']:.3g} from regulon sizes alone."
+    )
+    warning = (
+        "The prior is useless on this data: its edges agree with expression no better than shuffled ones would. "
+        + (
+            "The data contradicts the prior, which was given little weight."
+            if weights.sensitivity < 0.15
+            else "Its edges are scored on its word alone."
+        )
+    )
+    reliability = f"The data bears out about {1 - weights.noise:.0%} of the prior's edges."
+    useful = weights.gain > USEFUL
+    table = pd.DataFrame(figures.items(), columns=["evidence", "aupr"])
+    return Findings(
+        (note, reliability) if useful else (note,),
+        () if useful else (warning,),
+        {"prior_accuracy": table},
+        captions={"prior_accuracy": CAPTIONS["prior_accuracy"]},
+    )
+
+
+def switching(switches: Switches) -> Findings:
+    data, table = switches.timing.data, switches.table
+    found, unit = table[table.switches], f" {data.time_unit}" if data.time_unit else ""
+    said = [
+        f"{data.symbols.get(row.Index, row.Index)} ({row.direction} at {row.time:.3g}{unit}"
+        + f" in {row.series}" * (len(data.series) > 1)
+        + f"; transcript {row.transcript})"
+        for row in found.head(5).itertuples()
+    ]
+    note = (
+        f"Judged by their targets, {len(found):,} of the prior's {len(table):,} regulators switch"
+        + (f": {', '.join(said)}" if said else "")
+        + (", and more." if len(found) > len(said) else ".")
+    )
+    return Findings(
+        (note,), tables={"regulators": table.reset_index()}, captions={"regulators": CAPTIONS["regulators"]}
+    )
+
+
+def _aupr(scores: np.ndarray, true: np.ndarray, counts: np.ndarray) -> float:
+    """Average precision with ties grouped, where each pair stands for `counts` of them."""
+    _, tie = np.unique(-scores, return_inverse=True)
+    hits, calls = np.bincount(tie, counts * true), np.bincount(tie, counts)
+    return float(hits @ (hits.cumsum() / calls.cumsum()) / hits.sum())
