@@ -81,9 +81,9 @@ def _listed(grid: Grid, columns: dict[str, int], rows: np.ndarray) -> pd.DataFra
                 f"{grid.place(rows[unnamed.argmax()])} has no {end}. Name it, or remove the row."
             )
     edges = pd.DataFrame(names, dtype=object).assign(sign=0, probability=1.0, rule="")
-    for kind, sign in (("activates", 1), ("represses", -1)):
-        if kind in columns:
-            edges["sign"] += sign * _looked_up(grid, rows, columns[kind], _TRUTHS, "1 or 0").astype(int)
+    for effect, sign in (("activates", 1), ("represses", -1)):
+        if effect in columns:
+            edges["sign"] += sign * _looked_up(grid, rows, columns[effect], _TRUTHS, "1 or 0").astype(int)
     if "sign" in columns:
         edges["sign"] = _looked_up(grid, rows, columns["sign"], _SIGNS, "sign (+, -, 1, -1 or 0)").astype(int)
     if "rule" in columns:
@@ -136,6 +136,9 @@ def _heads_matrix(grid: Grid, head: int, used: list[int], known: Collection[str]
     body = grid.kinds[head + 1 :, used[1:]]
     if not (body == NUMBER).any() or (body == TEXT).any():
         return False
+    ours = "|".join(pattern for kind, pattern in _HEADINGS.items() if kind not in ("regulator", "target"))
+    if all(re.fullmatch(ours, plain(heading)) for heading in grid.words(head, used[1:])):
+        raise InputError(f"{grid.name} names only one end of each edge. {_EXAMPLE}")
     if (grid.kinds[head, used[1:]] == TEXT).any():
         names = grid.words(np.arange(head + 1, len(grid.lines)), used[0])
         named = any(name in known for name in grid.words(head, used[1:]))

@@ -25,7 +25,7 @@ from grnopt.output.ownership import InputFiles
 from grnopt.output.result import Result
 from grnopt.run.choices import NONE
 from grnopt.run.context import Context
-from grnopt.run.knowledge import Edges, Names, Window, gather, varying
+from grnopt.run.knowledge import Edges, Names, Window, gather, varying, with_regulators
 from grnopt.run.method import Recipe
 from grnopt.run.resuming import claimed
 from grnopt.run.runner import Runner, keeping
@@ -89,6 +89,7 @@ def infer(
         network, prior, stimulus, fdr, corrections, seed, evaluations, time_limit, plugins,
     )  # fmt: skip
     settings.choices()
+    data = with_regulators(data, regulators)
     genome, _ = varying(data)
     knowledge = gather(data, genome.genes, regulators, network, prior, stimulus)
     folder = None if output is None else Path(output)

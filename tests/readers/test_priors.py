@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grnopt import Dataset, InputError, Series, read_edges
+from grnopt import Dataset, InputError, Series, infer, read, read_edges
 from grnopt.run.knowledge import gather, varying
 
 GENES = ("abcA", "defB", "ghiC", "jklD", "flat")
@@ -127,3 +127,16 @@ def test_symbols_stand_for_their_genes_in_every_list():
     found = known(data, ["TP53"], edges, edges)
     assert found.regulators == ("abcA",)
     assert rows(found.regulons) == rows(found.network) == [["abcA", "defB", 0], ["abcA", "ghiC", 0]]
+
+
+def test_a_list_with_no_targets_is_no_matrix(file):
+    with pytest.raises(InputError, match="only one end"):
+        read_edges(file("regulator,sign,probability\nabcA,1,0.5\ndefB,-1,0.9\n"))
+
+
+def test_a_regulator_need_not_be_among_the_chosen_genes():
+    table = pd.DataFrame(LEVELS, columns=GENES).assign(time=np.arange(6))
+    data = read(table, genes="ghiC,jklD")
+    result = infer(data, regulators="abcA,defB", screen="correlation", fit=False, jobs=1)
+    assert set(result.network.regulator) == {"abcA", "defB"}
+    assert {"ghiC", "jklD"} <= set(result.network.target)

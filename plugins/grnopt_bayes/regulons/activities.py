@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag, cho_factor, cho_solve
-from scipy.special import softmax, logsumexp, log_softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from grnopt import Dataset
 
@@ -45,7 +45,7 @@ class Timing:
 
     @cached_property
     def filters(self) -> np.ndarray:
-        """`filters[lag] @ a` is how a gene that starts at rest follows a, which runs straight between samples."""
+        """`filters[lag] @ a` is how a gene follows a from rest, if a runs straight between samples."""
         steady = np.eye(len(self.data.steady))
         steps = [np.diff(part.times) / self.interval for part in self.data.series]
         return np.array([block_diag(*(_following(step / lag) for step in steps), steady) for lag in LAGS])
@@ -87,7 +87,7 @@ class Activity:
 
     @classmethod
     def of(cls, timing: Timing, levels: np.ndarray, chances: np.ndarray, signs: np.ndarray) -> "Activity":
-        """From standardised `levels[target, sample]`, each target's chance of being one, and its stated sign."""
+        """From standardised `levels[target, sample]`, and their edges' probabilities and stated signs."""
         weights = chances / chances.max()
         shape = _first_component(levels, weights, signs)
         timed = shape[: timing.slices[-1].stop]
@@ -105,7 +105,7 @@ class Activity:
 def _fitted(
     timing: Timing, levels: np.ndarray, weights: np.ndarray, shape: np.ndarray, lag: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Where the usual lag is this: the standardised activity, its variance, the gains, and the log evidence."""
+    """At this usual lag: the standardised activity, its variance, the gains, and the log evidence."""
     samples, prior = len(shape), log_softmax(-((np.log(LAGS / lag)) ** 2))
     smoothness = timing.roughness + np.eye(samples) / 4
     responses = np.tile(shape - shape.mean(), (len(LAGS), 1))

@@ -24,7 +24,7 @@ PAIRS_AT_ONCE = 500_000
 
 @dataclass(frozen=True, eq=False)
 class Dynamics:
-    """The time courses' `probability[gene, regulator]`, among the `targets` and `regulators` that they weighed.
+    """The time courses' `probability[gene, regulator]`, for the `targets` and `regulators` weighed.
 
     An edge's probability was `share` beforehand. One that is not given lies below `floor`.
     """
@@ -72,7 +72,16 @@ class Scorer:
             )
             features = evidence.at(block, dynamics.log_factors(block))[:, row, column]
             count = 1 / (share[kept] * gene_shares[at][row])
-            parts.append((features, listed[kept], count, prior.rates[column] - listed[kept] / len(genes), prior.rates[column], prior.effort[block][row]))
+            parts.append(
+                (
+                    features,
+                    listed[kept],
+                    count,
+                    prior.rates[column] - listed[kept] / len(genes),
+                    prior.rates[column],
+                    prior.effort[block][row],
+                )
+            )
         examples = Examples(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
         listed_share = np.average(examples.listed, weights=examples.count)
         density = min(REGULATORS / (prior.sizes > 0).sum(), 2 * listed_share, 0.35)
@@ -88,7 +97,7 @@ class Scorer:
         return 1 - self.weights.sensitivity * float(np.mean(self.evidence.prior.degrees > 0))
 
     def scored(self, floor: float) -> tuple[pd.DataFrame, np.ndarray]:
-        """The edges, by the places of gene and regulator, and how far each regulon holds together, in deviations."""
+        """The edges, by places in the prior's matrix, and how far each regulon holds together, as a z."""
         prior = self.evidence.prior
         tables, cohesion = [], np.zeros((3, len(prior.regulators)))
         for genes in _blocks(np.arange(len(prior.degrees)), self.evidence):
@@ -117,7 +126,7 @@ class Scorer:
             (chance >= floor) & (rank < np.where(known | weighed, MOST_LISTED, MOST_NEW))
         )
         terms = self.weights.slopes[:, None] * features[:, row, column]
-        supports = [known[kept], *(terms[SOURCES == source].sum(axis=0) > 1 for source in SUPPORTS[1:])]
+        supports = [known[kept], *(terms[source == SOURCES].sum(axis=0) > 1 for source in SUPPORTS[1:])]
         stated = prior.sign[genes].toarray()[kept]
         return pd.DataFrame(
             {

@@ -19,7 +19,7 @@ COHESION = 3
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`summed[regulator]` adds up the shapes of its targets, and `centred[gene]` is about the studied genes' mean.
+    """`centred[gene]` is a shape less the usual one, and `summed[regulator]` adds up its targets'.
 
     `scales` standardise the regressions.
     """
@@ -79,7 +79,7 @@ class Evidence:
         return [(regression.at(genes, own, mean) - mean) / deviation / scale for regression, scale in pairs]
 
     def _followed(self, genes: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Each gene's likeness to the sum of the regulator's other targets, and their mean likeness in pairs."""
+        """Each gene's likeness to the sum of a regulator's other targets, and theirs to each other."""
         prior, lengths = self.prior, (self.centred**2).sum(axis=1)
         dot, length = self.centred[genes] @ self.summed.T, lengths[genes, None]
         square = np.maximum((self.summed**2).sum(axis=1) - 2 * own * dot + own**2 * length, 1e-4)

@@ -14,7 +14,7 @@ from .switches import Switches
 
 PAIR = ["regulator", "target"]
 STARTS = ["target", "regulator", "series", "parameter", "value"]
-#: An edge is worth fitting from the first probability. One that the dynamics chose is dropped below the second.
+#: An edge is worth fitting from the first probability. One that the dynamics chose goes below the second.
 WORTHWHILE, REFUTED = 0.3, 0.05
 #: A gene takes at most this many activities, each of which must leave at most this share of its misfit.
 MOST_ACTIVITIES, LEFT = 3, 0.8
@@ -35,7 +35,7 @@ def revised(
     weighed: set[str],
     rng: np.random.Generator,
 ) -> Screening:
-    """The dynamics' `screening`, with a model of the likely `edges`. It `weighed` these regulators' transcripts."""
+    """The dynamics' `screening`, which `weighed` these transcripts, with a model of the `edges`."""
     assert screening.supported is not None
     assert screening.draws is not None
     supported = screening.supported[[*PAIR, "sign"]].merge(edges[[*PAIR, "score"]]).query("score >= @REFUTED")
@@ -89,7 +89,8 @@ def _driven(data: Dataset, edges: pd.DataFrame, switches: Switches) -> tuple[pd.
     for target, offered in edges.groupby("target").head(2 * MOST_ACTIVITIES).groupby("target"):
         level = samples[:, data.index[target]]
         seen = np.isfinite(level)
-        level, chosen = level[seen] / np.nanmax(np.abs(level)), []
+        level = level[seen] / np.nanmax(np.abs(level))
+        chosen: list[tuple] = []
         columns, misfit = np.ones((len(LAGS), len(level), 1)), level.std() * np.sqrt(len(level))
         for edge in offered.itertuples():
             if len(chosen) == MOST_ACTIVITIES and edge.score < 1:
@@ -121,7 +122,7 @@ def _responses(timing: Timing, activity: np.ndarray) -> np.ndarray:
 def _best_curve(
     columns: np.ndarray, responses: np.ndarray, level: np.ndarray, sign: int
 ) -> tuple[int, int, int]:
-    """The lag, curve and sign that best add to `columns[lag, sample, term]`. A `sign` that is known is kept."""
+    """The lag, curve and sign that best add to `columns[lag, sample, term]`. A known `sign` is kept."""
     basis = np.linalg.qr(columns)[0]
     responses, rest = (v - v @ basis @ basis.transpose(0, 2, 1) for v in (responses, level[None, None]))
     fits = (responses * rest).sum(axis=2) / (np.linalg.norm(responses, axis=2) + 1e-9)

@@ -39,7 +39,7 @@ def _gaps(values: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarra
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """`weights[landmark, regulator]` have one more column, for a constant. `leverage` is 0 for unstudied genes."""
+    """`weights[landmark, regulator]` end with a constant's column. An unstudied gene's `leverage` is 0."""
 
     profiles: Profiles
     kernel: Kernel
@@ -71,7 +71,7 @@ class Regression:
         return cls(profiles, kernel, landmarks, weights, leverage)
 
     def at(self, genes: np.ndarray, strength: np.ndarray, usual: np.ndarray) -> np.ndarray:
-        """Predictions `[gene, regulator]` without each gene's own `strength`. Far from all others, the `usual`."""
+        """Predictions `[gene, regulator]` without each gene's own `strength`. They fade to the `usual`."""
         fitted, leverage = (
             self.kernel(self.profiles, genes, self.landmarks) @ self.weights,
             self.leverage[genes, None],

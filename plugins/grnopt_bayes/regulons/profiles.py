@@ -1,4 +1,4 @@
-"""Each gene's expression as a direction in the space of samples, so that a dot product says how alike two are."""
+"""Each gene's expression as a direction, so that a dot product says how alike two genes are."""
 
 from dataclasses import dataclass
 
@@ -14,13 +14,12 @@ DAMPING = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """`logs[gene, sample]` are log2 levels about each gene's mean, 0 in gaps. `shapes` are those as directions.
+    """`shapes[gene]` are the directions of the log levels about each gene's mean.
 
     A shape's length falls from 1 as far as replicates show it to be noise. `level` and `spread` are the
     logarithms of each gene's mean and variation, standardised.
     """
 
-    logs: np.ndarray
     shapes: np.ndarray
     level: np.ndarray
     spread: np.ndarray
@@ -33,7 +32,7 @@ class Profiles:
         logs = np.nan_to_num(data.samples - level).T
         shapes = _damped(_smoothed(logs, data)) * _reliability(logs, data)[:, None]
         spread = np.log(logs.std(axis=1) + 0.015)
-        return cls(*(part.astype(np.float32) for part in (logs, shapes, _standard(level), _standard(spread))))
+        return cls(*(part.astype(np.float32) for part in (shapes, _standard(level), _standard(spread))))
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -66,13 +66,16 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
             replace(screening, activities=switches.courses()),
             findings + switching(switches),
         )
-    # The dynamics may identify little, and yet the network be known well.
-    own_findings = screening.findings
+    # The dynamics may identify little, and the network yet be known well.
+    warnings = tuple(
+        w.replace("This data cannot", "Without the prior, this data cannot")
+        for w in screening.findings.warnings
+    )
     if (edges.score[edges.prior == "new"] > 0.5).sum() > 10:
-        own_findings = replace(
-            own_findings, warnings=tuple(w for w in own_findings.warnings if "identif" not in w)
-        )
-    return replace(screening, network=edges, findings=findings + own_findings)
+        warnings = tuple(w for w in warnings if w in screening.findings.warnings)
+    return replace(
+        screening, network=edges, findings=findings + replace(screening.findings, warnings=warnings)
+    )
 
 
 def _dynamics(
@@ -98,7 +101,7 @@ def _dynamics(
     if worthwhile:
         return sample(data, known), weighed
     none = ranked(pd.DataFrame(columns=PAIR))
-    note = f"Transcripts' dynamics explained almost none of {TRIAL} genes that were tried, so they were not used."
+    note = f"Regulators' transcripts explained few of {TRIAL} genes tried, so the dynamics were left out."
     empty = Screening(
         none,
         none,

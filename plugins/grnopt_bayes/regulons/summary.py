@@ -41,7 +41,7 @@ def accuracy(scorer: Scorer) -> Findings:
         f"against {figures['regulon sizes alone']:.3g} from regulon sizes alone."
     )
     warning = (
-        "The prior is useless on this data: its edges agree with expression no better than shuffled ones would. "
+        "The prior looks useless here: it agrees with the data no better than a shuffled one would. "
         + (
             "The data contradicts the prior, which was given little weight."
             if weights.sensitivity < 0.15

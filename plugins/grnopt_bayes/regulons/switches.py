@@ -13,7 +13,7 @@ from .profiles import unit
 
 #: An activity is estimated from at most this many of the likeliest known targets.
 TARGETS = 50
-#: Bands hold 90%. A switch has at most this false discovery rate, and a transcript follows from this correlation.
+#: Bands hold 90%. A switch's highest false discovery rate. The correlation of a transcript that follows.
 BAND, FDR, FOLLOWS = 1.645, 0.05, 0.6
 #: A transcript is flat if it stays within this fold change.
 FLAT = 1.5
@@ -31,7 +31,7 @@ class Switches:
     def of(
         cls, genome: Dataset, known: pd.DataFrame, cohesion: pd.Series, flat: frozenset[str]
     ) -> "Switches":
-        """From the `known` edges, each regulon's `cohesion` in deviations, and the genes that never change."""
+        """From the `known` edges, each regulon's `cohesion` as a z, and the genes that never change."""
         timing, levels = Timing(genome), standardised(genome)
         activities, rows = {}, []
         ordered = known.sort_values("score", ascending=False, kind="stable")
@@ -88,7 +88,7 @@ def standardised(data: Dataset) -> np.ndarray:
 
 
 def _switch(timing: Timing, activity: Activity) -> tuple[bool, str, float, str]:
-    """The largest move from a series' start: whether it is clear, where, when it is half done, and which way."""
+    """The largest move from a series' start: whether it is clear, where, when half done, which way."""
     moves = [activity.value[part] - activity.value[part.start] for part in timing.slices]
     largest = int(np.argmax([np.abs(move).max() for move in moves]))
     series, move, error = timing.data.series[largest], moves[largest], activity.error[timing.slices[largest]]
