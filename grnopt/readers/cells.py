@@ -45,7 +45,7 @@ def are_cells(table: Table) -> bool:
     # A genome's bulk counts are mostly small too, so its labels may still give the series and times.
     if len(table.rows) < 1000 and (table.layout != "AnnData" or not keys):
         with suppress(InputError):
-            design = design_of(table, clock_of(table))[0]
+            design = design_of(replace(table, layout="cells"), clock_of(table))[0]
             return bool(design.groupby(["series", "time"]).size().median() >= DOZENS)
         return table.layout == "AnnData" or bool(keys)
     return True
