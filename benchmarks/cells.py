@@ -1,6 +1,5 @@
 """Single cells: `reading` a large file, `simulated` cells beside bulk, and the four `boolode` models."""
 
-import resource
 import subprocess
 import sys
 import tempfile
@@ -34,24 +33,16 @@ def reading(cells: int = 200_000, genes: int = 20_000, detected: int = 1000) -> 
 
 
 def measure(path: str) -> None:
-    import psutil
-
-    start, peak = time.perf_counter(), Path("/proc/self/status")
+    start = time.perf_counter()
     data = grnopt.read(path)
-    used = (
-        int(peak.read_text().split("VmHWM:")[1].split()[0]) * 1024
-        if peak.exists()
-        else psutil.Process().memory_info().rss
-    )
-    cpu = sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
-    print(
-        f"{time.perf_counter() - start:.1f} s, {cpu:.1f} CPU s, peak {used / 1e9:.2f} GB:",
-        data.describe()[-2],
-    )
+    # Linux's own figure, since ru_maxrss would include the parent's matrix.
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1e6
+    seconds = f"{time.perf_counter() - start:.1f} s, {time.process_time():.1f} CPU s"
+    print(f"{seconds}, peak {peak:.2f} GB: {data.describe()[-2]}")
 
 
 def simulated(seeds: int = 5, cells: int = 200) -> None:
-    """10 genes in 5 series of 21 times. Bulk has 5% noise; a cell has about 1 count of each gene, overdispersed."""
+    """10 genes in 5 series of 21 times: bulk with 5% noise, and cells with 1 or 5 counts of a gene."""
     scores = []
     for seed in range(seeds):
         bulk, exact = (grnopt.datasets.load("hill", seed=seed, noise=noise) for noise in (0.05, 0))
@@ -60,14 +51,13 @@ def simulated(seeds: int = 5, cells: int = 200) -> None:
             [(p.name, t) for p in exact.data.series for t in p.times], columns=["series", "time"]
         )
         means = np.repeat(exact.data.samples / exact.data.samples.mean(axis=0), cells, axis=0)
-        counts = rng.poisson(
-            means * rng.lognormal(0, 0.3, (len(means), 1)) * rng.gamma(4, 1 / 4, means.shape)
-        )
+        means = means * rng.lognormal(0, 0.3, (len(means), 1)) * rng.gamma(4, 1 / 4, means.shape)
         obs = obs.loc[obs.index.repeat(cells)].reset_index(drop=True).rename(index=str)
-        single = anndata.AnnData(sparse.csr_matrix(counts), obs, pd.DataFrame(index=exact.data.genes))
-        results = (grnopt.infer(data, fit=False, jobs=1) for data in (bulk.data, grnopt.read(single)))
+        var = pd.DataFrame(index=exact.data.genes)
+        single = [grnopt.read(anndata.AnnData(rng.poisson(depth * means), obs, var)) for depth in (1, 5)]
+        results = (grnopt.infer(data, fit=False, jobs=1) for data in (bulk.data, *single))
         scores.append([result.score(bulk.network)["aupr"] for result in results])
-    print("AUPR: {:.3f} in bulk, {:.3f} from cells".format(*np.mean(scores, axis=0)))
+    print("AUPR: {:.3f} in bulk; from cells, {:.3f} at 1 count and {:.3f} at 5".format(*np.mean(scores, 0)))
 
 
 def boolode(seed: int = 0) -> None:
@@ -78,7 +68,7 @@ def boolode(seed: int = 0) -> None:
             folder / f"{model}_{part}" for part in ("expression.tsv.gz", "cells.tsv", "gold.tsv")
         )
         result = grnopt.infer(
-            grnopt.read(table, samples=sheet, pseudotime="PseudoTime*"), fit=False, jobs=1, seed=seed
+            grnopt.read(table, samples=sheet, pseudotime="PseudoTime"), fit=False, jobs=1, seed=seed
         )
         pairs = pd.read_csv(table, sep="\t", index_col=0).corr().rename_axis("regulator").reset_index()
         pairs = pairs.melt("regulator", var_name="target", value_name="score")

@@ -7,12 +7,12 @@ from grnopt.errors import InputError
 _OR_LINEAR = "or --scale linear to use them as they are."
 _LOGS = f"Pass --scale log2, log10 or ln, {_OR_LINEAR}"
 _COUNTS = f"Pass --scale counts, {_OR_LINEAR}"
-#: By what the headings say of the values.
+#: By what the reader knows of the values.
 DOUBTS = {
     "cycles": f"The values are PCR cycles. Pass --scale ct, {_OR_LINEAR}",
     "logs": f"The headings say that the values are logarithms. {_LOGS}",
     "counts": f"The headings say that the values are counts. {_COUNTS}",
-    "levels": "",
+    "cell logs": f"The cells' values are small fractions or zero, as log(1 + level) is. {_LOGS}",
 }
 
 

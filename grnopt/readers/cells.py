@@ -20,7 +20,8 @@ from grnopt.readers.numerals import plain_number
 from grnopt.readers.table import Fact, Table
 
 DOZENS = 24
-BINS = 12
+# Pseudotime: the most bins in a branch, the parts of each bin, and the fewest cells that a bin should have.
+_BINS, _PARTS, _FEWEST = 10, 4, 20
 _CHUNK = 20_000_000
 _KINDS = re.compile(r"(cell ?type|lineage|branch).*")
 _CONTROL = re.compile(r"\b(ctrl|control|untreated|unstim\w*|vehicle|mock|dmso|wt)\b")
@@ -36,8 +37,7 @@ def are_cells(table: Table) -> bool:
         return False
     if any(says(CELL, fact.heading) for fact in table.having(Role.SAMPLE)):
         return True
-    part = next(_chunks(table.values))[2]
-    part = _array(part[:: 1 + part.shape[0] // 200])
+    part = _some(table)
     # Scaled values hide their zeros, but each gene's are still all the same.
     zeros = part == np.nanmin(part, axis=0, initial=0)
     if np.mean(zeros | np.isin(part, range(11))) < 0.5 and np.mean(zeros) < 0.25:
@@ -66,10 +66,13 @@ def summed(table: Table, scale: str | None, pseudotime: bool) -> Table:
     sizes, first = np.bincount(groups), np.unique(groups, return_index=True)[1]
     require_size(table.name, genes=len(table.genes), samples=len(sizes))
     means, whole = _means(table, groups, scale)
+    # Means hide the mark of log(1 + level) in single cells: many zeros, and no large value.
+    some = _some(table)
+    logs = "cell logs" * bool(np.mean(some == 0) > 0.1 and not (some > 15).any())
     table = replace(table.at(first), values=means, rows=np.arange(len(sizes)), cells=sizes)
     names = [fact.cells for fact in table.having(Role.SAMPLE)[:1] or table.facts]
     labels = np.array(["_".join(filter(None, words)) for words in zip(*names, strict=True)], object)
-    measure = "counts" if whole else "levels" if table.log1p else table.measure
+    measure = "counts" if whole else "levels" if table.log1p else table.measure or logs
     return replace(table, labels=labels, measure=measure, roles=idle | dict(table.roles)).noted(
         f"{counted(cells, 'single cell')} were summed into {counted(len(sizes), 'sample')} of "
         f"{sizes.min():,} to {sizes.max():,}"
@@ -122,6 +125,11 @@ def _groups(table: Table, facts: list[Fact]) -> np.ndarray:
 
 def _count(table: Table, facts: list[Fact]) -> int:
     return int(_groups(table, facts).max()) + 1
+
+
+def _some(table: Table) -> np.ndarray:
+    part = next(_chunks(table.values))[2]
+    return _array(part[:: 1 + part.shape[0] // 200])
 
 
 def _array(matrix: Any) -> np.ndarray:
@@ -177,8 +185,14 @@ def _binned(table: Table) -> Table:
         if fact.stated or (fact.role is Role.SERIES and "type" not in plain(fact.heading)):
             facts.append(fact)
     series = _groups(table, facts)
-    bins = np.ceil(time.groupby(series).rank(pct=True) * BINS)
-    centres = time.groupby([series, bins]).transform("mean").map("{:.5g}".format).to_numpy(object)
-    facts += [fact for fact in table.having(Role.REPLICATE) if fact.stated]
-    table = replace(table, facts=[*facts, Fact(", ".join(headings), centres, Role.TIME, True)])
-    return table.noted(f"each branch was cut into {BINS} bins of pseudotime, so rates are not in real time")
+    branch_times = time.groupby(series)
+    count = np.clip(branch_times.transform("size") // _FEWEST, 3, _BINS)
+    bins = time.groupby([series, np.ceil(branch_times.rank(pct=True) * count)])
+    centres = bins.transform("mean").map("{:.5g}".format).to_numpy(object)
+    # With no real replicates, the scatter among parts of a bin measures the noise of its mean.
+    parts = (bins.rank(method="first").astype(int) % _PARTS + 1).astype(str).to_numpy(object)
+    replicates = [fact for fact in table.having(Role.REPLICATE) if fact.stated]
+    facts += [Fact(", ".join(headings), centres, Role.TIME, True)]
+    facts += replicates or [Fact("parts of a bin", parts, Role.REPLICATE, True)]
+    note = f"each branch was cut into up to {_BINS} bins of pseudotime, so rates are not in real time"
+    return replace(table, facts=facts).noted(note)

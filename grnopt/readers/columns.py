@@ -35,15 +35,15 @@ class Columns:
     def among(self, headings: Collection[str]) -> dict[str, Role]:
         """The role of each of these headings that has been given one. Its own name beats a pattern."""
         roles: dict[str, Role] = {}
-        for kind, name, _ in sorted(self.pairs, key=lambda pair: "*" in pair[1]):
-            for heading in _matching(name, headings):
+        for kind, name, option in sorted(self.pairs, key=lambda pair: "*" in pair[1]):
+            for heading in _matching(name, headings, option):
                 if roles.setdefault(heading, kind) is not kind and "*" not in name:
                     raise InputError(f'"{heading}" is given as {roles[heading]} and as {kind}. Choose one.')
         return roles
 
     def require_among(self, headings: Collection[str], source: str) -> None:
         for _, name, option in self.pairs:
-            if not _matching(name, headings):
+            if not _matching(name, headings, option):
                 raise InputError(
                     f"{option}: {source} has no column "
                     f"{with_near_matches([name], list(headings))}. Choose from {quoted(headings, 12)}."
@@ -63,9 +63,10 @@ def advice(kind: Role, *choices: str) -> str:
     return " or ".join(f"--columns {shlex.quote(f'{kind}={choice}')}" for choice in choices[:4])
 
 
-def _matching(name: str, headings: Collection[str]) -> list[str]:
+def _matching(name: str, headings: Collection[str], option: str) -> list[str]:
     if name in headings:
         return [name]
+    name += "*" * (option == "--pseudotime")  # PseudoTime1, PseudoTime2, ... are branches.
     patterns = [part.strip().replace("[", "[[]") for part in name.split(",")]
     found = [[heading for heading in headings if fnmatchcase(heading, pattern)] for pattern in patterns]
     return [heading for matches in found for heading in matches] if all(found) else []

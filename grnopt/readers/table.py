@@ -51,8 +51,8 @@ class Table:
 
     Each sample has its row among `rows`, its place in the file or the `sheet` among `places`, a label
     (perhaps empty), the number of single `cells` that it is the mean of (or 0), and a cell in each of the
-    `facts`. `roles` are those of the columns, by heading. `measure` is what is known of the values: "cycles",
-    "logs", "counts", "levels" or "". `log1p` is the base of a log(1 + level) that is to be undone.
+    `facts`. `roles` are those of the columns, by heading. `measure` is what is known of the values: "levels",
+    one of `scales.DOUBTS`, or "". `log1p` is the base of a log(1 + level) that is to be undone.
     """
 
     name: str
