@@ -84,6 +84,8 @@ def clock_of(table: Table, given: Clock | None = None) -> Clock:
     )
     for other in usable:
         _require_agreement(table, best, other)
+        if not best.unit and np.array_equal(best.times, other.times):
+            best = replace(best, unit=other.unit)
     return best
 
 
@@ -153,6 +155,9 @@ def _from_column(table: Table, fact: Fact) -> Clock:
     for other in table.facts:
         if "unit" in plain(other.heading) and {cell.casefold() for cell in other.cells} <= UNIT_WORDS.keys():
             cells = np.where([cell[-1:].isdigit() for cell in cells], cells + " " + other.cells, cells)
+            origins.append(other.heading)
+        elif plain(other.heading) == "date" and len(set(other.cells)) > 1 and ":" in cells[0]:
+            cells = other.cells + [" " + re.sub(r"^\d:", r"0\g<0>", cell) for cell in cells]
             origins.append(other.heading)
     codes, distinct = pd.factorize(cells)
     times, unit = times_in(distinct, unit_in(fact.heading))

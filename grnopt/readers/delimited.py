@@ -32,6 +32,9 @@ def _fields(line: str, separator: str) -> list[str]:
 
 def _separator(sample: list[str]) -> str:
     """The separator that frees the most numbers. Names hold spaces, so those come last."""
+    # featureCounts joins the many positions of a gene's exons with semicolons.
+    if sum("\t" in line.strip() for line in sample) > 0.9 * len(sample):
+        return "\t"
     scores = {}
     for separator in SEPARATORS:
         rows = [row for line in sample if len(row := _fields(line, separator)) > 1]

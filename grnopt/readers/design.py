@@ -18,6 +18,7 @@ from grnopt.readers.headings import WELL, Role, plain, says
 from grnopt.readers.inputs import sample_amounts
 from grnopt.readers.labels import FILE_PARTS, REPLICATE, SERIES_WORD, parse_labels
 from grnopt.readers.numerals import is_number
+from grnopt.readers.perturbations import perturbed_genes
 from grnopt.readers.table import Fact, Table
 
 _WORD = re.compile(rf"(?:{SERIES_WORD.pattern})[ _.-]?\d+|[\d.]+ ?[pnuµm](?-i:M)|[^\W\d_]+|\+", re.I)
@@ -32,7 +33,9 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
     design["replicate"] = clock.labels.replicates if clock.labels else ""
     used = {fact.heading: Role.SAMPLE for fact in table.having(Role.SAMPLE)}
     used |= dict.fromkeys(clock.origins, Role.TIME)
-    facts = [_recognised(fact) for fact in _with_one_hot(table) if fact.heading not in clock.origins]
+    facts = [
+        _recognised(fact, table.genes) for fact in _with_one_hot(table) if fact.heading not in clock.origins
+    ]
     wells = [fact for fact in facts if says(WELL, fact.heading) and not fact.stated]
 
     def add(fact: Fact, kind: Role) -> None:
@@ -95,8 +98,12 @@ def _factors(table: Table, clock: Clock, facts: list[Fact], design: pd.DataFrame
         yield from [replace(fact, cells=words)] * _separates(design, words, 0.5)
 
 
-def _recognised(fact: Fact) -> Fact:
-    """A column of rep1 and rep2, or a header row of 1 and 2, gives replicates whatever it is called."""
+def _recognised(fact: Fact, genes: list[str]) -> Fact:
+    """Cells overrule a heading: rep1 and rep2 are replicates, and a "perturbation" of no gene is a label."""
+    if fact.role is Role.KNOCKOUT and not fact.stated and plain(fact.heading) != "knockout":
+        known = set(genes)
+        named = any(known.intersection(perturbed_genes(cell, known)) for cell in set(fact.cells))
+        return fact if named else replace(fact, role=Role.SERIES)
     bare = "|[1-9a-h]" * bool(re.fullmatch(r"row \d+", fact.heading))
     marks = all(re.fullmatch(REPLICATE.pattern + bare, cell, re.I) for cell in set(fact.cells))
     free = fact.role in (None, Role.SERIES) and not fact.stated

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import re
 import warnings
 import zipfile
 import zlib
@@ -28,6 +29,7 @@ from grnopt.readers.numerals import spelled
 
 Tabular: TypeAlias = str | PathLike[str] | pd.DataFrame
 FORMATS = "Give CSV or TSV text, .xlsx, .xls, .ods, a GEO series matrix or SOFT file, or .h5ad."
+_MARKUP = re.compile(r"<[!?]|<html|<table|\[?\{|%PDF|%%MatrixMarket")
 _HDF5 = b"\x89HDF"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -95,11 +97,8 @@ class File:
         # Tables hold no prose to rank encodings by, so the library is given none to sample.
         best = from_bytes(self.content, 1, 1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
         text = str(best or "").removeprefix("\ufeff")
-        if (
-            best is None
-            or "\0" in text[:2000]
-            or text.lstrip().startswith(("<!", "<?", "<ht", "<ta", "{", "[{", "%PDF", "%%M"))
-        ):
+        start = text[:2000].lstrip()
+        if best is None or len(re.findall(r"[\0-\b]", start)) > len(start) / 50 + 1 or _MARKUP.match(start):
             raise InputError(f"{self.name} is not a table, but a web page or another kind of file. {FORMATS}")
         return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a").split("\n")
 

@@ -43,7 +43,7 @@ COUNTS = re.compile(r"(?<!norm )(?<!ed )(?<!log )(?<!log2 )\b(est counts|expecte
 LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc)?\b")
 MEASURE = re.compile(
     r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
-    r"|\b(normali[sz]ed|rlog|vst)\b"
+    r"|\b(normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
 )
 _PATTERNS = {
     Role.SERIES: r"(series|experiment|exp|((simulation|preequilibration) )?condition|cond|treatment|strain"
@@ -113,9 +113,7 @@ def says(pattern: re.Pattern[str], heading: str) -> bool:
 def measure_of(headings: list[str]) -> str:
     """What all these headings say of their values: "cycles", "logs", "counts" or ""."""
     # -ddCt and 2^-ddCt already rise with expression, and CT4 is a circadian time.
-    words = [
-        plain(heading) for heading in headings[:50] if not re.search(r"^-|\^|^c[tq]\W*\d", heading, re.I)
-    ]
+    words = [plain(heading) for heading in headings[:50] if not re.search(r"^-|\^|ct[\W_]*\d", heading, re.I)]
     kinds = {"cycles": CYCLES, "logs": LOGS, "counts": COUNTS}
     whole = 0 < len(words) == len(headings[:50])
     return next((kind for kind, pattern in kinds.items() if whole and all(map(pattern.search, words))), "")

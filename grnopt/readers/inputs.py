@@ -15,12 +15,13 @@ from grnopt.data.inputs import Profile
 from grnopt.data.names import require_known
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
-from grnopt.readers.columns import advice
+from grnopt.readers.columns import Columns, advice
 from grnopt.readers.files import Tabular, grid_of
-from grnopt.readers.grid import EMPTY, Grid
-from grnopt.readers.headings import Role, role
+from grnopt.readers.grid import Grid
+from grnopt.readers.headings import Role, says
 from grnopt.readers.names import is_file
 from grnopt.readers.numerals import plain_number
+from grnopt.readers.samples import SampleSheet
 from grnopt.readers.table import Fact, Table
 from grnopt.readers.times import converted, times_in, unit_in
 
@@ -28,6 +29,8 @@ Inputs = Tabular | Iterable[str]
 Schedules = dict[str, dict[str, Profile]]
 _SWITCHES = dict.fromkeys(["no", "false", "off", "-", "none", "dark", "untreated", "vehicle", "mock"], 0.0)
 _SWITCHES |= dict.fromkeys(["yes", "true", "on", "+", "light", "treated"], 1.0) | {"control": 0.0}
+_DRUG = re.compile(r"(treatment|agent|stimulus|drug|compound|inducer|ligand)( name)?")
+_REMARKS = re.compile(r"(note|comment|remark)s?", re.I)
 _PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3}
 
 
@@ -45,31 +48,34 @@ def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedul
     unit are converted to `time_unit`. With no column of series, the one schedule is under the name "".
     """
     grid = source if isinstance(source, Grid) else grid_of(source, "The inputs")
-    rows = np.arange(1, len(grid.lines))
-    headings = {c: h for c, h in enumerate(grid.words(0, np.arange(grid.text.shape[1]))) if h}
-    time = next((c for c, heading in headings.items() if role(heading) is Role.TIME), None)
-    groups = [c for c, heading in headings.items() if heading.casefold() == "series"] or [
-        c for c, heading in headings.items() if c < (time or 0) and role(heading) is Role.SERIES
+    fault = '--inputs: {} needs the columns "series" and "time", and one for each input.'
+    sheet = SampleSheet.of(grid, Columns(), fault)
+    facts = [
+        fact for fact in sheet.facts if any(fact.cells) and not re.fullmatch(r"column \d+", fact.heading)
     ]
-    columns = [column for column in headings if column not in (time, *groups[:1])]
-    if time is None or not columns or not len(rows) or len({headings[c] for c in columns}) < len(columns):
-        raise InputError(
-            f'--inputs: {grid.name} needs the columns "series" and "time", one column for each input, and a '
-            "row for each change."
-        )
-    times, unit = times_in(grid.words(rows, time), unit_in(headings[time]))
-    if not np.isfinite(times).all():
-        raise InputError(f"{grid.place(rows[np.isfinite(times).argmin()])}: write the time as 30 or 30 min.")
-    table = pd.DataFrame({"series": grid.words(rows, groups[0]) if groups else ""}, rows)
-    table["time"] = converted(times, unit, time_unit)
-    if (again := table.duplicated()).any():
-        raise InputError(f"{grid.place(again.idxmax())} repeats a series and a time. Remove one row.")
-    schedules: Schedules = {name: {} for name in table["series"]}
-    for column in columns:
-        given = table[grid.kinds[rows, column] > EMPTY]
-        values = amounts(grid.words(given.index.to_numpy(), column), f'{grid.name}, "{headings[column]}"')
-        for name, part in given.assign(value=values).sort_values("time").groupby("series"):
-            schedules[str(name)][headings[column]] = Profile(*part[["time", "value"]].to_numpy(float).T)
+    time = next((fact for fact in facts if fact.role is Role.TIME), None)
+    groups = [fact for fact in facts if fact.heading.casefold() == "series"]
+    groups += [fact for fact in facts[: facts.index(time) if time else 0] if fact.role is Role.SERIES]
+    inputs = [f for f in facts if f not in (time, *groups[:1]) and not _REMARKS.fullmatch(f.heading)]
+    if time is None or not inputs:
+        raise InputError(fault.format(grid.name))
+    times, unit = times_in(time.cells.tolist(), unit_in(time.heading))
+    rows = pd.DataFrame(
+        {"series": groups[0].cells if groups else "", "time": converted(times, unit, time_unit)}
+    )
+    for wrong, what in (
+        (~np.isfinite(times), "needs a time, as 30 min"),
+        (rows.duplicated(), "repeats a time"),
+    ):
+        if wrong.any():
+            raise InputError(
+                f"{grid.name}, row {sheet.lines[wrong.argmax()]} {what}. Correct it, or remove it."
+            )
+    schedules: Schedules = {name: {} for name in rows["series"]}
+    for fact in inputs:
+        values = amounts(list(filter(None, fact.cells)), f'{grid.name}, "{fact.heading}"')
+        for name, part in rows[fact.cells != ""].assign(value=values).sort_values("time").groupby("series"):
+            schedules[str(name)][fact.heading] = Profile(*part[["time", "value"]].to_numpy(float).T)
     return schedules
 
 
@@ -86,7 +92,12 @@ def sample_amounts(table: Table, design: pd.DataFrame, fact: Fact) -> np.ndarray
     first = rows.sort_values(["shared", "time"]).groupby("series")["amount"].first()
     values = rows["amount"].mask(rows["shared"], rows["series"].map(first))
     varies = values.groupby(rows["series"]).nunique().max() > 1
-    if not fact.stated and (values.nunique() == 1 or (varies and "temp" in fact.heading.casefold())):
+    # One dose response does not fit several drugs, and a temperature has no level at which it is absent.
+    drugs = [
+        f.cells[design.index][values > 0] for f in table.facts if f is not fact and says(_DRUG, f.heading)
+    ]
+    other = "temp" in fact.heading.casefold() or any(len(set(cells)) > 1 for cells in drugs)
+    if not fact.stated and (values.nunique() == 1 or other):
         return None
     if (clash := values.groupby([rows["series"], rows["time"]]).transform("nunique") > 1).any():
         raise InputError(

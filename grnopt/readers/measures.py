@@ -15,7 +15,9 @@ from grnopt.readers.samples import Hints
 
 _SPREAD = re.compile(r"\b(sd|sem?|std|st ?dev|std ?err|err|error|cv|ci|lower|upper)\b")
 _CENTRE = re.compile(rf"\b(mean|avg|average|value)\b|{MEASURE.pattern}")
-_TEST = re.compile(r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|bead stderr)\b")
+_TEST = re.compile(
+    r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|lfc se|base mean|ave expr)\b"
+)
 _CT = re.compile(r"^[cс][tqpт]$")
 
 
@@ -25,12 +27,12 @@ def without_statistics(block: Block, columns: list[int]) -> list[int]:
         return stated
     words = {column: plain(block.headings[column]) for column in columns}
     means = {tuple(_CENTRE.sub("", each).split()) for each in words.values()} - {()}
-    return [
-        column
-        for column, each in words.items()
-        if not _TEST.search(each) or could_be_gene(each)
-        if not _SPREAD.search(each) or tuple(_SPREAD.sub("", each).split()) not in means
+    words = {c: each for c, each in words.items() if not _TEST.search(each) or could_be_gene(each)}
+    kept = [
+        c for c, w in words.items() if not _SPREAD.search(w) or tuple(_SPREAD.sub("", w).split()) not in means
     ]
+    # The mean of replicates that are there themselves is no further sample.
+    return [column for column in kept if not re.search(r"\b(mean|avg|average)\b", words[column])] or kept
 
 
 def of_one_measure(block: Block, values: list[int], hints: Hints) -> list[int]:

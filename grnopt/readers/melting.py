@@ -27,7 +27,8 @@ def melted(block: Block, roles: Mapping[int, Role | None], hints: Hints) -> Tabl
     grid, values = block.grid, [column for column in roles if roles[column] is Role.VALUE]
     gene, symbol = (next((c for c in roles if roles[c] is kind), None) for kind in (Role.GENE, Role.SYMBOL))
     block = _without_asides(block, gene)
-    described = [column for column in roles if roles[column] not in _NOT_FACTS]
+    dates = [c for c in roles if gene is None and plain(block.headings[c]) == "date"]
+    described = [column for column in roles if roles[column] not in _NOT_FACTS or column in dates]
     down = [Fact.of(block.title(c), block.words(c), block.stated, roles[c]) for c in described]
     numbers = grid.numbers(block.body, values)
     # A column with no values, such as a spacer between series, is no sample.
@@ -40,6 +41,8 @@ def melted(block: Block, roles: Mapping[int, Role | None], hints: Hints) -> Tabl
     measure = measure_of(headings) or "counts" * (
         "Geneid" in block.headings.values() and bool(block.whole.all())
     )
+    if measure == "cycles" and len(values) > 1 and gene is not None and not 12 < np.nanmedian(numbers) < 45:
+        measure = ""  # CT may also stand for a control.
     if headings == ["value"] and 5 < np.nanmedian(numbers) < 45:
         measure = "cycles" * any(CYCLES.search(plain(heading)) for heading in block.headings.values())
     if gene is None:

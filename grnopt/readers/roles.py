@@ -33,6 +33,10 @@ def roles_across(block: Block, time: int | None = None, labels: int | None = Non
             return bool(heading) or column != block.corner
         laid_out = block.counts_rows(column) or (kind is not Role.TIME and block.has_levels(column))
         among = unknown[0] < column < unknown[-1]
+        if kind not in (Role.TIME, Role.SKIP) and not (
+            block.whole[column] or laid_out or block.is_stated(column)
+        ):
+            return True
         return not (block.is_sure(column) or SUMMARY.fullmatch(heading) or (laid_out and not among))
 
     values = without_statistics(block, [c for c in block.numeric if c not in (time, labels) and is_gene(c)])
@@ -54,14 +58,14 @@ def roles_wide(block: Block, hints: Hints) -> Roles:
     leading = leading if 2 * len(leading) < len(block.numeric) or len(leading) == 1 else []
     plainly = sum(block.roles[column] is None for column in block.numeric)
     fractions = 2 * block.whole[block.numeric].sum() < len(block.numeric)
+    stacked = all(map(block.has_levels, block.having(Role.GENE) or block.textual or [block.corner]))
 
     def is_sample(column: int) -> bool:
         heading, kind = block.headings[column], block.roles[column]
         if hints.sheet and heading in hints.sheet.names and not block.is_stated(column):
             return True
         if kind not in (None, Role.SAMPLE):
-            counts = block.has_levels(column) or block.counts_rows(column) or block.is_stated(column)
-            measured = kind in _DESIGN and not counts
+            measured = kind in _DESIGN and not stacked and len(set(block.words(column))) > 1
             return plainly < 3 if kind is Role.VALUE else measured
         if not block.whole[column] or moment_of(heading) or marked_moments(heading):
             return True

@@ -18,6 +18,10 @@ from grnopt.readers.numerals import GAPS, plain_number
 from grnopt.readers.table import Duplicates, Fact, Table
 
 Cells = dict[str, list[str]]
+_NO_HEADER = (
+    '--samples: {} needs a header with the columns "sample" and "time", and a row for each sample. If they '
+    "have other names, pass --columns sample=NAME,time=NAME."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +33,14 @@ class SampleSheet:
     lines: np.ndarray
 
     @classmethod
-    def of(cls, grid: Grid, columns: Columns) -> "SampleSheet":
+    def of(cls, grid: Grid, columns: Columns, fault: str = _NO_HEADER) -> "SampleSheet":
         every, filled = np.arange(grid.text.shape[1]), (grid.kinds[:50] > EMPTY).sum(axis=1)
         rows = {row: grid.words(row, every) for row in range(len(filled) - 1)}
         heads = [row for row in rows if filled[row] + 1 >= filled[row + 1]][:9]
         timed = [row for row in heads if filled[row] > 1 and any(says(SURE_TIME, cell) for cell in rows[row])]
         known = [row for row in heads if any(map(role, rows[row])) or columns.among(rows[row])]
         if (head := next(iter(timed or known or ([0] if "condName" in grid.text[0] else [])), None)) is None:
-            raise InputError(
-                f'--samples: {grid.name} needs a header with the columns "sample" and "time", and a row for '
-                "each sample. If they have other names, pass --columns sample=NAME,time=NAME."
-            )
+            raise InputError(fault.format(grid.name))
         headings, body = rows[head], np.arange(head + 1, len(grid.lines))
         # R writes no heading above its row names.
         if not grid.kinds[head, -1] and (grid.kinds[body, -1] > EMPTY).all():
@@ -58,7 +59,8 @@ class SampleSheet:
         """The columns that could name the samples."""
         stated = [fact for fact in self.facts if fact.stated and fact.role is Role.SAMPLE]
         named = [fact for fact in self.facts if fact.role is not Role.TIME]
-        return stated or [f for f in named if 2 * len(set(f.cells)) > len(f.cells)] or named or self.facts
+        varied = [f for f in named if 2 * len(set(f.cells)) > len(f.cells) or f.role is Role.SAMPLE]
+        return stated or varied or named or self.facts
 
     @cached_property
     def names(self) -> set[str]:
@@ -107,13 +109,16 @@ class SampleSheet:
         rows, blank = dict[str | None, list[int]](), GAPS | {""}
         for row, name in enumerate(facts[0].cells):
             if name in present and not (times and all(cells[row].casefold() in blank for cells in times)):
-                for other in rows.setdefault(name, []):
-                    if all(cells[other] == cells[row] for cells in series):
-                        raise InputError(
-                            f'{self.name}, row {self.lines[row]}: sample "{name}" is also in row '
-                            f"{self.lines[other]}. Remove one."
-                        )
-                rows[name].append(row)
+                same = [
+                    r for r in rows.setdefault(name, []) if all(cells[r] == cells[row] for cells in series)
+                ]
+                # A sample that was sequenced in several lanes has a row for each.
+                if same and any(cells[same[0]] != cells[row] for cells in times):
+                    raise InputError(
+                        f'{self.name}, row {self.lines[row]}: sample "{name}" is also in row '
+                        f"{self.lines[same[0]]}, at another time. Remove one."
+                    )
+                rows[name] += [] if same else [row]
         return rows
 
 

@@ -185,3 +185,13 @@ def test_anndata_is_read_from_memory_and_from_a_file(tmp_path):
     assert_is_the_course(read(data))
     data.write_h5ad(tmp_path / "a.h5ad")
     assert_is_the_course(read(tmp_path / "a.h5ad"))
+
+
+def test_too_many_values_are_refused_before_any_is_parsed(saved, refusal, monkeypatch, tmp_path):
+    monkeypatch.setitem(limits.LIMITS, "values", 20)
+    monkeypatch.setattr("grnopt.readers.grid.Grid.of", None)
+    assert "values, and the limit is 20" in refusal(saved(gzip.compress(TEXT.encode() * 2)))
+    assert "values, and the limit is 20" in refusal(saved(TEXT, "a.csv"), saved(TEXT, "b.csv"))
+    assert "values, and the limit is 20" in refusal(
+        workbook(tmp_path / "a.xlsx", data=[*ROWS, [None] * 9 + [1]])
+    )

@@ -75,3 +75,9 @@ def test_doses_in_a_sheet_begin_at_the_start_that_they_share(saved):
     data = read(saved("gene,v,w,x,y,z\nlexA,1,2,3,4,5\n"), samples=sheet)
     assert amounts(data, "dose") == [[1] * 3, [4] * 3]
     assert data.samples[:, 0].tolist() == [1, 2, 3, 1, 4, 5]
+
+
+def test_the_doses_of_two_drugs_are_not_one_input(saved):
+    rows = [f"{drug},{dose},{t},{t}.{dose}\n" for drug in "AB" for dose in (1, 5) for t in TIMES]
+    data = read(saved("treatment,dose,time,lexA\n" + "".join(rows)))
+    assert (len(data.series), data.inputs) == (4, ())

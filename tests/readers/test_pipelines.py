@@ -28,11 +28,16 @@ TWO_SERIES = {
     "DESeq2 results beside the counts": (
         f",baseMean,log2FoldChange,lfcSE,stat,pvalue,padj,{across('{s}_{t}h')}\nlexA,5.1,1.2,.3,4.1,.01,.02,{SIX}\n", None),
     "edgeR": (f"GeneID,logFC,logCPM,LR,PValue,FDR,{across('{s}.{t}h')}\nlexA,1.1,5.5,3.3,.1,.2,{SIX}\n", None),
+    "means beside their samples": (f"gene,{across('{s}_{t}h_1,{s}_{t}h_mean')}\nlexA,{across('{v},9')}\n", None),
+    "featureCounts": (f"Geneid,Chr,Start,{across('{s}_{t}h')}\nlexA,c,{';'.join('1' * 30)},{SIX}\n".replace(",", "\t"), None),
+    "a sheet with a row for each lane": (
+        f"gene,{across('s{n}')}\nlexA,{SIX}\n", lines("sample,fastq,group,time", "s{n},a{n},{s},{t}\ns{n},b{n},{s},{t}")),
     "Illumina": (f"ID_REF,{across('{s}_{t}h,Detection Pval')}\nlexA,{across('{v},0.01')}\n", None),
     "Affymetrix calls": (f"probe,{across('{s}_{t}h_Signal,{s}_{t}h_Call')}\nlexA,{across('{v},P')}\n", None),
     "stacked by an unknown column": ("gene,diet,0,2,6\nlexA,WT,1.5,2.5,4.5\nlexA,mut,0.5,0.75,8.5\n", None),
     "a row of strains above the genes": (",WT,mut\ntime,lexA,lexA\n0,1.5,0.5\n2,2.5,0.75\n6,4.5,8.5\n", None),
     "a column of groups": (lines("gene,group,value", "lexA,{s}_{t}h,{v}"), None),
+    "a perturbation of no gene": (lines("perturbation,time,lexA", "{s},{t},{v}"), None),
     "wells": (lines("well,Time [h],lexA", "{s},{t},{v}"), None),
     "a unit column": (lines("gene,strain,time,unit,value", "lexA,{s},{t},h,{v}"), None),
     "QuantStudio": (
@@ -197,3 +202,20 @@ def test_unequal_numbers_of_replicates_are_no_gaps(saved):
         "1 to 2 replicates at each time; no gaps"
         in read(saved("gene,0h,0h,2h,5h\nlexA,1,2,3,4\n")).describe()
     )
+
+
+def test_a_word_takes_no_measured_column_from_the_genes(saved):
+    names = ("mRNA", "protein", "GFP (nM)", "reporter", "mutant")
+    text = "".join(f"{time}{f',{time}.5' * 5}\n" for time in (0, 2, 6))
+    assert read(saved(f"time,{','.join(names)}\n{text}")).genes == names
+
+
+def test_circadian_times_are_no_pcr_cycles(saved):
+    assert read(saved("gene,WT CT 2,WT CT 6,WT CT 10\nlexA,20.5,22,23\n"), scale="log2").samples.min() == 20.5
+
+
+def test_a_date_and_a_clock_are_one_time(saved):
+    text = "Date,Time,lexA\n" + "".join(
+        f"2020-01-0{day},{hour}:00,1.{hour}\n" for day in "12" for hour in (8, 12)
+    )
+    assert read(saved(text)).series[0].times.tolist() == [0, 4, 24, 28]

@@ -82,3 +82,30 @@ def test_the_doubt_names_the_data_and_not_its_sample_sheet(saved):
     data = read(course, samples=saved("sample,time\nA,0\nB,5\nC,9\n", "sheet.csv"))
     with pytest.raises(InputError, match=r"^course\.csv does not look like linear"):
         data.linear()
+
+
+def test_logarithms_of_tpm_are_asked_about():
+    rng = np.random.default_rng(1)
+    tpm = rng.poisson(rng.lognormal(1, 3, 2000) * rng.lognormal(0, 0.25, (6, 2000))) / 20
+    assert "--scale log2" in read(np.log2(tpm + 1), times=TIMES).scale_doubt()
+    assert "--scale log2" in read(np.log10(tpm + 1), times=TIMES).scale_doubt()
+    assert not read(tpm * 1.0137, times=TIMES).scale_doubt()
+
+
+def test_estimated_counts_and_the_counts_of_few_genes_are_asked_about():
+    depths = np.array([1, 2, 0.7, 1.6, 0.5, 1.1])[:, None]
+    counts = np.rint(LINEAR * depths)
+    assert "--scale counts" in read(counts + (np.arange(300) % 2) * 0.37, times=TIMES).scale_doubt()
+    assert "--scale counts" in read(np.rint(BASES[:8] * depths), times=TIMES).scale_doubt()
+
+
+def test_cycles_with_no_heading_are_asked_about():
+    cycles = 30 - np.log2(LINEAR[:, :3])
+    assert "--scale ct" in read(cycles, times=TIMES).scale_doubt()
+    np.testing.assert_allclose(read(cycles, times=TIMES, scale="ct").linear().samples * 2**30, LINEAR[:, :3])
+
+
+def test_a_sample_with_no_counts_is_a_named_gap(saved):
+    data = read(saved("gene,0h,1h,2h,4h\na,10,0,20,40\nb,100,0,200,400.5\n"), scale="counts")
+    assert 'are gaps: "1h"' in data.notes[-1]
+    np.testing.assert_allclose(data.series[0].depths, [[0.5, np.nan, 1, 2]], rtol=1e-3)
