@@ -64,10 +64,10 @@ def _are_logs(samples: np.ndarray, values: np.ndarray) -> bool:
     in_range = (genes >= 5 and np.median(means[upper]) >= 4) or (genes > 1 and values.min() > 12)
     if in_range and 0 < np.median(spreads[upper] / means[upper]) < (0.15 if genes >= 50 else 0.1):
         return True
-    # In log(TPM + 1) many genes are near 0, and the highest vary no more than the low.
+    # Levels vary in proportion to their size. In log(TPM + 1) the highest vary no more than the low.
     top = np.percentile(means, 95)
     high, low = means >= top, (means > 0.15 * top) & (means < 0.5 * top)
-    if genes < 100 or top < 1.5 or not low.any() or np.mean(means < 0.15 * top) < 0.1:
+    if genes < 100 or top < 1.2 or low.mean() < 0.05:
         return False
     return bool(0 < np.median(spreads[high]) < min(0.12 * top, 1.5 * np.median(spreads[low])))
 
