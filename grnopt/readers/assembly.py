@@ -18,7 +18,7 @@ from grnopt.readers.headings import Role
 from grnopt.readers.limits import require_size
 from grnopt.readers.perturbations import perturbed_genes
 from grnopt.readers.samples import Hints
-from grnopt.readers.table import Fact, Table, joined
+from grnopt.readers.table import HEADER, Fact, Table, joined
 from grnopt.readers.times import converted, marked_moments, smallest
 
 # The genes that each identifier or symbol stands for.
@@ -74,7 +74,10 @@ def joint_design(
         notes = [
             f"samples that are {what}: {quoted(dict.fromkeys(v))}" for what, v in lists.items() if len(v)
         ]
-        roles = {fact.heading: Role.SKIP for fact in table.facts} | {**table.roles, **roles}
+        roles = {fact.heading: Role.SKIP for fact in table.facts if fact.heading != HEADER} | {
+            **table.roles,
+            **roles,
+        }
         parts.append(replace(table, roles=roles).noted(*["times from --times"] * bool(given), *notes))
     design = pd.concat(designs)
     if design["time"].isna().all():

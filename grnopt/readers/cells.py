@@ -53,7 +53,7 @@ def are_cells(table: Table) -> bool:
 
 def summed(table: Table, scale: str | None, pseudotime: bool) -> Table:
     """One sample for each group of cells, whose values are their mean."""
-    cells, idle = len(set(table.rows)), {fact.heading: Role.SKIP for fact in table.facts}
+    cells, idle = len(set(table.rows)), {fact.heading: Role.SKIP for fact in table.facts if not fact.stated}
     table = _binned(table) if pseudotime else replace(table, facts=_keys(table))
     if not table.having(Role.TIME, Role.SAMPLE, Role.SERIES):
         found = ",".join(heading for heading in idle if "pseudo" in heading.casefold())

@@ -31,7 +31,7 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
     """
     design = pd.DataFrame({"time": clock.times, "labels": table.labels, "series": "", "knockout": ""})
     design["replicate"] = clock.labels.replicates if clock.labels else ""
-    used = {fact.heading: Role.SAMPLE for fact in table.having(Role.SAMPLE)}
+    used = {fact.heading: Role.SAMPLE for fact in table.having(Role.SAMPLE)[:1]}
     used |= dict.fromkeys(clock.origins, Role.TIME)
     facts = [
         _recognised(fact, table.genes) for fact in _with_one_hot(table) if fact.heading not in clock.origins

@@ -11,10 +11,10 @@ import pandas as pd
 from grnopt.errors import InputError
 from grnopt.readers.block import Block, several_tables
 from grnopt.readers.grid import EMPTY, NUMBER, TEXT, folded
-from grnopt.readers.headings import CYCLES, SUMMARY, SURE_TIME, Role, measure_of, plain, role, says
+from grnopt.readers.headings import CYCLES, SUMMARY, SURE_TIME, SYMBOL, Role, measure_of, plain, role, says
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.limits import require_size
-from grnopt.readers.numerals import GAPS
+from grnopt.readers.symbols import NO_SYMBOL
 from grnopt.readers.samples import Hints
 from grnopt.readers.table import HEADER, Fact, Table
 from grnopt.readers.times import moment_of
@@ -66,31 +66,24 @@ def melted(block: Block, roles: Mapping[int, Role | None], hints: Hints) -> Tabl
             (down, rows),
             (across, columns),
         )
-        table = named(
-            table, dict(zip(genes, block.words(symbol), strict=True)) if symbol is not None else {}, hints
-        )
+        if symbol is not None:
+            symbols = dict(zip(genes, block.words(symbol), strict=True))
+            table = named(table, symbols, hints, fixed=says(SYMBOL, block.headings[gene]))
     others = {block.title(column): kind for column, kind in roles.items() if kind and kind in _NOT_FACTS}
     return replace(table, roles=others, notes=block.notes + table.notes, measure=measure)
 
 
-def named(table: Table, symbols: Mapping[str, str], hints: Hints) -> Table:
+def named(table: Table, symbols: Mapping[str, str], hints: Hints, fixed: bool = False) -> Table:
     """With these symbols. They name the genes if they tell them apart, or if repeats are to be merged."""
-    symbols = {
-        gene: symbol
-        for gene, symbol in symbols.items()
-        if symbol.casefold() not in GAPS | {""}
-        or (symbol.isalpha() and symbol.upper() not in ("NA", "NULL", "NAN", "NONE"))
-    }
+    symbols = {gene: symbol for gene, symbol in symbols.items() if symbol not in NO_SYMBOL}
     names, wanted = [symbols.get(gene, "") for gene in table.genes], set(hints.genes or ())
     uses = Counter(names)
     sound = all(uses[name] == 1 for name in wanted or uses) and (bool(wanted) or "" not in uses)
-    fixed = any(kind in (Role.GENE, Role.SYMBOL) for kind, *_ in hints.columns.pairs)
+    fixed |= any(kind in (Role.GENE, Role.SYMBOL) for kind, *_ in hints.columns.pairs)
     if not symbols or fixed or not (sound or hints.duplicates) or not wanted <= uses.keys():
         return replace(table, symbols=symbols)
-    names = [
-        name if name and (hints.duplicates or uses[name] == 1) else gene
-        for name, gene in zip(names, table.genes, strict=True)
-    ]
+    usable = {name for name in uses if name and (hints.duplicates or uses[name] == 1)}
+    names = [name if name in usable else gene for name, gene in zip(names, table.genes, strict=True)]
     return replace(table, genes=names, symbols=symbols).noted("the genes go by their symbols")
 
 

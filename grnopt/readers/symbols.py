@@ -10,6 +10,8 @@ from grnopt.errors import InputError
 from grnopt.readers.grid import TEXT, Grid
 from grnopt.readers.headings import SYMBOL, says
 
+NO_SYMBOL = ("", "NA", "N/A", "#N/A", "NaN", "null", "NULL", "None", "-", "--", "---", ".", "?")
+
 
 def read_symbols(grid: Grid, genes: Sequence[str]) -> dict[str, str]:
     """The identifiers are the column that holds most `genes`, with or without a version, as in ENSG01.7."""
@@ -25,9 +27,5 @@ def read_symbols(grid: Grid, genes: Sequence[str]) -> dict[str, str]:
             'column "symbol".'
         )
     other = next((columns[c] for c in others if says(SYMBOL, columns[c][0])), columns[others[0]])
-    found = {
-        name: text
-        for name, text in zip(key[::-1], other[::-1], strict=True)
-        if text not in ("", "NA", "-", "---")
-    }
+    found = {name: text for name, text in zip(key[::-1], other[::-1], strict=True) if text not in NO_SYMBOL}
     return {gene: text for gene in genes if (text := found.get(gene) or found.get(stems[gene]))}

@@ -17,6 +17,7 @@ def test_symbols_name_the_genes_where_they_tell_them_apart(saved):
     path = saved("gene_id,gene_name,0,10,30\nb1,lexA,1.5,2,4\nb2,recA,1,2,3\n")
     assert read(path, mutants="course:b2").series[0].perturbation == {"recA": 0}
     assert read(path, columns="gene=gene_id").genes == ("b1", "b2")
+    assert read(saved("gene,symbol,0,1,3\nb1,lexA,1.5,2,4\n")).symbols == {"b1": "lexA"}
     assert read(saved(PROBES), duplicates="mean").genes == ("lexA", "recA", "p4")
 
 
