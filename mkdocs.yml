@@ -5,6 +5,7 @@ nav:
   - Using it:
       - input.md
       - choosing.md
+      - report.md
       - output.md
       - predictions.md
       - commands.md

@@ -20,7 +20,7 @@ def show_summary(result: "Result", folder: Path) -> None:
     from grnopt.output.report.overview import Overview
 
     overview = Overview(result)
-    show("\n".join([*result.run["data"], *result.findings.notes]))
+    show("\n".join(result.run["data"]))
     show(f"\n{overview.headline}.", "bold")
     show(overview.lead)
     if overview.responses_first:
@@ -35,6 +35,7 @@ def show_summary(result: "Result", folder: Path) -> None:
     if result.intervals is not None:
         determined = result.intervals.determined
         show(f"The data determines {determined.sum():,} of the {len(determined):,} parameters.")
+    show("\n".join(["", *result.findings.notes]))
     for warning in result.findings.warnings:
         show(f"\n{warning}", "yellow")
     show(f"\nOpen {folder / 'report.html'}.")

@@ -62,9 +62,8 @@ def score_text(result: ResultData, score: float) -> str:
 
 def labels(result: ResultData, genes: Iterable[str]) -> list[str]:
     """Each gene's symbol if it has one, with its identifier if another gene has that symbol too."""
-    symbols = result.symbols
-    uses = Counter(symbols.get(gene) or gene for gene in result.genes)
-    shown = ((gene, symbols.get(gene) or gene) for gene in genes)
+    shown = [(gene, result.symbols.get(gene) or gene) for gene in genes]
+    uses = Counter(result.symbols.values())
     return [name if name == gene or uses[name] < 2 else f"{name} ({gene})" for gene, name in shown]
 
 

@@ -73,19 +73,16 @@ def read_files(record: dict[str, Any], folder: Path) -> dict[str, Any]:
     captions = {name: Caption(**caption) for name, caption in record.pop("captions", {}).items()}
     warnings = record.pop("warnings")
     if stored.changed:
-        warnings.append(
-            f"Changed since the run, and read with the values it has now: {listed(stored.changed)}."
-        )
+        warnings.append(f"Changed since the run, and read as found: {listed(stored.changed)}.")
     findings = Findings(tuple(record.pop("notes")), tuple(warnings), added, {}, captions)
     fields = {"genes": tuple(record.pop("genes")), "model": model, "findings": findings, "symbols": symbols}
     return fields | tables | {"run": record, "stored_figures": figures}
 
 
 def _model(record: dict[str, Any], stored: StoredTables) -> FittedModel:
-    for file, proof in stored.checksums.items():
-        if file.startswith(("model/", "model.")) and not stored.as_written(file) and proof:
-            raise ValueError(f"{file} has changed since it was written")
-    stored.as_written("parameters.tsv")
+    for file in stored.checksums:
+        if file.startswith("model/") or file == "parameters.tsv":
+            stored.as_written(file)
     return read_model(record, stored.folder)
 
 

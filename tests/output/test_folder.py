@@ -202,20 +202,21 @@ def test_a_truncated_table_does_not_load(stored, name, cut):
 
 def test_tables_that_a_spreadsheet_sorted_and_saved_give_the_same_result(stored):
     before = grnopt.load(stored)
-    for name in ("network", "curves", "fit", "history", "parameters"):
+    for name in ("network", "curves", "fit", "history", "parameters", "model/genes", "model/edges"):
         head, *rows = (stored / f"{name}.tsv").read_text("utf-8").splitlines()
         (stored / f"{name}.tsv").write_bytes("\r\n".join([head, *reversed(rows), ""]).encode("utf-8-sig"))
     after = grnopt.load(stored)
     for name in ("network", "curves", "fit", "history", "parameters"):
         pd.testing.assert_frame_equal(getattr(after, name), getattr(before, name))
+    assert after.model.run_free().levels == pytest.approx(before.model.run_free().levels)
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
-    [("network.tsv", "lex-A", "02-Sep"), ("fit.tsv", "0.", "0,"), ("model/genes.tsv", "True", "False")],
+    [("network.tsv", "lex-A", "02-Sep"), ("fit.tsv", "0.", "0,"), ("model/genes.tsv", "lex-A", "02-Sep")],
 )
-def test_a_table_that_a_spreadsheet_spoilt_is_named(fitted, tmp_path, name, old, new):
+def test_a_table_that_a_spreadsheet_spoilt_is_refused(fitted, tmp_path, name, old, new):
     path = shutil.copytree(fitted, tmp_path / "out") / name
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
-    with pytest.raises(InputError, match=name):
+    with pytest.raises(InputError, match="damaged"):
         grnopt.load(tmp_path / "out")

@@ -41,7 +41,13 @@ def test_format_1_predicts_what_it_did_when_it_was_written(tmp_path):
 
 def test_responses_modules_symbols_and_captions_come_back(tmp_path):
     tables = {
-        "responses": {"gene": ["007", "NA"], "symbol": ["1", ""], "change": [2.0, 0.1], "module": [1, 0]},
+        "responses": {
+            "gene": ["007", "NA"],
+            "symbol": ["1", ""],
+            "change": [2.0, 0.1],
+            "fdr": 0.5,
+            "module": [1, 0],
+        },
         "modules": {"module": [1], "genes": [1], "series": ["1"], "regulators": ["007"], "regulons": [""]},
         "activities": {"series": ["1"], "time": [0.5], "regulator": ["=R"], "value": [0.25]},
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,10 @@ def profiles(panels: Mapping[str, pd.DataFrame], label: str, unit: str | None) -
     for place, (title, table) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
         for name, own in table.groupby("series", sort=False):
-            look = {"color": colours.get(name, COLOURS["other"]), "zorder": 1 + (name in colours)}
+            look: dict[str, Any] = {
+                "color": colours.get(name, COLOURS["other"]),
+                "zorder": 1 + (name in colours),
+            }
             [handles[series_title(name) if name in colours else "other series"]] = axes.plot(
                 own.time, own.value, **look
             )

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from grnopt.data.dataset import LOG_BASES
 from grnopt.data.wording import counted
-from grnopt.engine.reference import CROWD, CROWD_TOLERANCE, TOLERANCE
+from grnopt.engine.reference import CROWD_TOLERANCE, TOLERANCE
 from grnopt.output.shaping import responding
 from grnopt.results.result import ResultData
 
@@ -128,7 +128,7 @@ def _model(result: ResultData) -> Iterator[Cited]:
         solvers = f"the {' and '.join(model.solvers)} solver{'s' * (len(model.solvers) > 1)} of " * bool(
             model.solvers
         )
-        tolerance = CROWD_TOLERANCE if len(model.system.targets) > CROWD else TOLERANCE
+        tolerance = CROWD_TOLERANCE if "RK45" in model.solvers else TOLERANCE
         yield (
             f"The fitted model was simulated with {solvers}SciPy, at a relative tolerance of {tolerance:g}.",
             SCIPY,

@@ -16,7 +16,7 @@ Grade = Literal["good", "fair", "poor", "unknown"]
 GOOD_SHARE = 0.6
 #: A network counts as identified if this share of the responding genes have a likely regulator. Ranks cannot
 #: say, and count so for a panel of up to this many genes.
-EXPLAINED, PANEL = 0.25, 250
+EXPLAINED, PANEL = 1 / 3, 250
 
 
 @dataclass(frozen=True)

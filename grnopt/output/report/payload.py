@@ -23,19 +23,16 @@ SHARED = ("COLOURS", "SERIES_COLOURS", "CURVES", "ERRORS", "EFFECTS", "MOST_DRAW
 
 
 def payload(result: ResultData) -> dict[str, Any]:
-    names, model = _names(result), result.model
-    inputs = {
-        *result.run.get("input_names", ()),
-        *(set(model.inputs) - set(model.estimated) if model else ()),
-    }
+    (names, findable), model = _names(result), result.model
     shown = labels(result, names)
     fit = None if result.fit is None else gene_errors(result.fit, result.validation)
     packed = {
         "names": list(names),
         "measured": len(result.genes),
+        "findable": findable,
         "labels": ["" if label == name else label for name, label in zip(names, shown, strict=True)],
         "symbols": [result.symbols.get(name, "") for name in names] if result.symbols else [],
-        "inputs": names.get_indexer(sorted(inputs)).tolist(),
+        "inputs": names.get_indexer(_inputs(result)).tolist(),
         "setAside": names.get_indexer(list(result.run.get("set_aside", ()))).tolist(),
         "nameColumns": NAME_COLUMNS,
         "timeUnit": result.run.get("time_unit") or "",
@@ -51,19 +48,25 @@ def payload(result: ResultData) -> dict[str, Any]:
     return packed | _edges(result, names) | _responses(result, names) | _drivers(result, names)
 
 
-def _names(result: ResultData) -> pd.Index:
-    """The genes, and then the inputs and the regulators that were not measured."""
+def _names(result: ResultData) -> tuple[pd.Index, int]:
+    """The genes, inputs and unmeasured regulators, with their count, and after them the estimated inputs."""
     activities = () if result.activities is None else result.activities.regulator.unique()
-    inputs = result.model.inputs if result.model else ()
-    owners = map(shaping.owner, result.model.estimated if result.model else ())
-    others = (
-        *result.run.get("input_names", ()),
+    estimated = result.model.estimated if result.model else ()
+    owners = {shaping.owner(name) for name in estimated} - set(estimated)
+    known = [
+        *result.genes,
+        *_inputs(result),
         *result.network.regulator.unique(),
         *activities,
-        *inputs,
-        *owners,
-    )
-    return pd.Index(dict.fromkeys([*result.genes, *others]))
+        *sorted(owners),
+    ]
+    return pd.Index(dict.fromkeys([*known, *estimated])), len(set(known))
+
+
+def _inputs(result: ResultData) -> list[str]:
+    """Those that the user gave."""
+    modelled = set(result.model.inputs) - set(result.model.estimated) if result.model else ()
+    return sorted({*result.run.get("input_names", ()), *modelled})
 
 
 def _edges(result: ResultData, names: pd.Index) -> dict[str, Any]:

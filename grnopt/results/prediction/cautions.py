@@ -11,7 +11,7 @@ from grnopt.results.prediction.interventions import Interventions, Names
 from grnopt.results.prediction.scenario import Staged
 
 #: How those of a run's warnings begin that judge its model's predictions.
-VERDICTS = ("Running free", "With data held out", "No finite fit")
+VERDICTS = ("Running free", "With data held out", "No finite fit", "Changed since the run")
 
 
 def cautioned(

@@ -107,7 +107,7 @@ def test_after_back_the_controls_and_the_content_are_as_they_were(opened, inferr
     page.search("=1+1")
     page.check("#alone")
     page.select_option("#series", index=1)
-    page.select_option("#order", "-1")
+    page.select_option("#order", "worst")
     page.fill("#gene-filter", "lex")
 
     def state():

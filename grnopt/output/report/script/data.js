@@ -5,6 +5,7 @@ const { names, model } = data;
 const { COLOURS, CURVES, ERRORS, EFFECTS, SERIES_COLOURS, MOST_DRAWN, FEW_GENES } = data.appearance;
 const labels = names.map((name, gene) => data.labels[gene] || name);
 const isMeasured = (gene) => gene < data.measured;
+const isEstimated = (gene) => gene >= data.findable;
 const isInput = (gene) => data.inputs.includes(gene);
 
 // A table's rows, or only those that have a `value` in one `column`. Text comes as codes into its `levels`.
@@ -80,7 +81,7 @@ const changesOf = coursesIn(data.changes);
 function matching(text) {
   const wanted = text.trim().toLowerCase();
   const spellings = (gene) => [names[gene], data.symbols[gene] || names[gene]];
-  const found = d3.range(names.length).filter((gene) => labels[gene].toLowerCase().includes(wanted) || names[gene].toLowerCase().includes(wanted));
+  const found = d3.range(data.findable).filter((gene) => labels[gene].toLowerCase().includes(wanted) || names[gene].toLowerCase().includes(wanted));
   const same = found.filter((gene) => spellings(gene).includes(text.trim()));
   const exact = same.length ? same : found.filter((gene) => spellings(gene).some((name) => name.toLowerCase() === wanted));
   return { exact, partial: d3.sort(d3.difference(found, exact), (gene) => labels[gene].length) };

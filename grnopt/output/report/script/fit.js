@@ -36,13 +36,15 @@ function startCurves() {
   let page = [];
   const pages = pager(12, (some) => show(grid, (page = some).map(draw)));
   const about = { name: "curves", title: "Curves", controls: [byId("curve-controls"), pages.node], content: () => savedCurves(page.map((fit) => fit.gene)) };
-  show("series", data.curves.series.map(({ name }, value) => html("option", { value }, name)));
+  show("series", data.curves.series.map(({ name }, value) => html("option", { value, selected: name === modules[0]?.series ? "" : null }, name)));
   show("curves", figure(about, curveKey(), grid));
   bind("series", "series");
   bind("order", "order");
 
   const badness = (fit) => fit.free_running_error ?? 1e300 * (1 + (fit.error ?? 1));
-  const order = (a, b) => Number(view.order) * (badness(a) - badness(b)) || byName(labels[a.gene], labels[b.gene]);
+  const fdr = (fit) => responses.get(fit.gene)?.fdr ?? 1;
+  const ranks = { name: () => 0, significance: fdr, worst: (fit) => -badness(fit), best: badness };
+  const order = (a, b) => ranks[view.order](a) - ranks[view.order](b) || byName(labels[a.gene], labels[b.gene]);
   onView(["series"], () => show(grid, page.map(draw)));
   onView(["order"], () => pages.turn(d3.sort(fits.values(), order)));
 }

@@ -28,7 +28,7 @@ function neighbours(gene) {
   const together = d3.sort([...into, ...outOf].filter(isUndirected), (edge) => -edge.score);
   return [
     isMeasured(gene) && titled("Regulators", partners("regulators", into.filter(directed), (edge) => edge.regulator, modelRegulatorsOf(gene))),
-    titled("Targets", partners("targets", outOf.filter(directed), (edge) => edge.target)),
+    !isEstimated(gene) && titled("Targets", partners("targets", outOf.filter(directed), (edge) => edge.target)),
     together.length > 0 && titled("Associated, with no known direction", partners("together", together, (edge) => edge.regulator + edge.target - gene)),
   ];
 }
@@ -36,13 +36,15 @@ function neighbours(gene) {
 // Why the equation and the picture may name different regulators.
 function differences(gene) {
   const inNetwork = (regulator) => model.networkNames[regulator] ?? regulator;
-  const modelled = modelRegulatorsOf(gene).map(inNetwork).filter((regulator) => regulator !== gene);
+  const modelled = modelRegulatorsOf(gene).map(inNetwork).filter((regulator) => regulator !== gene && !isEstimated(regulator));
+  const estimated = modelRegulatorsOf(gene).filter(isEstimated);
   const drawn = edgesOf(gene, "target").filter((edge) => passes(edge) && !isUndirected(edge)).map((edge) => edge.regulator);
   const named = (genes) => d3.map(genes, (other) => labels[other]).join(", ");
   const [more, fewer] = [d3.difference(modelled, drawn), d3.difference(drawn, modelled, [gene])];
   return html(
     "div",
     { id: "differences" },
+    estimated.length > 0 && quiet(`Not measured, but estimated from the data, and held as given in predictions: ${named(estimated)}.`),
     more.size > 0 && quiet(`In the equation, but not drawn as a regulator: ${named(more)}. The model also keeps terms whose edges are below the slider's threshold or have no known direction, since they help it fit.`),
     fewer.size > 0 && quiet(`Drawn, but not in the equation: ${named(fewer)}. The model keeps only the regulators that its fit needs.`),
   );
@@ -81,6 +83,7 @@ function parameterTable(own) {
 
 function identity(gene) {
   if (isInput(gene)) return "An input: it drives genes from outside, and has no equation.";
+  if (isEstimated(gene)) return "An unmeasured cause, whose course was estimated from the data.";
   if (!isMeasured(gene)) return "Its own level was not measured.";
   return data.setAside.includes(gene) ? "Its level never changes, so it was set aside." : responseWords(gene);
 }
