@@ -1,5 +1,7 @@
 """Values that lie far outside all that their replicates and their neighbours in time measured."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import bdtrc
 
@@ -8,12 +10,26 @@ from grnopt.corrections.witnesses import beyond_chance, shared_between_series
 from grnopt.data.dataset import LOG_BASES, Dataset
 from grnopt.data.robust import departures, median, neighbours, spread
 
-#: An outlier is this many standard deviations from its nearest witness.
-FAR = 6.0
+#: An outlier is this many standard deviations from its nearest witness; the second where slips abound.
+FAR, LESS_FAR = 6.0, 4.0
+#: Slips abound where at least this many values, and this share of them, are far out.
+MANY, OFTEN = 5, 1e-3
 #: It is also this fold from it; the second in a series so short that a real pulse could fit in one sample.
 FOLD, SPARSE_FOLD, SPARSE_TIMES = 2.0, 10.0, 12
 #: With no other slip in the data, a series' first or last value must be this fold from any other.
-END_FOLD = 30.0
+END_FOLD = 15.0
+
+
+class _Spikes(NamedTuple):
+    """Of a series' `[replicate, time, gene]`: which stand far out, and which half as far.
+
+    Of those with no replicate, `ends` have one neighbour, and `sparse` are in a short series.
+    """
+
+    far: np.ndarray
+    halfway: np.ndarray
+    ends: np.ndarray
+    sparse: np.ndarray
 
 
 def find_outliers(data: Dataset) -> list[np.ndarray]:
@@ -24,79 +40,89 @@ def find_outliers(data: Dataset) -> list[np.ndarray]:
 
 
 class _Courses:
-    """The `levels`, and their inverse hyperbolic sines, in which noise is about as large at any level."""
+    """The `levels` over each gene's median, and as `values` on a scale where noise hardly depends on them."""
 
     def __init__(self, data: Dataset) -> None:
-        self.data = data
         levels = [unmutated(data, part.replicates, part.perturbation) for part in data.series]
         if data.scale in LOG_BASES:
             levels = [LOG_BASES[data.scale] ** values for values in levels]
         usual = median(np.abs(stacked(levels)))
         # A gene that is mostly 0 shows nothing of its noise when it is on.
         self.levels = [values / np.where(usual > 0, usual, np.nan) for values in levels]
-        self.values = [np.arcsinh(values) for values in self.levels]
-        if data.scale in LOG_BASES:
-            self.values = [np.log(values) for values in self.levels]
-        apart = [departures(values) for values in self.values]
-        self.noise = moderated_noise(apart)
-        self.level = np.exp if data.scale in LOG_BASES else np.sinh
+        steadied, self.restored = (np.log, np.exp) if data.scale in LOG_BASES else (np.arcsinh, np.sinh)
+        self.values = [steadied(values) for values in self.levels]
+        self.noise = moderated_noise([departures(values) for values in self.values])
+        self.data, self.measured = data, [np.isfinite(values) for values in self.values]
 
     def outliers(self, direction: int) -> list[np.ndarray]:
-        found = [self._suspects(direction * values, direction) for values in self.values]
-        suspects, gaps, ends = (list(part) for part in zip(*found, strict=True))
-        if not any(flags.any() for flags in suspects):
+        found = self._outliers(direction, abound=False)
+        if stacked(found).sum() >= max(MANY, OFTEN * stacked(self.measured).sum()):
+            return self._outliers(direction, abound=True)
+        return found
+
+    def _outliers(self, direction: int, *, abound: bool) -> list[np.ndarray]:
+        spikes = [self._spikes(direction * values, direction, abound) for values in self.values]
+        suspects = self._without_real_ends(spikes, direction)
+        if not (count := int(stacked(suspects).sum())):
             return suspects
-        measured = [np.isfinite(values) for values in self.values]
-        suspects = self._without_real_ends(suspects, ends, measured, direction)
-        count, cells = (sum(int(flags.sum()) for flags in part) for part in (suspects, measured))
         # Responses crowd into a few samples, and slips do not, so the usual sample gives their rate.
-        crowds = np.concatenate([flags.sum(axis=2) for flags in suspects], axis=None)
-        rate = np.minimum(crowds, np.median(crowds) + 2 + 3 * np.sqrt(np.median(crowds))).sum() / cells
-        alike = [(gap > FAR / 2).any(axis=0) for gap in gaps]
-        by_time: list[list] = [[flags.any(axis=0) for flags in part] for part in (suspects, measured)]
-        each = rate * np.mean([len(values) for values in self.values])
-        shared = shared_between_series(self.data, by_time[0], alike, by_time[1], each)
-        for flags, seen, real in zip(suspects, measured, shared, strict=True):
+        crowds = stacked(suspects).sum(axis=1)
+        usual = np.median(crowds)
+        rate = np.minimum(crowds, usual + 2 + 3 * np.sqrt(usual)).sum() / stacked(self.measured).sum()
+        shared = shared_between_series(
+            self.data, suspects, [found.halfway for found in spikes], self.measured
+        )
+        for flags, seen, real in zip(suspects, self.measured, shared, strict=True):
             crowded = beyond_chance(flags.sum(axis=2) - 1, seen.sum(axis=2), rate, count)
             # Replicates that lack the spike outvote the other genes and series.
             flags &= (seen.sum(axis=0) > 2) | ~(real | (crowded[..., None] & (seen.sum(axis=0) < 2)))
         return suspects
 
-    def _suspects(self, values: np.ndarray, direction: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which values stand far above their witnesses, by how many deviations, and which lack one side."""
+    def _spikes(self, values: np.ndarray, direction: int, abound: bool) -> _Spikes:
         top = np.fmax.reduce(values)
         highest = values == top
         second = np.fmax.reduce(np.where(highest, np.nan, values))
         replicates = np.where(highest & (highest.sum(axis=0) == 1), second, top)
-        typical = median(values)
-        before, after = neighbours(typical)
-        nearest = np.fmax(replicates, np.fmax(before, after))
-        # A real pulse has shoulders, and comes where other genes move too.
-        outer = neighbours(before)[0] - before, neighbours(after)[1] - after, before - after
-        shoulders = np.nan_to_num(np.fmax.reduce(np.abs(outer)))
-        unrest = np.fmax(spread((values - nearest) / self.noise, 2) / 2, 1)[..., None]
-        gap, alone = values - nearest, np.isnan(replicates)
-        deviations = gap / self.noise
-        suspects = (deviations > FAR * unrest) & (gap > 2 * shoulders * alone)
+        before, after = neighbours(median(values))
+        earlier, later = neighbours(before)[0], neighbours(after)[1]
+        alone, limit = np.isnan(replicates), LESS_FAR if abound else FAR
+        sparse = alone & (values.shape[1] < SPARSE_TIMES)
 
-        pair = np.abs(self.level(direction * np.array([values[suspects], nearest[suspects]])))
-        sparse = alone[suspects] & (values.shape[1] < SPARSE_TIMES)
-        suspects[suspects] = pair.max(axis=0) > np.where(sparse, SPARSE_FOLD, FOLD) * pair.min(axis=0)
-        return suspects, deviations, alone & np.isnan(before + after)
+        def standing(witness: np.ndarray, shoulders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            nearest = np.fmax(replicates, witness)
+            gap, pair = values - nearest, np.abs(self.restored(direction * np.array([values, nearest])))
+            high, low = pair.max(axis=0), pair.min(axis=0)
+            # A gene that is noisy because it is faint is measured like the others when it is high.
+            least = np.minimum(self.noise, 2 * np.median(self.noise))
+            noise = np.maximum(self.noise / np.sqrt(np.maximum(low, 1)), least)
+            # A real pulse has shoulders, and comes where other genes move too.
+            noise = noise * np.fmax(spread(gap / noise, 2) / 2, 1)[..., None]
+            far = gap > np.fmax(limit * noise, limit / 3 * shoulders * alone)
+            halfway = (gap > FAR / 2 * noise) & (high > np.sqrt(FOLD) * low)
+            return far & (high > np.where(sparse, SPARSE_FOLD, FOLD) * low), halfway
 
-    def _without_real_ends(
-        self, suspects: list[np.ndarray], ends: list[np.ndarray], measured: list[np.ndarray], direction: int
-    ) -> list[np.ndarray]:
-        """A fast start or a late response looks like a slip, so ends are judged only where slips abound."""
-        odd, end, seen = stacked(suspects), stacked(ends), stacked(measured)
-        inside = (odd & ~end).sum()
-        rate = inside / max((seen & ~end).sum(), 1)
-        usual = inside > 1 and bdtrc((odd & end).sum() - 1, (seen & end).sum(), rate) > 0.001
-        levels = stacked(self.levels)
-        others = np.where(odd, np.nan, levels)
-        fold = FOLD if usual else END_FOLD if len(suspects) > 1 else np.inf
-        low, high = np.fmin.reduce(others) / fold, np.fmax.reduce(others) * fold
+        far, halfway = standing(np.fmax(before, after), np.fmax(before - earlier, after - later))
+        if abound:
+            # Two slips then fall side by side now and again.
+            around = np.sort([earlier, before, after, later], axis=0)
+            far |= standing(around[2], 2 * (around[2] - around[0]))[0] & np.isfinite(around[3]) & ~sparse
+        return _Spikes(far, halfway, alone & np.isnan(before + after) & np.isfinite(values), sparse)
+
+    def _without_real_ends(self, spikes: list[_Spikes], direction: int) -> list[np.ndarray]:
+        """A fast start, a late response or a brief pulse looks like a slip, unless it is out of range."""
+        far, ends = stacked([found.far for found in spikes]), stacked([found.ends for found in spikes])
+        others = np.where(far, np.nan, stacked(self.levels))
+        low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+
+        def outside(levels: np.ndarray, fold: float) -> np.ndarray:
+            return levels > high * fold if direction > 0 else (levels < low / fold) & (levels > 0)
+
+        inside, at_ends = (far & ~ends).sum(), (far & ends & outside(stacked(self.levels), FOLD)).sum()
+        rate = inside / max((stacked(self.measured) & ~ends).sum(), 1)
+        usual = inside > 1 and bdtrc(at_ends - 1, ends.sum(), rate) > 0.001
         return [
-            flags & (~at_end | (values > high if direction > 0 else (values < low) & (values > 0)))
-            for flags, at_end, values in zip(suspects, ends, self.levels, strict=True)
+            found.far
+            & (~found.sparse | outside(levels, FOLD))
+            & (~found.ends | (outside(levels, FOLD if usual else END_FOLD) & (usual or len(spikes) > 2)))
+            for found, levels in zip(spikes, self.levels, strict=True)
         ]

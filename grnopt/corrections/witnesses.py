@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtrc
 
+from grnopt.corrections.logarithms import stacked
 from grnopt.data.dataset import Dataset
 
 #: Odd values are shared if fewer than this many such coincidences are expected in the whole data set.
@@ -28,17 +29,15 @@ def at_like_times(data: Dataset, flags: Sequence[np.ndarray]) -> list[np.ndarray
 
 
 def shared_between_series(
-    data: Dataset,
-    suspects: Sequence[np.ndarray],
-    alike: Sequence[np.ndarray],
-    measured: Sequence[np.ndarray],
-    rate: float,
+    data: Dataset, suspects: Sequence[np.ndarray], alike: Sequence[np.ndarray], measured: Sequence[np.ndarray]
 ) -> list[np.ndarray]:
-    """Which `suspects[time, gene]` all the other series share, or more of them than chance allows."""
-    count, shared = sum(int(flags.sum()) for flags in suspects), []
-    for flags, some, every in zip(
-        suspects, at_like_times(data, alike), at_like_times(data, measured), strict=True
-    ):
+    """Where `[time, gene]` all other series are `alike` a suspect, or more of them than chance allows.
+
+    Each argument holds each series' flags, `[replicate, time, gene]`.
+    """
+    odd, like, seen = ([np.any(flags, axis=0) for flags in part] for part in (suspects, alike, measured))
+    count, rate, shared = int(stacked(odd).sum()), stacked(like).sum() / stacked(seen).sum(), []
+    for flags, some, every in zip(odd, at_like_times(data, like), at_like_times(data, seen), strict=True):
         shared.append(np.zeros_like(flags))
         some, every = some[flags], every[flags]
         shared[-1][flags] = ((some > 0) & (some == every)) | beyond_chance(some, every, rate, count)

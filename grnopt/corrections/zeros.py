@@ -34,8 +34,7 @@ def find_dropouts(data: Dataset) -> list[np.ndarray]:
     suspects = [zero & (chance < rate) for zero, chance in zip(zeros, chances, strict=True)]
     if not (count := int(stacked(suspects).sum())):
         return none
-    by_time = [[flags.any(axis=0) for flags in part] for part in (suspects, measured)]
-    shared = shared_between_series(data, by_time[0], off, by_time[1], rate)
+    shared = shared_between_series(data, suspects, [flags[None] for flags in off], measured)
     for flags, seen, all_zero, run, real in zip(suspects, measured, off, runs, shared, strict=True):
         replicated, lasting = seen.sum(axis=0) > 1, count * rate ** np.maximum(run - 1, 0) < COINCIDENCES
         flags &= ~(all_zero & (replicated | lasting | real))
