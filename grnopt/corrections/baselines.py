@@ -1,13 +1,17 @@
 """Each series' own baseline for each gene, which a fold change over time 0 hides and a batch moves."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
+from grnopt.corrections.common_mode import AMPLITUDES
 from grnopt.corrections.corrected import Corrected, divided, with_replicates
 from grnopt.corrections.logarithms import Logarithms, is_noisy
 from grnopt.data.dataset import LOG_BASES, Dataset, Series
-from grnopt.data.robust import biweights, mean, median
+from grnopt.data.robust import mean, median
+from grnopt.data.units import filled
 
 #: Fewer series than this cannot show whether they settle at one state.
 LEAST_SERIES = 4
@@ -46,18 +50,40 @@ def are_fold_changes(data: Dataset) -> bool:
 
 def baselines(series: Sequence[Series], logs: Logarithms) -> tuple[np.ndarray, bool]:
     """The log levels `[series, gene]` at the state that the series share, and whether that is their end."""
-    noise = logs.noise
-    if _settle_together(series, logs):
-        ends = [(levels[-max(len(levels) // 4, 1) :], levels) for levels in logs.levels]
-        return np.array([_resting(levels, median(end), noise) for end, levels in ends]), True
-    return np.array([_resting(levels, levels[0], noise) for levels in logs.levels]), False
+    settled = _settle_together(series, logs)
+    courses = [filled(np.arange(len(levels)), levels[:: -1 if settled else 1]) for levels in logs.levels]
+    found, lengths = np.zeros((len(courses), len(logs.noise))), np.array(list(map(len, courses)))
+    for alike in (np.flatnonzero(lengths == length) for length in set(lengths)):
+        curves = np.hstack([courses[number] / logs.noise for number in alike]).T
+        found[alike] = _first_levels(curves).reshape(len(alike), -1) * logs.noise
+    return found, settled
 
 
-def _resting(levels: np.ndarray, anchor: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The mean of the `levels[time, gene]` that lie within noise of the anchor."""
-    for _ in range(2):
-        anchor = mean(levels, 0, biweights((levels - anchor) / noise))
-    return anchor
+def _first_levels(curves: np.ndarray) -> np.ndarray:
+    """The level that each of `curves[curve, time]`, in units of noise, truly starts from.
+
+    A curve is that level, noise, a slow drift, and a response of unknown size that starts at 0. The large
+    responses show what shapes they take. A flat curve so tells its start at all times, and a large response
+    only at the first.
+    """
+    changes, steps = np.nan_to_num(curves - curves[:, :1]), np.arange(curves.shape[1])
+    sizes = np.sqrt(np.mean(changes**2, axis=1))
+    large = changes[sizes > 2 * MOVED] / sizes[sizes > 2 * MOVED, None]
+    walk = np.minimum.outer(steps, steps) * 2 / len(steps)
+    shapes = (large.T @ large + 3 * walk) / (len(large) + 3)
+    noise = np.eye(len(steps)) + np.exp(-np.abs(steps[:, None] - steps) / 2) / 2
+    fits, levels = [], []
+    for scale, amplitude in product((0.5, 1, 2, 4), AMPLITUDES):
+        precision = np.linalg.inv(scale * noise + amplitude * shapes)
+        total = precision.sum()
+        levels.append(changes @ precision.sum(axis=0) / total)
+        squares = np.sum(changes @ precision * changes, axis=1) - total * levels[-1] ** 2
+        fits.append((np.linalg.slogdet(precision)[1] - np.log(total) - squares) / 2)
+    likelihoods = shares = softmax(np.array(fits), axis=0)
+    for _ in range(8):
+        shares = likelihoods * (shares.sum(axis=1, keepdims=True) + 0.1)
+        shares /= shares.sum(axis=0)
+    return curves[:, 0] + np.sum(shares * levels, axis=0)
 
 
 def _settle_together(series: Sequence[Series], logs: Logarithms) -> bool:

@@ -22,7 +22,7 @@ AMPLITUDES = np.r_[0, 5.0 ** np.arange(8)]
 #: The degrees of freedom of the Student distributions of a course's noise and of the loadings.
 FREEDOM = 4
 #: Longer series are taken in stretches, since the work grows with the cube of the samples.
-MOST_SAMPLES = 100
+MOST_SAMPLES = 72
 
 
 def _kernels(steps: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ def bin_dense_series(data: Dataset) -> Corrected:
         parts = [series[number] for number in alike]
         if is_noisy(parts) and (size := oversampling(parts)) > 1:
             for number in alike:
-                series[number] = binned(series[number], size, size * intervals[number])
+                series[number] = binned(series[number], size, 2 * size * intervals[number])
     changed = [(old, new) for old, new in zip(data.series, series, strict=True) if new is not old]
     if not changed:
         return Corrected(data)

@@ -29,10 +29,11 @@ PARTNERS = 5
 
 
 class Ratio(NamedTuple):
-    """The log ratio that the genes share, its standard error, and whether they agree on it."""
+    """The log ratio that the genes share, its standard error, their scatter over noise, and if they agree."""
 
     shift: np.ndarray
     error: np.ndarray
+    scatter: np.ndarray
     agreed: np.ndarray
 
     @classmethod
@@ -50,15 +51,21 @@ class Ratio(NamedTuple):
         # Half of a few genes may agree by chance, so the fewer they are, the more of them must.
         share = np.minimum(0.5 + 1.1 / np.sqrt(np.maximum(count, 1)), 0.9)
         sizes = np.abs(differences - shift[..., None]) / noise
-        scatter = np.fmax(quantile(sizes, share, -1) / ndtri((1 + share) / 2), least)
+        seen = quantile(sizes, share, -1) / ndtri((1 + share) / 2)
+        scatter = np.fmax(seen, least)
         usual = np.sqrt(count / np.fmax(weights.sum(axis=-1), 1e-12))
         excess = np.maximum(scatter**2 - (AGREEMENT * least) ** 2, 0)
         variance = scatter**2 * (1 / np.maximum(count, 1) + NOISE_CORRELATION) + CORRELATION * excess
         # A gene's own slow drift does not average out over time.
         allowed = np.minimum(AGREEMENT * np.maximum(least, 0.7) * usual, WIDEST)
-        agreed = scatter * usual <= np.maximum(allowed, CLEAR * np.abs(shift))
+        agreed = seen * usual <= np.maximum(allowed, CLEAR * np.abs(shift))
         enough = (count >= LEAST_GENES) & np.isfinite(shift)
-        return cls(np.nan_to_num(shift), np.where(enough, usual * np.sqrt(variance), np.inf), enough & agreed)
+        return cls(
+            np.nan_to_num(shift),
+            np.where(enough, usual * np.sqrt(variance), np.inf),
+            scatter,
+            enough & agreed,
+        )
 
 
 def remove_gains(data: Dataset) -> Corrected:
@@ -119,21 +126,21 @@ def _ratio(data: Dataset, logs: Logarithms, one: int, other: int) -> Ratio:
     differences = logs.levels[one] - logs.levels[other][nearest]
     differences = differences[np.isfinite(differences).sum(axis=1) >= LEAST_GENES]
     if not len(differences):
-        return Ratio(np.array(0.0), np.array(np.inf), np.array(False))
+        return Ratio(np.array(0.0), np.array(np.inf), np.array(np.inf), np.array(False))
     noise = logs.noise * np.sqrt(1 / len(logs.series[one]) + 1 / len(logs.series[other]))
     quarter = -(-len(differences) // 4)
     early, late = differences[:quarter], differences[-2 * quarter :][:quarter]
     windows = [differences[:1], differences[-quarter:], differences, late, early]
     counts = np.array([min(len(window), len(set(nearest))) for window in windows])
-    shift, error, agreed = Ratio.of(np.array([mean(window) for window in windows]), noise, counts)
+    shift, error, scatter, agreed = Ratio.of(np.array([mean(window) for window in windows]), noise, counts)
     # Loading too slight to correct is noise here, and a ratio that still drifts is no gain.
     jitter = np.nan_to_num(spread(np.diff(median(differences, 1), 2))) / np.sqrt(6 * counts)
-    error = np.hypot(error, jitter)
+    allowed, error = min(2 * error[0], abs(shift[0]) + error[0]), np.hypot(error, jitter)
     drift = np.array([0, shift[1] - shift[3], (shift[1] - shift[4]) / 2])
     chance = np.array([0, np.hypot(*error[[1, 3]].clip(max=error[1])), error[2]])
     error = np.sqrt(error[:3] ** 2 + np.maximum(drift**2 - chance**2, 0))
     best = error.argmin()
     # If the ratio changes from a shared start, as in a global rise, only the start can tell the gain.
-    if agreed[0] and abs(shift[best] - shift[0]) > 2 * error[0]:
+    if scatter[0] < 2 * AGREEMENT and abs(shift[best] - shift[0]) > allowed:
         best = 0
-    return Ratio(shift[best], error[best], agreed[best])
+    return Ratio(shift[best], error[best], scatter[best], agreed[best])

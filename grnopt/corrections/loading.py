@@ -47,6 +47,8 @@ def remove_loading(data: Dataset) -> Corrected:
 def estimate_loading(data: Dataset, *, certain: bool = False) -> list[np.ndarray] | None:
     """Each series' log loadings, `[replicate, time]`, or None if the data does not show any."""
     logs = Logarithms.of_panel(data)
+    if not (certain or _jitter_together(logs)):
+        return None
     stretches = [found for number, values in enumerate(logs.series) for found in stretches_of(number, values)]
     if not stretches:
         return None
@@ -65,9 +67,17 @@ def estimate_loading(data: Dataset, *, certain: bool = False) -> list[np.ndarray
         loadings[stretch.series][stretch.where] = found[: len(stretch.values)]
     loadings = _unshared(loadings, data)
     size = np.sqrt(mean(np.concatenate(loadings, axis=None) ** 2))
-    if certain or (size > NEGLIGIBLE and _moves_genes_alike(loadings, logs)):
+    if certain or (size > NEGLIGIBLE and not _carries_on(loadings) and _moves_genes_alike(loadings, logs)):
         return [np.nan_to_num(found) for found in loadings]
     return None
+
+
+def _jitter_together(logs: Logarithms) -> bool:
+    """A quick look, which spares clean data the rest: whether the genes' departures correlate at all."""
+    scores = np.nan_to_num(
+        np.clip(stacked([departures(values) for values in logs.series]) / logs.noise, -6, 6)
+    )
+    return bool(np.sum(scores.sum(axis=1) ** 2) > 1.3 * np.sum(scores**2))
 
 
 def _unshared(loadings: list[np.ndarray], data: Dataset) -> list[np.ndarray]:
@@ -85,6 +95,13 @@ def _unshared(loadings: list[np.ndarray], data: Dataset) -> list[np.ndarray]:
     return [
         found - real.reindex(part.times).to_numpy() for part, found in zip(data.series, loadings, strict=True)
     ]
+
+
+def _carries_on(loadings: list[np.ndarray]) -> bool:
+    """Whether one time's loading foretells the next, as when a step in all genes was taken for loading."""
+    pairs = np.concatenate([found[:, 1:] * found[:, :-1] for found in loadings], axis=None)
+    correlation = mean(pairs) / mean(np.concatenate(loadings, axis=None) ** 2)
+    return bool(correlation > max(1 / 3, 2 / np.sqrt(len(pairs))))
 
 
 def _moves_genes_alike(loadings: list[np.ndarray], logs: Logarithms) -> bool:

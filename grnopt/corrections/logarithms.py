@@ -11,8 +11,8 @@ from grnopt.data.robust import departures, mean, median, spread
 
 #: A factor that all genes share is estimated from no more than this many, and no fewer.
 MOST_GENES, LEAST_GENES = 600, 4
-#: A gene's noise is drawn toward the usual gene's as if by this many values.
-MODERATION = 10
+#: A gene's noise is drawn toward the usual gene's as if by this many values. Their median is worth a third.
+MODERATION = 30
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,13 +68,15 @@ def _loading(states: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 
 def _unit(states: np.ndarray, logs: Logarithms, *, mutants: bool) -> np.ndarray:
-    """The log factor, one or `[gene]`, between the states' median and the series' likeliest rest."""
+    """The log factor, one or `[gene]`, from the series, where they are most alike, to the states."""
     usual, courses = median(states), stacked(logs.levels)
-    ends = [median(np.array([levels[at] for levels in logs.levels])) for at in (0, -1)]
-    differences = usual - np.array([*ends, median(courses)])
+    ends = np.array([[levels[0], mean(levels[-1 - len(levels) // 5 :])] for levels in logs.levels])
+    middles = median(ends)
+    differences = usual - np.vstack([middles, median(courses), *ends])
     ratio = Ratio.of(differences, np.sqrt(2) * logs.noise)
     widths = np.nan_to_num(spread(differences - ratio.shift[:, None], 1), nan=np.inf)
-    best = widths.argmin()
+    # What all the series share is measured better than any one of them.
+    best = (widths[:3] if ratio.agreed[:3].any() else widths).argmin()
     shift, margin = ratio.shift[best], 3 * logs.noise
     low, high = np.fmin.reduce(courses) - margin, np.fmax.reduce(courses) + margin
 
@@ -82,12 +84,12 @@ def _unit(states: np.ndarray, logs: Logarithms, *, mutants: bool) -> np.ndarray:
         """The share of the genes that lie where no series ever went."""
         return float(mean(np.where(np.isnan(levels + low), np.nan, (levels < low) | (levels > high))))
 
-    if mutants and len(states) >= SEVERAL and strangers(usual - shift) > 1 / 3:
-        # The series say where rest is, at whichever of their ends they are more alike.
-        apart = [np.array([levels[at] for levels in logs.levels]) - ends[at] for at in (0, -1)]
-        at = int(not median(np.abs(apart[0]).ravel()) <= 1.5 * median(np.abs(apart[1]).ravel()))
-        if median(spread(states - usual)) < widths[best] / 3:
-            return np.where(np.isnan(differences[at]), shift, differences[at])
+    # The series say where rest is, at whichever of their ends they are more alike.
+    apart = [spread((ends[:, at] - middles[at]).ravel()) for at in (0, 1)]
+    rest = int(apart[0] > 2 * apart[1])
+    scatter = np.fmax.reduce([median(spread(states - usual)), np.median(logs.noise), apart[rest]])
+    if mutants and len(states) >= SEVERAL and widths.min() > 1.5 * scatter and strangers(usual - shift) > 0.1:
+        return np.where(np.isnan(differences[rest]), shift, differences[rest])
     # A series that passes through the same state, with no factor, shows that the units are the same.
     passed = np.fmin.reduce(spread(usual - courses, 1)) <= widths[best] + NEGLIGIBLE / 2
     clear = ratio.agreed[best] and abs(shift) > 3 * ratio.error[best] + NEGLIGIBLE

@@ -39,11 +39,14 @@ def biweights(standardised: np.ndarray) -> np.ndarray:
 
 def neighbours(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nearest measured value before and after each of `levels[time, ...]`, or NaN."""
-    before, after = np.full((2, *levels.shape), np.nan)
-    for step in range(1, len(levels)):
-        before[step] = np.where(np.isnan(levels[step - 1]), before[step - 1], levels[step - 1])
-        after[-step - 1] = np.where(np.isnan(levels[-step]), after[-step], levels[-step])
-    return before, after
+    padded = np.full((len(levels) + 2, *levels.shape[1:]), np.nan)
+    padded[1:-1] = levels
+    if not np.isnan(levels).any():
+        return padded[:-2], padded[2:]
+    steps = np.arange(len(padded)).reshape(-1, *[1] * (levels.ndim - 1))
+    last = np.maximum.accumulate(np.where(np.isnan(padded), 0, steps))
+    coming = np.minimum.accumulate(np.where(np.isnan(padded), len(padded) - 1, steps)[::-1])[::-1]
+    return np.take_along_axis(padded, last[:-2], 0), np.take_along_axis(padded, coming[2:], 0)
 
 
 def departures(values: np.ndarray) -> np.ndarray:

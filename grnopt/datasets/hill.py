@@ -9,7 +9,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from grnopt.datasets.simulated import Simulated, at_least, gene_names, observe, parameter_rows, sampling_times
+from grnopt.datasets.schedules import Schedules
+from grnopt.datasets.simulated import (
+    Simulated,
+    at_least,
+    gene_names,
+    knockouts,
+    observe,
+    parameter_rows,
+    sampling_times,
+    solve,
+)
 from grnopt.errors import InputError
 
 RING = 3
@@ -28,6 +38,8 @@ def simulate_hill(
     basal: float = 0.1,
     decades: float = 0.0,
     clock: bool = False,
+    inputs: int = 0,
+    perturbations: bool = False,
 ) -> Simulated:
     """A random Hill network, each series relaxing from random levels.
 
@@ -36,9 +48,13 @@ def simulate_hill(
     measurement error, `basal` the unregulated share of synthesis at rest, and `decades` the orders of
     magnitude that the genes' levels span. With `clock`, the first three genes repress each other in a
     ring and drive the rest, so that even one series keeps moving.
+
+    With `inputs`, the series start together at rest, and that many drugs drive them, each at its own dose
+    and times in each series; the first series is a control. `perturbations` adds each gene's knockout, and
+    the wild type, as steady states.
     """
     at_least(regulators=(regulators, 1), genes=(genes, max(regulators + 1, RING * clock)), series=(series, 1))
-    at_least(noise=(noise, 0), seed=(seed, 0), decades=(decades, 0))
+    at_least(noise=(noise, 0), seed=(seed, 0), decades=(decades, 0), inputs=(inputs, 0))
     if not 0 <= basal < 1:
         raise InputError(f"Cannot simulate with basal={basal}: give a share from 0 to below 1.")
     rng, sampled = np.random.default_rng(seed), sampling_times(times, 20)
@@ -46,6 +62,7 @@ def simulate_hill(
     activates = rng.random(len(target)) < 0.5
     n, threshold = rng.uniform(2, 4, len(target)), rng.uniform(0.8, 1.25, len(target))
     decay = 3 ** rng.uniform(1, 2, genes) / np.ptp(sampled)
+    settling = np.array([0, 10 * np.ptp(sampled)])
     starts = 2 ** rng.uniform(-2, 1.3, (series, genes))
     if clock:
         activates[:RING], n[:RING], threshold[:RING] = False, 4.5, 0.7
@@ -64,7 +81,20 @@ def simulate_hill(
         return np.add.reduceat(weight * response(levels), first_edges, axis=-1) + decay * (basal - levels)
 
     names, size = gene_names(genes), 10 ** rng.permutation(np.linspace(0, decades, genes))
-    data = observe(rate, starts, sampled, noise, rng).with_values(lambda levels: levels * size)
+    drugs = Schedules.random(inputs, series, genes, sampled, np.random.default_rng([seed, 2]))
+    if inputs:
+        starts = np.exp(solve(rate, starts[:1], settling)[:, -1]).repeat(series, axis=0)
+    data = observe(drugs.solve(rate, decay, starts, sampled), sampled, noise, rng)
+    if perturbations:
+        present = 1 - np.eye(genes + 1, genes)
+        # The smallest of levels stands for none, where a repressed gene's response divides by it.
+        mutated = solve(
+            lambda x: rate(x * present + 1e-9) - decay * x * (1 - present),
+            starts[[0] * (genes + 1)],
+            settling,
+        )
+        data = replace(data, steady=knockouts(np.exp(mutated[:, -1]) * present, noise, rng))
+    data = drugs.added_to(data.with_values(lambda levels: levels * size))
     by_gene = {"basal": basal * decay * size, "decay": decay}
     by_edge = {
         "weight": weight * size[target],
@@ -74,7 +104,8 @@ def simulate_hill(
     }
     rows = [parameter_rows(by_gene, names), parameter_rows(by_edge, names[target], names[regulator])]
     edges = {"regulator": names[regulator], "target": names[target], "sign": np.where(activates, 1, -1)}
-    return Simulated(data, pd.DataFrame(edges), pd.concat(rows, ignore_index=True))
+    network = pd.concat([pd.DataFrame(edges), *drugs.edges(names)], ignore_index=True)
+    return Simulated(data, network, pd.concat(rows, ignore_index=True))
 
 
 def simulate_connections(

@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from grnopt.datasets.simulated import Simulated, at_least, gene_names, observe, parameter_rows, sampling_times
+from grnopt.datasets.simulated import (
+    Simulated,
+    at_least,
+    gene_names,
+    observe,
+    parameter_rows,
+    sampling_times,
+    solve,
+)
 from grnopt.errors import InputError
 
 Orders = dict[int, float]
@@ -44,7 +52,7 @@ PUBLISHED: dict[str, list[tuple[float, Orders, Orders]]] = {
 }
 
 
-class SSystem(NamedTuple):
+class _PowerLaws(NamedTuple):
     """Rate constants by gene, and kinetic orders as `g[target, regulator]`."""
 
     alpha: np.ndarray
@@ -75,7 +83,8 @@ def simulate_s_system(
     model = _published(system) if isinstance(system, str) else _random(system, rng)
     genes = gene_names(len(model.alpha))
     starts = rng.uniform(0.1, 1.5, (series, len(genes)))
-    data = observe(model.rate, starts, sampling_times(times, 0.5), noise, rng)
+    sampled = sampling_times(times, 0.5)
+    data = observe(solve(model.rate, starts, sampled), sampled, noise, rng)
 
     rows = [parameter_rows({"alpha": model.alpha, "beta": model.beta}, genes)]
     for name, orders in {"g": model.g, "h": model.h}.items():
@@ -87,11 +96,11 @@ def simulate_s_system(
     return Simulated(data, network, pd.concat(rows, ignore_index=True))
 
 
-def _published(name: str) -> SSystem:
+def _published(name: str) -> _PowerLaws:
     if name not in PUBLISHED:
         raise InputError(f'There is no S-system "{name}". Give {", ".join(PUBLISHED)} or a number of genes.')
     count = len(PUBLISHED[name])
-    model = SSystem(np.zeros(count), np.full(count, 10.0), np.zeros((count, count)), 2 * np.eye(count))
+    model = _PowerLaws(np.zeros(count), np.full(count, 10.0), np.zeros((count, count)), 2 * np.eye(count))
     for target, (alpha, synthesis, degradation) in enumerate(PUBLISHED[name]):
         model.alpha[target] = alpha
         for orders, given in ((model.g, synthesis), (model.h, degradation)):
@@ -99,7 +108,7 @@ def _published(name: str) -> SSystem:
     return model
 
 
-def _random(count: int, rng: np.random.Generator) -> SSystem:
+def _random(count: int, rng: np.random.Generator) -> _PowerLaws:
     at_least(genes=(count, 3))
     h, g = np.diag(rng.uniform(1.2, 2.8, count)), np.zeros((count, count))
     for target in range(count):
@@ -109,4 +118,4 @@ def _random(count: int, rng: np.random.Generator) -> SSystem:
         sizes = h[target, target] * rng.uniform(0.7, 0.95) * shares / shares.sum()
         g[target, regulators] = sizes * rng.choice([-1, 1], len(regulators))
     log_rest, flux = rng.uniform(-0.2, 0.2, count), rng.uniform(2, 5.5, count)
-    return SSystem(flux / np.exp(g @ log_rest), flux / np.exp(h @ log_rest), g, h)
+    return _PowerLaws(flux / np.exp(g @ log_rest), flux / np.exp(h @ log_rest), g, h)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.integrate import solve_ivp
 
-from grnopt.data.dataset import Dataset, Series
+from grnopt.data.dataset import Dataset, Series, SteadyState
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.errors import InputError
 
@@ -38,14 +38,8 @@ def sampling_times(times: int | Sequence[float], end: float) -> np.ndarray:
     return chosen
 
 
-def observe(
-    rate: Callable[[np.ndarray], np.ndarray],
-    starts: np.ndarray,
-    times: np.ndarray,
-    noise: float,
-    rng: np.random.Generator,
-) -> Dataset:
-    """Solve `d level / dt = rate(levels[series, gene])` from `starts`, and measure with log-normal noise."""
+def solve(rate: Callable[[np.ndarray], np.ndarray], starts: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Solve `d level / dt = rate(levels[series, gene])` from `starts`, for `logs[series, time, gene]`."""
 
     # In logarithms, the solver's trial steps stay positive.
     def growth(_: float, logs: np.ndarray) -> np.ndarray:
@@ -58,10 +52,24 @@ def observe(
     )
     if not solution.success:
         raise InputError(f"This system grows without bound before time {times[-1]:g}. Give earlier times.")
-    logs = solution.y.reshape(*starts.shape, len(times)).transpose(0, 2, 1)
+    return solution.y.reshape(*starts.shape, len(times)).transpose(0, 2, 1)
+
+
+def observe(logs: np.ndarray, times: np.ndarray, noise: float, rng: np.random.Generator) -> Dataset:
+    """Measure `logs[series, time, gene]` with log-normal noise."""
     measured = np.exp(logs + noise * rng.standard_normal(logs.shape))
     series = tuple(Series(str(number), times, levels[None]) for number, levels in enumerate(measured, 1))
-    return Dataset(tuple(gene_names(starts.shape[1])), series, scale="linear")
+    return Dataset(tuple(gene_names(logs.shape[2])), series, scale="linear")
+
+
+def knockouts(levels: np.ndarray, noise: float, rng: np.random.Generator) -> tuple[SteadyState, ...]:
+    """Measure `levels[state, gene]`: each gene's knockout in turn, and last the wild type."""
+    *mutants, wild = levels * rng.lognormal(0, noise, levels.shape)
+    names = gene_names(len(mutants))
+    states = (
+        SteadyState(f"{gene} knockout", row, {gene: 0.0}) for gene, row in zip(names, mutants, strict=True)
+    )
+    return (*states, SteadyState("wild type", wild))
 
 
 def parameter_rows(

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from grnopt.data.dataset import Dataset, Series
-from grnopt.datasets.simulated import Simulated, at_least, gene_names, sampling_times
+from grnopt.data.dataset import Dataset, Series, SteadyState
+from grnopt.datasets.simulated import Simulated, at_least, gene_names, knockouts, sampling_times
 
 DURATION = 20.0
 STEP = 0.05
@@ -84,6 +84,7 @@ def simulate_stochastic(
     noise: float = 0.1,
     hidden: float = 0.1,
     stimulus: bool = False,
+    perturbations: bool = False,
     seed: int = 0,
 ) -> Simulated:
     """Noisy time courses of a random network, and its edges between the measured genes.
@@ -91,6 +92,7 @@ def simulate_stochastic(
     `hidden` adds that many unmeasured genes for each measured one. A count of `times` is spread from 0 to
     20, more densely at first. `noise` is the standard deviation of a log-normal measurement error. Each
     series starts with some genes knocked away from rest or, with `stimulus`, pushes them until time 10.
+    `perturbations` adds each gene's knockout, and the wild type, as steady states.
     """
     at_least(genes=(genes, 2), series=(series, 1), noise=(noise, 0), hidden=(hidden, 0))
     moments = sampling_times(times, DURATION)
@@ -120,4 +122,10 @@ def simulate_stochastic(
     network = pd.DataFrame(
         {"regulator": names[cell.regulator[edges]], "target": names[target], "sign": signs}
     )
-    return Simulated(Dataset(tuple(names), parts, scale="linear"), network)
+    steady: tuple[SteadyState, ...] = ()
+    if perturbations:
+        present = 1 - np.eye(genes + 1, shape[1])
+        present[-1] = 1
+        rest = cell.run(np.full((2, *present.shape), 0.5) * present, present - 1, 2 * SETTLING, rng)
+        steady = knockouts(rest[0, :, :genes], noise, rng)
+    return Simulated(Dataset(tuple(names), parts, steady, scale="linear"), network)
