@@ -49,6 +49,7 @@ class _Courses:
         usual = median(np.abs(stacked(levels)))
         # A gene that is mostly 0 shows nothing of its noise when it is on.
         self.levels = [values / np.where(usual > 0, usual, np.nan) for values in levels]
+        self.restored: np.ufunc
         steadied, self.restored = (np.log, np.exp) if data.scale in LOG_BASES else (np.arcsinh, np.sinh)
         self.values = [steadied(values) for values in self.levels]
         self.noise = moderated_noise([departures(values) for values in self.values])
