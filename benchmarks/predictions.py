@@ -1,4 +1,4 @@
-"""How well the default method predicts. Name a study: doubles, suggest or bands."""
+"""How well the default method predicts. Name a study: doubles, suggest, bands or rival."""
 
 import sys
 from collections.abc import Sequence
@@ -132,5 +132,12 @@ def covered(result: grnopt.Result, genes: Sequence[str], series: grnopt.Series) 
     return float(((lower <= series.levels) & (series.levels <= upper)).to_numpy()[1:].mean())
 
 
+def rival() -> None:
+    """Held-out errors on measured data, beside those of predictions that need no network."""
+    for name in sys.argv[2:] or ("sos", "gap-genes", "rapamycin"):
+        losses = infer(grnopt.datasets.load(name).data, validate=True).run["losses"]
+        print(name, {key: round(value, 3) for key, value in losses.items() if "held_out" in key}, flush=True)
+
+
 if __name__ == "__main__":
-    {study.__name__: study for study in (doubles, suggest, bands)}[sys.argv[1]]()
+    {study.__name__: study for study in (doubles, suggest, bands, rival)}[sys.argv[1]]()

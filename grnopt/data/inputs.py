@@ -27,6 +27,8 @@ class Profile:
     values: np.ndarray
     estimated: bool = False
     tie: Tie | None = None
+    #: Such as "nM", if the user wrote one.
+    unit: str = ""
 
     def __call__(self, times: np.ndarray) -> np.ndarray:
         if self.estimated:

@@ -78,7 +78,9 @@ class _Solver:
         self.size = len(targets)
         self.logarithmic = system.law.positive and self.form != "integral"
         self.top = system.top[targets]
-        self.bottom = None if system.bottom is None else system.bottom[targets]
+        self.shares, self.knocked_out = self.conditions.shares[:, targets], system.knocked_out[targets]
+        self.bottom = system.lowest[targets]
+        self.lowest = np.minimum(self.bottom, self.conditions.start[:, targets])
         start = self.conditions.start[:, targets] / self.top
         self.state = np.log(start) if self.logarithmic else start * (self.form != "integral")
         if self.form == "coupled" and system.lag > 0:
@@ -103,12 +105,8 @@ class _Solver:
         own = (np.exp(state[:, : self.size]) if self.logarithmic else state[:, : self.size]) * self.top
         if self.form == "integral":
             return own, own
-        if self.bottom is not None:
-            own = np.maximum(
-                own, np.minimum(self.bottom, self.conditions.start[courses][:, self.system.targets])
-            )
-        shares = self.conditions.shares[courses][:, self.system.targets]
-        return own, np.where(shares > 0, own * shares, self.system.knocked_out[self.system.targets])
+        own, shares = np.maximum(own, self.lowest[courses]), self.shares[courses]
+        return own, np.where(shares > 0, own * shares, self.knocked_out)
 
     def unbraked(self, state: np.ndarray) -> np.ndarray:
         """The share of its fall that each target keeps: all of it down to its bottom, and none just below."""
@@ -120,7 +118,7 @@ class _Solver:
         system, timeline, targets = self.system, self.timeline, self.system.targets
         alive, width = self.alive[courses], timeline.width[pieces, None]
         moving = alive.copy()
-        moving[:, : self.size] &= self.conditions.shares[courses][:, targets] > 0
+        moving[:, : self.size] &= self.shares[courses] > 0
         stimulus = self.conditions.stimulus[courses][:, targets] * timeline.stimulated[pieces, None]
         acting, given = np.zeros((len(courses), len(system.nodes))), self.conditions.start.shape[1]
         acting[:, :given] = self.conditions.start[courses] * self.conditions.shares[courses]
@@ -143,7 +141,7 @@ class _Solver:
             change = system.rates(own, sums) + stimulus
             if self.synthesis is not None:
                 change += (self.synthesis[pieces] - 1) * (system.synthesis(own, sums) + stimulus)
-            if self.bottom is not None:
+            if (own <= self.bottom).any():
                 change = np.maximum(change, np.minimum(change, 0) * self.unbraked(state))
             change /= own if self.logarithmic else self.top
             if proteins is not shown:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from grnopt.data.units import Units
 from grnopt.engine.experiment import FLOOR
@@ -47,9 +46,9 @@ class System:
     """`d level / dt = units.levels / units.time * rate(level / units.levels, ...)`, for each target.
 
     Its `nodes` are the genes, then the `inputs`. `targets` and `edge_regulator` are positions in `nodes`, and
-    `edge_target` in `targets`. Values are `[parameter, target]` and `[parameter, edge]`. `top[node]` is the
-    highest level seen in the data. A gene stops falling at its `bottom[node]`, and an input is read as that
-    at least.
+    `edge_target`, which is sorted, in `targets`. Values are `[parameter, target]` and `[parameter, edge]`.
+    `top[node]` is the highest level seen in the data. A gene stops falling at its `bottom[node]`, and an
+    input is read as that at least.
     """
 
     law: RateLaw
@@ -95,17 +94,20 @@ class System:
         return numpy_function((LEVEL, *self.law.sums, *self.law.gene), (self.law.synthesis,))
 
     @cached_property
-    def _summing(self) -> csr_array:
-        edges = len(self.edge_target)
-        return csr_array((np.ones(edges), (self.edge_target, np.arange(edges))), (len(self.targets), edges))
+    def _regulated(self) -> tuple[np.ndarray, ...]:
+        """The targets that have edges, and where those begin."""
+        return np.unique(self.edge_target, return_index=True)
 
     def terms(self, read: np.ndarray) -> list[np.ndarray]:
         """Each term's values, from the level that each edge reads: all `[row, edge]`."""
         scaled = read / self.units.levels[self.edge_regulator]
-        return [np.broadcast_to(term, read.shape) for term in self._functions[0](scaled, *self.edge_values)]
+        return [_shaped(term, read) for term in self._functions[0](scaled, *self.edge_values)]
 
     def sums(self, terms: list[np.ndarray]) -> list[np.ndarray]:
-        return [(self._summing @ term.T).T for term in terms]
+        (targets, first), totals = self._regulated, np.zeros((len(terms), len(terms[0]), len(self.targets)))
+        for total, term in zip(totals, terms, strict=True):
+            total[:, targets] = np.add.reduceat(term, first, axis=1)
+        return list(totals)
 
     def rates(
         self, own: np.ndarray, sums: list[np.ndarray], of: np.ndarray | slice = slice(None)
@@ -122,7 +124,7 @@ class System:
     ) -> np.ndarray:
         scale = self.units.levels[self.targets[of]]
         (flux,) = law(own / scale, *sums, *self.gene_values[:, of])
-        return np.broadcast_to(flux * (scale / self.units.time), own.shape)
+        return _shaped(flux * (scale / self.units.time), own)
 
     def upstream(self, genes: np.ndarray) -> "System":
         """Only the equations on which the genes at these positions depend."""
@@ -189,3 +191,8 @@ class System:
         lean = (effect * np.sign(read - mean)).sum(axis=0)
         sign = np.sign(lean) * (np.abs(lean) > 0.5 * np.abs(effect).sum(axis=0))
         return np.sqrt((effect**2).mean(axis=0)) / self.top[self.targets[self.edge_target]], sign.astype(int)
+
+
+def _shaped(values: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """An expression that reads no level has fewer axes. The check is far quicker than broadcasting."""
+    return values if np.shape(values) == like.shape else np.broadcast_to(values, like.shape)

@@ -88,6 +88,7 @@ def write_model(model: FittedModel, folder: Path) -> dict[str, Any]:
         "time_scale": system.units.time,
         "members": len(model.ensemble),
         "series": list(conditions.names),
+        "input_units": model.input_units,
         "solvers": list(model.solvers),
         "rows": {name: len(table) for name, table in frames.items()},
     }
@@ -165,13 +166,15 @@ class _Stored:
 
     def profiles(self) -> dict[Any, Profile]:
         """By input and series."""
-        ties, table = {}, self.table("profiles")
+        ties, table, units = {}, self.table("profiles"), self.record.get("input_units", {})
         if "ties" in self.record["rows"]:
             rows = self.table("ties")[["regulator", "series", *Tie._fields]].to_numpy()
             ties = {(name, series): Tie(*tie) for name, series, *tie in rows}
         times, values, estimated = table[["time", "value", "estimated"]].to_numpy(float).T
         return {
-            key: Profile(times[rows], values[rows], bool(estimated[rows].all()), ties.get(key))
+            key: Profile(
+                times[rows], values[rows], bool(estimated[rows].all()), ties.get(key), units.get(key[0], "")
+            )
             for key, rows in table.groupby(["regulator", "series"]).indices.items()
         }
 

@@ -80,6 +80,11 @@ class FittedModel:
         """target, regulator (empty for a gene's own parameter), parameter, value."""
         return parameter_table(self.system)
 
+    @property
+    def input_units(self) -> dict[str, str]:
+        """The unit of each input for which the user wrote one."""
+        return {name: p.unit for name, profiles in self.inputs.items() for p in profiles if p.unit}
+
     def of_series(self, rows: Sequence[int], names: Sequence[str] | None = None) -> "FittedModel":
         """The series at these positions, which may repeat, under their own names or new ones."""
         conditions = self.conditions

@@ -17,7 +17,7 @@ from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.output.result import Result
 from grnopt.results.model import FittedModel
-from grnopt.results.prediction.scenario import averaged
+from grnopt.results.prediction.series import averaged
 
 #: With more series than this, several are held out at once.
 MOST_FOLDS = 10

@@ -1,24 +1,21 @@
 """An experiment to simulate, from what the user asks for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from grnopt.data.inputs import ABSENT, Profile
+from grnopt.data.inputs import ABSENT
 from grnopt.data.names import require_known
-from grnopt.engine.system import Conditions
-from grnopt.errors import GrnoptError, InputError
+from grnopt.errors import InputError
 from grnopt.readers.files import Tabular
 from grnopt.readers.inputs import Schedules, read_inputs
 from grnopt.results.model import FittedModel
 from grnopt.results.prediction.interventions import ByGene, Interventions, Names, listed
-from grnopt.results.prediction.rest import FADED, settled
+from grnopt.results.prediction.series import NEW, at_rest, averaged, covering, joined, scheduled
 
 MOST_VALUES = 20_000_000
-#: The name of a series that is none of the data's.
-NEW = "new"
 
 
 class Staged(NamedTuple):
@@ -51,7 +48,7 @@ class Scenario:
         plain = self._series(fitted, schedules, warnings)
         plain, wanted = self._timed(plain, fitted, schedules)
 
-        model = self._stimulated(self._started(_scheduled(plain, schedules), names), names)
+        model = self._stimulated(self._started(scheduled(plain, schedules), names), names)
         if self.interventions.named:
             return Staged(self.interventions.applied(model, names), model, wanted, schedules, warnings)
         untreated = dict.fromkeys(plain.inputs.keys() - set(plain.estimated), (ABSENT,) * len(wanted))
@@ -66,6 +63,11 @@ class Scenario:
         if not model.inputs:
             raise InputError("This model has no inputs. Fit one with `grnopt infer --inputs` first.")
         columns = {column: names.input(column) for own in given.values() for column in own}
+        units = model.input_units
+        for column, profile in (entry for own in given.values() for entry in own.items()):
+            if profile.unit not in ("", unit := units.get(columns[column], "")):
+                wanted = f"in {unit}, as in the data" if unit else "as plain numbers, on the data's scale"
+                raise InputError(f'--inputs gives "{column}" in {profile.unit}. Write its amounts {wanted}.')
         chosen = listed(self.series)
         if set(given) == {""}:
             given = dict.fromkeys(chosen or [NEW], given[""])
@@ -83,10 +85,10 @@ class Scenario:
         if not schedules:
             require_known(chosen, known, "--series", "series")
         if set(chosen) - set(known):
-            new = _at_rest(averaged(model), warnings)
+            new = at_rest(averaged(model), warnings)
             if self.stimulus is None:
                 new.conditions.stimulus[:] = 0.0
-            model = _joined(model, new)
+            model = joined(model, new)
         return model.of_series([known.index(name) if name in known else -1 for name in chosen], chosen)
 
     def _timed(
@@ -99,7 +101,7 @@ class Scenario:
             begin = usual[0] if self.start is None else asked[0]
             if name in schedules and name not in fitted.conditions.names:
                 switches = np.concatenate([[], *(profile.corners for profile in schedules[name].values())])
-                asked = _covering(usual, switches) if given is None else given
+                asked = covering(usual, switches) if given is None else given
                 begin = asked[0] if self.start is not None else np.min([asked[0], begin, *switches])
             if asked[0] < begin:
                 raise InputError(
@@ -180,68 +182,3 @@ class Scenario:
         if self.stimulate is None and not model.conditions.stimulus.any():
             raise InputError("No stimulus was fitted here. Say what it does with --stimulate GENE=RATE.")
         return begin, end
-
-
-def averaged(model: FittedModel) -> FittedModel:
-    """One series with the mean start and stimulus, and none of the user's inputs.
-
-    An estimated input has its mean course in the series that got none of those, or else in all.
-    """
-    conditions, estimated = model.conditions, set(model.estimated)
-    arrays = (conditions.start, conditions.protein_start, conditions.stimulus)
-    start, protein, stimulus = (array.mean(axis=0, keepdims=True) for array in arrays)
-    given = [profiles for name, profiles in model.inputs.items() if name not in estimated]
-    rows = range(len(model.times))
-    untreated = [row for row in rows if not any(profiles[row].values.any() for profiles in given)]
-    inputs: dict[str, tuple[Profile, ...]] = dict.fromkeys(model.inputs, (ABSENT,))
-    model = model.retied(start.repeat(len(rows), axis=0))
-    for name in estimated:
-        inputs[name] = (Profile.average([model.inputs[name][row] for row in untreated or rows]),)
-    average = Conditions((NEW,), start, protein, stimulus, np.ones_like(start))
-    return replace(model, conditions=average, times=(max(model.times, key=np.ptp),), inputs=inputs)
-
-
-def _at_rest(model: FittedModel, warnings: list[str]) -> FittedModel:
-    """Its one series, starting where it rests under the inputs that it begins with."""
-    first = model.times[0][0]
-    held = {name: (Profile.constant(float(p(first)), first),) for name, (p,) in model.inputs.items()}
-    try:
-        _, levels = settled(replace(model, stimulus=None, inputs=held))
-    except GrnoptError:
-        warnings.append(
-            "The model never comes to rest, so new series start at the mean of the data's starts."
-        )
-        return model
-    start = np.maximum(levels[-1:], model.top * FADED * model.system.law.positive)
-    return replace(model, conditions=replace(model.conditions, start=start, protein_start=start))
-
-
-def _joined(model: FittedModel, other: FittedModel) -> FittedModel:
-    first, then = model.conditions, other.conditions
-    arrays = (np.vstack(pair) for pair in zip(first.arrays, then.arrays, strict=True))
-    inputs = {name: profiles + other.inputs[name] for name, profiles in model.inputs.items()}
-    conditions = Conditions(first.names + then.names, *arrays)
-    return replace(model, conditions=conditions, times=model.times + other.times, inputs=inputs)
-
-
-def _scheduled(model: FittedModel, schedules: Mapping[str, Mapping[str, Profile]]) -> FittedModel:
-    """An input that a schedule lacks is 0, unless it was estimated."""
-    if not schedules:
-        return model
-    estimated = set(model.estimated)
-    inputs = {
-        name: tuple(
-            schedules[series].get(name, profile if name in estimated else ABSENT)
-            for series, profile in zip(model.conditions.names, profiles, strict=True)
-        )
-        for name, profiles in model.inputs.items()
-    }
-    return replace(model, inputs=inputs)
-
-
-def _covering(times: np.ndarray, switches: np.ndarray) -> np.ndarray:
-    """The times, and as many again if that is needed to see what follows the last switch."""
-    last = switches.max(initial=-np.inf)
-    if last <= times[-1]:
-        return times
-    return np.r_[times, np.linspace(times[-1], last + np.ptp(times) / 2, len(times) + 1)[1:]]
