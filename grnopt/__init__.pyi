@@ -25,7 +25,7 @@ from .errors import DivergenceError as DivergenceError
 from .errors import GrnoptError as GrnoptError
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
-from .estimation.ensemble import Uncertainty as Uncertainty
+from .estimation.ensemble import with_uncertainty as with_uncertainty
 from .estimation.least_squares import Iterate as Iterate
 from .estimation.least_squares import Posterior as Posterior
 from .estimation.noise import NoiseModel as NoiseModel

@@ -9,7 +9,7 @@ the probes of all parts are one small population. So are the moves at several da
 """
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -86,6 +86,35 @@ class Posterior:
             if not np.where(gain > 0, gain > enough, at.damping < 10).any():
                 break
         return at
+
+    def modes_near(self, position: np.ndarray, steps: int) -> np.ndarray:
+        """A position for each row of `offset` and `centre`, where these make many problems a little apart.
+
+        All keep the Jacobian at the one position (the chord method), so a step is one evaluation of each.
+        """
+        assert self.noise and self.offset is not None
+        problem, (variables, part, column, *_) = self.problem, self.columns
+        plain, positions = replace(self, offset=None), np.tile(position, (len(self.offset), 1))
+        (jacobian,), _ = plain.jacobian(position[None])
+        prior = self.padded(self._precision)
+        inverse = np.linalg.inv(
+            jacobian @ jacobian.swapaxes(1, 2) + np.eye(prior.shape[1]) * np.where(prior, prior, 1)[:, None]
+        )
+        residuals = plain.residuals(position[None]) - self.offset
+        best, least = positions, self.losses(positions, residuals)
+        for _ in range(steps):
+            strays = self.padded(self._precision * (positions - self.centre)[:, variables])
+            moves = inverse @ (jacobian @ (residuals / self.noise.scale).T + strays.transpose(1, 2, 0))
+            positions = positions.copy()
+            positions[:, variables] -= moves[part, column].T
+            residuals = self.residuals(positions := positions.clip(problem.lower, problem.upper))
+            # A step may leave a curved valley, and the next return to it further on.
+            losses = self.losses(positions, residuals)
+            best, least = (
+                np.where((losses < least)[:, problem.owner], positions, best),
+                np.minimum(losses, least),
+            )
+        return best
 
     def start(self, positions: np.ndarray) -> Iterate:
         losses = self.losses(positions)

@@ -1,14 +1,12 @@
 """Intervals for the parameters, and other models that the data allows, from which predictions get bands."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from grnopt import Context, Fit, Stage, Uncertainty, among, option
-from grnopt_lsq.shrinkage import is_sparse
+from grnopt import Context, Fit, Stage, among, option, with_uncertainty
+from grnopt_lsq.shrinkage import active_edges, is_sparse
 
 
 @dataclass(frozen=True)
@@ -23,20 +21,13 @@ class Ensemble(Stage):
     citation = "White 1980, Econometrica 48:817-838; Kitanidis 1995, Water Resour Res 31:2411-2419"
 
     members: int = option(20, "how many other models to draw", ge=1)
-    steps: int = option(2, "the steps of least squares that each takes from the fit", ge=1)
+    steps: int = option(2, "the steps of least squares for a gene whose edges differ from the fit's", ge=1)
 
     def run(self, fit: Fit, context: Context) -> Fit:
         if not (context.wants_uncertainty and is_sparse(fit.fitting)) or fit.failed.all():
             return fit
-        uncertainty = Uncertainty.of(fit)
-        blocks = context.map(uncertainty.block, uncertainty.blocks, "Finding intervals", threads=True)
-        drawn = self._networks(uncertainty.fitting.edges, context)
-        networks = drawn or [uncertainty.fitting.edges] * self.members
-        tasks = [(edges, context.rng("member", number)) for number, edges in enumerate(networks)]
-        draw = partial(_member, uncertainty, self.steps)
-        members = context.map(draw, tasks, "Drawing other models", threads=True, hurried=_skipped)
-        ensemble = () if None in members and context.out_of_time() else tuple(filter(None, members))
-        return replace(fit, intervals=uncertainty.table(blocks, networks, bool(drawn)), ensemble=ensemble)
+        drawn = self._networks(active_edges(fit.fitting), context)
+        return with_uncertainty(fit, context, drawn or [None] * self.members, self.steps)
 
     def _networks(self, edges: pd.DataFrame, context: Context) -> list[pd.DataFrame]:
         """Each member's edges, if the screen drew any. Those that the fit did not take from it are in all."""
@@ -49,11 +40,3 @@ class Ensemble(Stage):
         # A draw that has no edges has no rows.
         numbers = np.linspace(draws.draw.min(), draws.draw.max(), self.members if len(draws) else 0).round()
         return [pd.concat([draws[draws.draw == number], always]) for number in numbers]
-
-
-def _member(uncertainty: Uncertainty, steps: int, task: tuple[pd.DataFrame, np.random.Generator]) -> Any:
-    return uncertainty.member(*task, steps)
-
-
-def _skipped(task: object) -> None:
-    return None
