@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.dataset import LOG_BASES
-from grnopt.data.wording import counted, quoted
+from grnopt.data.wording import counted
 from grnopt.errors import InputError
 from grnopt.readers.clocks import clock_of
 from grnopt.readers.design import design_of
@@ -174,10 +174,10 @@ def _binned(table: Table) -> Table:
     """Each cell in each branch that gives it a pseudotime, with its bin's mean pseudotime as its time."""
     branches = [fact for fact in table.having(Role.TIME) if fact.stated]
     headings = np.array([fact.heading for fact in branches], object)
-    times = np.array([list(map(plain_number, fact.cells)) for fact in branches])
+    times = np.array([list(map(plain_number, fact.cells)) for fact in branches], ndmin=2)
     branch, cell = np.nonzero(np.isfinite(times))
     if not len(cell):
-        raise InputError(f"--pseudotime: there is no number under {quoted(headings)}.")
+        raise InputError(f"--pseudotime: {table.name} has no column of numbers under that name.")
     table, time = table.at(cell), pd.Series(times[branch, cell])
     # Cells pass from type to type along a branch, and samples of any time mix in it.
     facts = [Fact("branch", headings[branch], Role.SERIES, True)] * (len(branches) > 1)

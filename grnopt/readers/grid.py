@@ -62,7 +62,8 @@ class Grid:
     def words(self, rows: Indices | int, columns: Indices | int) -> list[str]:
         """The text of part of one row or one column, as names."""
         rows, columns = np.asarray(rows, int), np.asarray(columns, int)
-        words = [cleaned(cell) for cell in self.text[rows, columns].tolist()]
+        cells = self.text[rows, columns].tolist()
+        words = list(map({cell: cleaned(cell) for cell in set(cells)}.__getitem__, cells))
         if self.restyled:
             values = self.values[rows, columns].tolist()
             for index, (word, value) in enumerate(zip(words, values, strict=True)):

@@ -79,6 +79,7 @@ SUMMARY = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(heading: str) -> str:
     """The heading's words in lower case: "GeneID" and "gene_id" are both "gene id", but fdrA is one word."""
     heading = re.sub(r"^(Factor ?Value|Characteristics) ?(?=\[)", "", heading[:200])  # ArrayExpress's sheets
@@ -86,7 +87,7 @@ def plain(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def role(heading: str) -> Role | None:
     if heading.startswith("T°"):
         return Role.SKIP

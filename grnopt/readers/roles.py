@@ -104,7 +104,9 @@ def roles_long(block: Block, time: int | None, labels: int | None, hints: Hints)
     names = [column for column in names if sure or len(set(block.words(column))) < len(block.body)]
     if not names and measured and len(others) < 4:
         names = [c for c in block.textual if block.roles[c] is None and block.has_levels(c) and c not in keys]
-        names = [column for column in names if _spans(block, column, block.words(keys[0]))] or names[:1]
+        # A column that never changes names the one gene, unless a column of numbers could name several.
+        spanning = [c for c in (*names, *others) if _spans(block, c, block.words(keys[0]))]
+        names = [column for column in spanning if column in names] if spanning else names[:1]
         if len({tuple(pd.factorize(np.array(block.words(column)))[0]) for column in names}) > 1:
             options = advice(Role.GENE, *(titles := list(map(block.title, names))))
             raise InputError(f"{block.grid.name}: the genes could be in {quoted(titles)}. Pass {options}.")
