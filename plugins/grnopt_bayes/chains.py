@@ -1,6 +1,6 @@
 """Running one target's chain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,11 @@ class Draws:
     stimuli: np.ndarray
     evidence: float = np.nan
 
+    @property
+    def sign(self) -> np.ndarray:
+        """Each candidate's expected sign, were it a regulator."""
+        return self.signed / np.maximum(self.probability, 1e-30)
+
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
@@ -75,7 +80,7 @@ class Sampler:
 
     design: Design
     temperature: float
-    nuisance_prior: np.ndarray
+    nuisance_prior: np.ndarray = field(default_factory=NUISANCE_PRIOR.copy)
     stimulus_share: np.ndarray | float = STIMULUS_SHARE
 
     def run(
@@ -90,7 +95,7 @@ class Sampler:
     ) -> Draws:
         """Go on from the last draw of `start`, or else begin with no regulators.
 
-        The `evidence` is a variational estimate: mean log likelihood less divergence from the prior.
+        The `evidence` is a variational estimate: mean log likelihood less the prior's divergence.
         """
         prior, count = self._prior(target, candidates, start), len(candidates.regulators)
         burn_in = iterations // 3 if start is None else min(iterations // 5, 3)

@@ -11,33 +11,36 @@ from grnopt import Drive, Network, ranked
 
 from .design import FIXED, SHAPES, curves_of, decode
 from .likelihood import DECAY
-from .posterior import Posterior
+from .posterior import Regulation
 from .responses import DECAYS, gene_responses, input_responses, stimulus_responses
 from .sampler import Chain
 from .samples import Samples
 
+PAIR = ["regulator", "target"]
 DRAWS = 30
 #: A term is worth fitting if it is in this share of the draws, or stands in for one that is needed.
 WORTHWHILE = 0.3
 
 
-def drawn_networks(posteriors: list[Posterior], nodes: np.ndarray, regulators: np.ndarray) -> pd.DataFrame:
+def drawn_networks(
+    regulations: list[Regulation], edges: pd.DataFrame, samples: Samples, regulators: np.ndarray, rng: np.random.Generator
+) -> pd.DataFrame:
+    """The chains' draws, thinned so that each edge is in no greater a share of them than its score."""
     parts = [np.zeros((0, 4), int)]
-    for posterior in posteriors:
-        chain = posterior.draws.chain
+    for regulation in regulations:
+        chain = regulation.draws.chain
         picked = np.arange(DRAWS) * len(chain.fit) // DRAWS
         is_edge, _, regulator = decode(chain.slots[picked], len(regulators))
         draw, sign = np.nonzero(is_edge)[0], np.where(chain.weights[picked][is_edge] > 0, 1, -1)
-        parts.append(
-            np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), posterior.gene), sign])
-        )
-    rows = np.vstack(parts)
-    draw, regulator, target, sign = rows[np.lexsort(rows.T[::-1])].T
-    return pd.DataFrame({"draw": draw, "regulator": nodes[regulator], "target": nodes[target], "sign": sign})
+        parts.append(np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), regulation.gene), sign]))
+    drawn = pd.DataFrame(np.vstack(parts), columns=["draw", *PAIR, "sign"]).merge(edges[[*PAIR, "score"]])
+    drawn = drawn.sample(frac=1, random_state=rng)
+    drawn = drawn[drawn.groupby(PAIR).cumcount() + rng.random(len(drawn)) < DRAWS * drawn.score]
+    return samples.named(drawn.drop(columns="score").sort_values(["draw", *PAIR], ignore_index=True))
 
 
 def hill_starts(
-    posteriors: list[Posterior], samples: Samples, regulators: np.ndarray, drive: Drive
+    regulations: list[Regulation], samples: Samples, regulators: np.ndarray, drive: Drive
 ) -> tuple[Network, pd.DataFrame]:
     """The supported edges, and values for them that fit the linear levels by least squares."""
     series, count = samples.data.series, len(regulators)
@@ -51,28 +54,28 @@ def hill_starts(
         return input_responses(samples, samples.nodes[node], curves_of(samples, node))
 
     edges, values = [], []
-    for posterior in posteriors:
-        name, chain = samples.nodes[posterior.gene], posterior.draws.chain
+    for regulation in regulations:
+        name, chain = samples.nodes[regulation.gene], regulation.draws.chain
         chosen = _typical_set(chain, count)
         is_edge, shapes, sources = decode(chosen, count)
         pushed = chosen[~is_edge] - FIXED - SHAPES * count
         # A drawn term may be too weak to count as an edge, or have missed the shortlist.
-        likely = np.flatnonzero(posterior.probability > WORTHWHILE / 2)
-        terms, places = np.nonzero(sources[is_edge, None] == posterior.candidates.regulators[likely])
+        likely = np.flatnonzero(regulation.probability > WORTHWHILE / 2)
+        terms, places = np.nonzero(sources[is_edge, None] == regulation.candidates.regulators[likely])
         shapes, places = shapes[is_edge][terms], likely[places]
-        nodes, rises = regulators[posterior.candidates.regulators[places]], posterior.sign[places] > 0
+        nodes, rises = regulators[regulation.candidates.regulators[places]], regulation.sign[places] > 0
         rate = int(np.median(chain.nuisance[:, DECAY]))
         bound = [responses_to(node)[rate, shape] for node, shape in zip(nodes, shapes, strict=True)]
         responses = np.abs(np.reshape(bound, (len(nodes), len(samples.times))).T - ~rises)
         basal, weights, pushes = _rates(
-            samples, posterior.gene, DECAYS[rate], responses, stimuli[rate, pushed].T
+            samples, regulation.gene, DECAYS[rate], responses, stimuli[rate, pushed].T
         )
         values += [(name, "", "", "basal", basal), (name, "", "", "decay", DECAYS[rate])]
         values += [
             (name, "", series[k].name, "stimulus", push) for k, push in zip(pushed, pushes, strict=True)
         ]
         for node, shape, up, weight, place in zip(nodes, shapes, rises, weights, places, strict=True):
-            edges.append((samples.nodes[node], name, posterior.probability[place], 1 if up else -1))
+            edges.append((samples.nodes[node], name, regulation.probability[place], 1 if up else -1))
             entries = _edge_values(weight, curves_of(samples, node)[shape], up)
             values += [(name, samples.nodes[node], "", *entry) for entry in entries]
     supported = ranked(pd.DataFrame(edges, columns=["regulator", "target", "score", "sign"]))

@@ -122,8 +122,9 @@ class Pilot:
         """The posterior mean of the lag."""
         choices = [choice.driven(lag=lag) for lag in LAGS]
         scores = np.array([self._evidence(other, self.runs(other, starts)) for other in choices])
-        scores[0] += MARGIN_EACH * len(starts) * len(self.samples.data.series)
-        return round(float(softmax(scores) @ LAGS), 2)
+        # The usual lag is spared the model's small faults, and no lag is the simpler model.
+        scores[:2] += MARGIN_EACH * len(starts) * len(self.samples.data.series), MARGIN
+        return round(float(softmax(scores) @ LAGS), 1)
 
     def shortlisted(self, runs: list[Draws]) -> "Pilot":
         pairs = zip(self.candidates, runs, strict=True)

@@ -9,13 +9,17 @@ import numpy as np
 from grnopt import ScreenContext
 
 from .chains import LEAST_ITERATIONS, NUISANCE_PRIOR, STIMULUS_SHARE, Candidates, Draws, Sampler
+from .courses import Courses
 from .hyperparameters import LEAST_TEMPERATURE, Hyperparameters
+from .mutants import denoised
 from .priors import EdgePrior
+from .rivals import Rivals
 from .sampler import Chain
 from .samples import Samples
 
 #: The iterations of a chain in one round, at 100 genes.
 ITERATIONS = 14
+SURVEY = 100
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
 SHORTLIST, FOCUS = 100, (60, 30, 20)
 #: The last round adds at most this many pairs of chains, while their means differ by this on an edge.
@@ -26,16 +30,16 @@ WITNESSES = 200
 MEMORY = 0.5
 #: Past the time limit, a survey is finished with the shortest chains only if it has no more pairs than this.
 HURRIED_PAIRS = 30_000
-#: Edges of the `stochastic` simulator, which the model does not match, come true as often as their odds
-#: say once those are multiplied by DOUBT * (1 - probability) ** DOUBT_POWER.
-DOUBT, DOUBT_POWER = 0.85, 0.2
+#: A gene that does not vary keeps this share of the prior of its edges.
+FLAT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
-    """One target's `candidates` with the `probability` and `sign` of each, and its latest draws.
+class Regulation:
+    """One target's `candidates`, with the `probability` and expected `sign` of each, and its latest draws.
 
-    `errors[sample]` are the expected errors of its measurements.
+    `errors[sample]` are the expected errors of its measurements. `copies` are as `Courses.copies` gives them,
+    and `trials` as `Rivals.tried` does.
     """
 
     gene: int
@@ -44,7 +48,15 @@ class Posterior:
     sign: np.ndarray
     draws: Draws
     errors: np.ndarray
+    copies: tuple[np.ndarray, np.ndarray]
+    trials: np.ndarray
     converged: bool = True
+
+    def revised(self, focus: np.ndarray, draws: Draws, memory: float) -> "Regulation":
+        """With new draws of the candidates in `focus`."""
+        probability, sign = self.probability.copy(), self.sign.copy()
+        probability[focus], sign[focus] = memory * probability[focus] + (1 - memory) * draws.probability, draws.sign
+        return replace(self, probability=probability, sign=sign, draws=draws)
 
 
 def chain_length(samples: Samples, effort: float) -> int:
@@ -55,97 +67,90 @@ def chain_length(samples: Samples, effort: float) -> int:
 
 def explore(
     samples: Samples, shared: Hyperparameters, prior: EdgePrior, context: ScreenContext, iterations: int
-) -> tuple[list[Posterior], EdgePrior]:
-    """The posteriors of the genes that the time limit left time for."""
-    names, observed = samples.data.genes, shared.targets(samples)
+) -> tuple[list[Regulation], EdgePrior]:
+    """The regulation of each gene that the time limit left time for."""
+    names = samples.data.genes
     small = len(names) * len(prior.regulators) <= HURRIED_PAIRS
     if not small and context.out_of_time():
         return [], prior
-    sampler = Sampler(
-        shared.design(samples, samples.levels, prior.regulators), shared.temperature, NUISANCE_PRIOR
-    )
+    observed, courses, acting = shared.targets(samples), Courses.of(samples, prior.regulators), denoised(samples)
+    prior = replace(prior, varies=FLAT + (1 - FLAT) * courses.varies())
+    sampler = Sampler(shared.design(samples, acting, prior.regulators), shared.temperature)
 
-    def survey(gene: int, iterations: int = iterations) -> Posterior | None:
-        everyone = prior.candidates(gene, prior.allowed(gene))
-        draws = sampler.run(observed[gene], everyone, None, iterations, context.rng("survey", names[gene]))
+    def survey(gene: int, iterations: int = min(iterations, SURVEY)) -> Regulation | None:
+        copies, target = courses.copies(gene), observed[gene]
+        # A copy would explain the gene so well that its regulators went unseen.
+        barred = copies[0][copies[1] > 0.5] if gene in prior.regulators else []
+        everyone = prior.candidates(gene, prior.allowed(gene, barred))
+        draws = sampler.run(target, everyone, None, iterations, context.rng("survey", names[gene]))
         kept = everyone.likeliest(draws.probability, SHORTLIST)
         draws = replace(draws, probability=draws.probability[kept], signed=draws.signed[kept])
-        errors = sampler.residuals(observed[gene], draws.chain)[1]
-        return Posterior(gene, everyone.at(kept), draws.probability, np.sign(draws.signed), draws, errors)
+        errors, trials = sampler.residuals(target, draws.chain)[1], np.full((2, len(kept)), np.nan)
+        return Regulation(gene, everyone.at(kept), draws.probability, draws.sign, draws, errors, copies, trials)
 
-    def again(stage: int, place: int) -> Posterior:
-        old = posteriors[place]
-        rng, target = context.rng("round", stage, names[old.gene]), observed[old.gene]
-        focus = old.candidates.likeliest(old.probability, FOCUS[stage])
+    def learn(stage: int, gene: int) -> Regulation:
+        old, target = regulations[gene], observed[gene]
+        focus, rng = old.candidates.likeliest(old.probability, FOCUS[stage]), context.rng(stage, names[gene])
+        # A chain can keep to one explanation for long, so the first round does not go on from the survey.
+        draws = sampler.run(target, old.candidates.at(focus), old.draws.chain if stage else None, iterations, rng)
+        errors = MEMORY * old.errors + (1 - MEMORY) * sampler.residuals(target, draws.chain)[1]
+        return replace(old.revised(focus, draws, MEMORY), errors=errors)
+
+    def conclude(gene: int) -> Regulation:
+        old, target = regulations[gene], observed[gene]
+        focus, rng = old.candidates.likeliest(old.probability, FOCUS[-1]), context.rng("last", names[gene])
         go = partial(sampler.run, target, old.candidates.at(focus), rng=rng)
-        probability, sign, errors, converged = old.probability.copy(), old.sign.copy(), old.errors, True
-        if stage < len(FOCUS) - 1:
-            # A chain can keep to one explanation for long, so the first round does not go on from the survey.
-            draws = go(old.draws.chain if stage else None, iterations)
-            errors = MEMORY * errors + (1 - MEMORY) * sampler.residuals(target, draws.chain)[1]
-            probability[focus] = MEMORY * probability[focus] + (1 - MEMORY) * draws.probability
-        else:
-            draws, converged = _until_agreed(go, old.draws.chain, iterations * 3 // 2)
-            probability[focus] = draws.probability
-        sign[focus] = np.sign(draws.signed)
-        return Posterior(old.gene, old.candidates, probability, sign, draws, errors, converged)
+        draws, converged = _until_agreed(go, old.draws.chain, iterations * 3 // 2)
+        trials = rivals.tried(gene, target, old.candidates, draws.chain)
+        return replace(old.revised(focus, draws, 0), trials=trials, converged=converged)
 
+    each = partial(context.map, items=range(len(names)), threads=True)
     hurried = partial(survey, iterations=LEAST_ITERATIONS) if small else lambda gene: None
-    surveyed = context.map(
-        survey, range(len(names)), "Shortlisting regulators", threads=True, hurried=hurried
-    )
-    if not (posteriors := [posterior for posterior in surveyed if posterior]):
-        return [], prior
+    regulations = [found for found in each(survey, label="Shortlisting regulators", hurried=hurried) if found]
+    levels = acting
     for stage in range(len(FOCUS)):
         if context.out_of_time():
             break
-        prior, posteriors = _pooled(prior, posteriors, shared)
-        sampler = _adapted(sampler, posteriors, samples, shared)
-        posteriors = context.map(
-            partial(again, stage),
-            range(len(names)),
-            "Sampling regulators",
-            threads=True,
-            hurried=posteriors.__getitem__,
-        )
-    prior, posteriors = _pooled(prior, posteriors, shared)
-    return [replace(p, probability=_doubted(p.probability)) for p in posteriors], prior
-
-
-def _doubted(chance: np.ndarray) -> np.ndarray:
-    return DOUBT * chance / (DOUBT * chance + (1 - chance) ** (1 - DOUBT_POWER))
+        prior, regulations = _pooled(prior, regulations, shared)
+        if shared.confounding < 1:
+            errors = (1 - shared.confounding) * np.column_stack([p.errors for p in regulations])
+            cleaned = shared.scale.effects.undo(shared.scale.effects.of(samples.levels) - errors)
+            levels = np.where(acting == samples.levels, cleaned, acting)
+            # Two designs of a genome should not be in memory at once.
+            del sampler
+            sampler = Sampler(shared.design(samples, levels, prior.regulators, paced=True), shared.temperature)
+        sampler = _adapted(sampler, regulations)
+        if last := stage == len(FOCUS) - 1:
+            rivals = Rivals.of(sampler, samples, shared, levels)
+        task = conclude if last else partial(learn, stage)
+        regulations = each(task, label="Sampling regulators", hurried=regulations.__getitem__)
+    if regulations:
+        prior, regulations = _pooled(prior, regulations, shared)
+    return regulations, prior
 
 
 def _pooled(
-    prior: EdgePrior, posteriors: list[Posterior], shared: Hyperparameters
-) -> tuple[EdgePrior, list[Posterior]]:
+    prior: EdgePrior, regulations: list[Regulation], shared: Hyperparameters
+) -> tuple[EdgePrior, list[Regulation]]:
     # Among many genes, or where unmeasured causes show, targets are not independent witnesses of a hub.
-    weight = min(WITNESSES / len(posteriors), 1) * (LEAST_TEMPERATURE / shared.temperature) ** 3
+    weight = min(WITNESSES / len(regulations), 1) * (LEAST_TEMPERATURE / shared.temperature) ** 3
     prior, candidates, chances = prior.updated(
-        {p.gene: p.candidates for p in posteriors}, [p.probability for p in posteriors], weight
+        {p.gene: p.candidates for p in regulations}, [p.probability for p in regulations], weight
     )
-    rows = zip(posteriors, candidates, chances, strict=True)
+    rows = zip(regulations, candidates, chances, strict=True)
     return prior, [replace(old, candidates=new, probability=chance) for old, new, chance in rows]
 
 
-def _adapted(
-    sampler: Sampler, posteriors: list[Posterior], samples: Samples, shared: Hyperparameters
-) -> Sampler:
-    """A step of stochastic EM: regulators lose their expected measurement errors, and priors move to what
-    the genes have in common."""
-    means = np.array([p.draws.chain.nuisance.mean(axis=0) for p in posteriors])
-    lasts = np.array([p.draws.chain.nuisance[-1] for p in posteriors])
+def _adapted(sampler: Sampler, regulations: list[Regulation]) -> Sampler:
+    """A step of stochastic EM, which moves the priors to what the genes have in common."""
+    means = np.array([p.draws.chain.nuisance.mean(axis=0) for p in regulations])
+    lasts = np.array([p.draws.chain.nuisance[-1] for p in regulations])
     # The first priors count as three genes.
-    prior, count = NUISANCE_PRIOR.copy(), len(posteriors) + 3
+    prior, count = NUISANCE_PRIOR.copy(), len(regulations) + 3
     prior[:, 0] = (means.sum(axis=0) + 3 * prior[:, 0]) / count
     prior[:, 1] = np.sqrt((((lasts - prior[:, 0]) ** 2).sum(axis=0) + 3 * prior[:, 1] ** 2) / count) + 0.1
-    reached = (np.sum([p.draws.stimuli for p in posteriors], axis=0) + 3 * STIMULUS_SHARE) / count
-    design = sampler.design
-    if shared.confounding < 1:
-        errors = (1 - shared.confounding) * np.column_stack([p.errors for p in posteriors])
-        cleaned = shared.scale.effects.undo(shared.scale.effects.of(samples.levels) - errors)
-        design = shared.design(samples, cleaned, design.regulators, paced=True)
-    return Sampler(design, sampler.temperature, prior, reached)
+    reached = (np.sum([p.draws.stimuli for p in regulations], axis=0) + 3 * STIMULUS_SHARE) / count
+    return replace(sampler, nuisance_prior=prior, stimulus_share=reached)
 
 
 def _until_agreed(

@@ -4,6 +4,7 @@ Each regulator has an unknown share of the genes as its targets, and the user's 
 reliability. Both are inferred from the edges' Bayes factors, and an edge is left out of its own prior.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,12 +28,15 @@ RESOLUTION = 1e-7, 1 - 1e-4
 @dataclass(frozen=True, eq=False)
 class EdgePrior:
     """`regulators` are nodes, of which the last few are `inputs`. `given[target]` has rows of regulator
-    (an index into those), probability, sign, and whether the edge is required (1) or forbidden (-1)."""
+    (an index into those), probability, sign, and whether the edge is required (1) or forbidden (-1).
+    `varies[target]` scales the prior of all its edges.
+    """
 
     regulators: np.ndarray
     inputs: int
     given: dict[int, np.ndarray]
     trust: float = float(TRUST @ TRUST_WEIGHTS)
+    varies: np.ndarray | None = None
 
     @classmethod
     def of(cls, data: Dataset, known: Knowledge) -> "EdgePrior":
@@ -56,9 +60,14 @@ class EdgePrior:
     def is_input(self, regulators: np.ndarray) -> np.ndarray:
         return regulators >= len(self.regulators) - self.inputs
 
-    def allowed(self, target: int) -> np.ndarray:
-        everyone = np.flatnonzero(self.regulators != target)
-        return everyone[self.stated(target, everyone)[2] >= 0] if target in self.given else everyone
+    def allowed(self, target: int, barred: Sequence[int] | np.ndarray = ()) -> np.ndarray:
+        """The places of a target's candidates. Those that are `barred` stay only if they are required."""
+        kept = self.regulators != target
+        kept[list(barred)] = False
+        if (rows := self.given.get(target)) is not None:
+            ruled = rows[rows[:, 3] != 0]
+            kept[ruled[:, 0].astype(int)] = ruled[:, 3] > 0
+        return np.flatnonzero(kept)
 
     def stated(self, target: int, regulators: np.ndarray) -> np.ndarray:
         """The user's probability (NaN if there is none), sign and rule for each of these regulators."""
@@ -74,6 +83,8 @@ class EdgePrior:
         shares = (
             np.where(self.is_input(regulators), MOST_USUAL, self.usual_share) if shares is None else shares
         )
+        if self.varies is not None:
+            shares = shares * self.varies[target]
         if target not in self.given:
             return Candidates(regulators, logit(shares))
         probability, _, rule = self.stated(target, regulators)

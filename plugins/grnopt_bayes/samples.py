@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from grnopt import Dataset, filled
 
@@ -88,6 +89,13 @@ class Samples:
         return np.where(self.shares == 0, 0, np.maximum(levels, 0))
 
     @cached_property
+    def typical(self) -> np.ndarray:
+        """The levels under a running median of three, so that a sample's own noise hardly shows in them."""
+        inside = ((self.kind == 0) & (np.roll(self.kind, -1) == 0))[:, None]
+        before, after = np.roll(self.levels, 1, axis=0), np.roll(self.levels, -1, axis=0)
+        return np.where(inside, np.clip(self.levels, np.minimum(before, after), np.maximum(before, after)), self.levels)
+
+    @cached_property
     def precision(self) -> np.ndarray:
         """`precision[sample, gene]`: summed weights of the replicates that tell of a gene's regulation."""
         return self._own([part.counts for part in self.data.series])
@@ -104,6 +112,10 @@ class Samples:
         return np.vstack(series + [np.isfinite(state.levels) for state in self.data.steady]) * (
             self.shares == 1
         )
+
+    def named(self, edges: pd.DataFrame) -> pd.DataFrame:
+        """With names in place of the nodes in the columns regulator and target."""
+        return edges.assign(regulator=self.nodes[edges.regulator], target=self.nodes[edges.target])
 
     def fading(self, decay: float | np.ndarray) -> np.ndarray:
         """What is left, at each sample, of a disturbance at the start of its series."""

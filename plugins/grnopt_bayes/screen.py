@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from grnopt import Dataset, Knowledge, Screen, ScreenContext, Screening, Units, option, ranked
+
+#: In a genome, the rest are hardly likelier than they were a priori.
+MOST_EDGES = 100_000
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,12 @@ class Bayes(Screen):
 
     name = "bayes"
     probabilities = True
+    procedure = (
+        "Edge probabilities were obtained by Bayesian model averaging over each gene's sets of regulators in a "
+        "Hill-type differential equation, by collapsed Gibbs sampling, and were discounted where a smooth "
+        "unmeasured cause or undelayed co-expression explained the data as well."
+    )
+    citation = "George and McCulloch 1997, Statistica Sinica 7:339-373"
 
     floor: float = option(0.001, "The lowest probability of an edge that is written", gt=0, lt=1)
     lag: float | None = option(None, "The protein lag, in the data's time unit; by default it is found", ge=0)
@@ -29,6 +37,7 @@ class Bayes(Screen):
     def _dynamics(self, data: Dataset, known: Knowledge, context: ScreenContext, floor: float) -> Screening:
         """What the time courses alone say. This never reads the context's own knowledge."""
         # These import numba, which a run of another screen should not wait for.
+        from .edges import edge_table
         from .kinetics import drawn_networks, hill_starts
         from .pilot import choose
         from .posterior import chain_length, explore
@@ -52,30 +61,18 @@ class Bayes(Screen):
             find_window=known.stimulus is None and not data.inputs,
             lag=None if self.lag is None else float(units.scaled_time(self.lag)),
         )
-        posteriors, prior = explore(samples, shared, prior, context, iterations)
+        regulations, prior = explore(samples, shared, prior, context, iterations)
 
         if not window and shared.drive.stimulus:
             times = {float(units.scaled_time(t)): float(t) for part in data.series for t in part.times}
             window = times[shared.drive.stimulus[0]], times[shared.drive.stimulus[1]]
         drive = replace(shared.drive, lag=shared.drive.lag * units.time, stimulus=window)
-        rows = [np.zeros((4, 0))]
-        for p in posteriors:
-            stated = prior.stated(p.gene, p.candidates.regulators)[1]
-            sign = np.where(stated, stated, p.sign)
-            rows.append(
-                np.array(
-                    [prior.regulators[p.candidates.regulators], [p.gene] * len(sign), p.probability, sign]
-                )
-            )
-        regulator, target, score, sign = np.hstack(rows)
-        names = samples.nodes[np.array([regulator, target], int)]
-        edges = pd.DataFrame({"regulator": names[0], "target": names[1], "score": score, "sign": sign})
-        supported, starts = hill_starts(posteriors, samples, prior.regulators, shared.drive)
-        return Screening(
-            ranked(edges[edges.score >= floor]),
-            supported,
-            drive,
-            {"hill": starts},
-            drawn_networks(posteriors, samples.nodes, prior.regulators),
-            summarised(data, known, drive, shared, prior, posteriors, floor),
-        )
+        edges = edge_table(regulations, samples, prior)
+        drawn = drawn_networks(regulations, edges, samples, prior.regulators, context.rng("draws"))
+        if len(edges) > MOST_EDGES:
+            floor = max(floor, np.partition(edges.score, -MOST_EDGES)[-MOST_EDGES])
+        edges = samples.named(edges[edges.score >= floor])
+        supported, starts = hill_starts(regulations, samples, prior.regulators, shared.drive)
+        findings = summarised(samples, known, drive, shared, prior, regulations, edges, floor)
+        network = ranked(edges.drop(columns=["association", "survives", "leads"]))
+        return Screening(network, supported, drive, {"hill": starts}, drawn, findings)

@@ -1,31 +1,54 @@
 """What the screen chose, and how far to trust it, in plain words."""
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import triu
 
-from grnopt import Dataset, Drive, Findings, Knowledge
+from grnopt import Caption, Drive, Findings, Knowledge
 
+from .edges import copy_matrix
 from .hyperparameters import Hyperparameters
-from .posterior import Posterior
+from .posterior import Regulation
 from .priors import EdgePrior
+from .samples import Samples
 
 #: A network is not identified if likely edges make up less than this share of those expected.
 IDENTIFIED = 0.2
+#: A change by this factor is worth a mention, where no stimulus was found.
+STRIKING = 4
+#: The pairs that a sentence names.
+NAMED = 5
+
+TOGETHER = Caption(
+    "Genes that move together",
+    "In each pair, the first gene's course helps to explain the second's with the probability `association`, "
+    "but the data does not show that it regulates it: the edge has only the probability `score`. With a "
+    "shared course, an unmeasured cause that drives both would fit as well. Where neither leads, the edge "
+    "may run the other way, or both may have one regulator.",
+)
+COPIES = Caption(
+    "Near-copies",
+    "The two rows of each pair differ only by noise, with this `probability`. They may measure one transcript. "
+    "The data cannot say which of them regulates a target, so they divide its score between them.",
+)
 
 
 def summarised(
-    data: Dataset,
+    samples: Samples,
     known: Knowledge,
     drive: Drive,
     shared: Hyperparameters,
-    edge_prior: EdgePrior,
-    posteriors: list[Posterior],
+    prior: EdgePrior,
+    regulations: list[Regulation],
+    edges: pd.DataFrame,
     floor: float,
 ) -> Findings:
+    data = samples.data
     unit = f" {data.time_unit}" if data.time_unit else ""
     lag = f"with a lag of {drive.lag:.3g}{unit}" if drive.lag else "with no lag"
     notes = [
         f"Regulators act {lag}, and their effects add on a {shared.scale.effects.name} scale. "
-        f"Edges with a probability below {floor:g} are not listed."
+        f"Edges with a probability below {floor:.2g} are not listed."
     ]
     if known.stimulus is None and drive.stimulus:
         begin, end = drive.stimulus
@@ -34,25 +57,72 @@ def summarised(
             "If you know better, give --stimulus START:END, or --stimulus none."
         )
     elif known.stimulus is None and not data.inputs:
-        notes.append("The data shows no sign of a stimulus.")
+        notes.append(_unexplained_response(samples))
     if shared.confounding:
         notes.append(
             "Genes move together in ways that the regulators do not explain, so the evidence was "
             f"divided by {shared.temperature:.1f}."
         )
-    if unsettled := sum(not posterior.converged for posterior in posteriors):
+    if unsettled := sum(not regulation.converged for regulation in regulations):
         notes.append(
-            f"For {unsettled:,} of the {len(posteriors):,} genes, chains still disagreed on some edge. "
+            f"For {unsettled:,} of the {len(regulations):,} genes, chains still disagreed on some edge. "
             "--set bayes.effort=4 samples longer."
         )
-    warnings = _identification(posteriors)
-    if missed := len(data.genes) - len(posteriors):
+    warnings = _identification(edges.score.to_numpy())
+    if missed := len(data.genes) - len(regulations):
         warnings = (f"The time limit left {missed:,} of the {len(data.genes):,} genes unscreened.",)
-    return Findings(tuple(notes), warnings) + _prior(known, edge_prior)
+    found = Findings(tuple(notes), warnings)
+    return found + _together(edges) + _copies(regulations, samples, prior) + _prior(known, prior)
 
 
-def _identification(posteriors: list[Posterior]) -> tuple[str, ...]:
-    chances = np.concatenate([[], *(posterior.probability for posterior in posteriors)])
+def _unexplained_response(samples: Samples) -> str:
+    """Finding no window is no proof of no stimulus: its response may pass for the genes' own dynamics."""
+    # A response moves a gene away from its start, and the same way, in the usual series.
+    logs = np.log(samples.levels + 0.005)
+    courses = [logs[samples.series == place] for place in range(len(samples.data.series))]
+    rise, fall = np.median([(course.max(axis=0), course.min(axis=0)) - course[0] for course in courses], axis=0)
+    folds = np.exp(np.maximum(rise, -fall))
+    if folds.max() < STRIKING:
+        return "No stimulus was needed to explain the data."
+    return (
+        f"Genes respond over time, {samples.nodes[folds.argmax()]} by {folds.max():.0f}-fold, but the data does not "
+        "show when a stimulus acted. If there was one, give --stimulus START:END or --inputs."
+    )
+
+
+def _together(edges: pd.DataFrame) -> Findings:
+    level = edges.leads < 0.5
+    pairs = edges.assign(reason=np.where(level & (edges.survives > 0.5), "neither leads", "shared course"))
+    pairs = pairs[(pairs.association > 0.5) & (pairs.score < 0.8) & (level | (pairs.survives < 0.5))]
+    pairs = pairs.sort_values("association", ascending=False, kind="stable")
+    pairs = pairs[~pd.DataFrame(np.sort(pairs[["regulator", "target"]])).duplicated().to_numpy()]
+    if pairs.empty:
+        return Findings()
+    table = pairs.rename(columns={"regulator": "gene", "target": "moves_with"}).reset_index(drop=True)
+    note = (
+        f"These genes move together, but the data does not show that one regulates the other: "
+        f"{_some(table.gene, table.moves_with)}."
+    )
+    columns = ["gene", "moves_with", "association", "score", "reason"]
+    return Findings((note,), tables={"moving_together": table[columns]}, captions={"moving_together": TOGETHER})
+
+
+def _copies(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -> Findings:
+    pairs = triu(copy_matrix(regulations, samples, prior)).tocoo()
+    table = pd.DataFrame({"gene": samples.nodes[pairs.row], "copy_of": samples.nodes[pairs.col], "probability": pairs.data})
+    table = table[table.probability > 0.5].sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+    if table.empty:
+        return Findings()
+    note = f"These are near-copies, and so share their edges: {_some(table.gene, table.copy_of)}."
+    return Findings((note,), tables={"near_copies": table}, captions={"near_copies": COPIES})
+
+
+def _some(firsts: pd.Series, seconds: pd.Series) -> str:
+    rest = f"; and {len(firsts) - NAMED:,} more pairs" if len(firsts) > NAMED else ""
+    return "; ".join(f"{one} and {other}" for one, other in zip(firsts[:NAMED], seconds[:NAMED], strict=True)) + rest
+
+
+def _identification(chances: np.ndarray) -> tuple[str, ...]:
     likely = chances[chances > 0.5]
     if likely.sum() > IDENTIFIED * chances.sum():
         return ()

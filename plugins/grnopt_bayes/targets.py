@@ -60,7 +60,7 @@ class Scale(NamedTuple):
 
     def log_jacobian(self, samples: Samples) -> float:
         """What makes densities on different scales comparable."""
-        among = np.maximum(samples.replicates - 1, 0) * self.log_precision(samples.levels) / 2
+        among = np.maximum(samples.replicates - 1, 0) * self.log_precision(samples.typical) / 2
         return float((self.effects.log_slope(samples.levels) * samples.replicates + among).sum())
 
 
@@ -69,7 +69,7 @@ SCALES = Scale(ROOT, ROOT), Scale(LINEAR, LINEAR), Scale(LOG, LOG), Scale(LINEAR
 
 def targets(samples: Samples, scale: Scale, damping: np.ndarray | None = None) -> list[Target]:
     data, seen = samples.data.with_values(scale.effects.of), samples.precision > 0
-    relative = np.exp(scale.log_precision(samples.levels))
+    relative = np.exp(scale.log_precision(samples.typical))
     scatter = [
         np.nansum(
             (part.replicates - part.levels) ** 2 * (1 if part.weights is None else part.weights), axis=0

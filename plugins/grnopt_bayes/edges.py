@@ -1,0 +1,80 @@
+"""From each target's posterior to the probability, sign and direction of each edge."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .posterior import Regulation
+from .priors import EdgePrior
+from .samples import Samples
+
+#: The prior that a regulator, and no unmeasured cause, is behind a match that cannot tell them apart. It is
+#: the first for a lone candidate or where inputs drive the experiment, and falls to the second with many.
+LONE, CROWDED = 0.8, 0.25
+#: A sign is given where it is this probable, if the regulator leads with the second probability.
+EARNED, LEADING = 0.8, 0.6
+
+
+def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -> pd.DataFrame:
+    """Regulator and target as nodes, score, sign and direction, then the `association`, which is the
+    probability that the regulator's course helps to explain the target's, and what it `survives` and `leads`.
+    """
+    rows = [np.zeros((8, 0))]
+    for regulation in regulations:
+        places, chance = regulation.candidates.regulators, regulation.probability
+        _, stated, rule = prior.stated(regulation.gene, places)
+        mine = [prior.regulators[places], np.full(len(places), regulation.gene), chance, regulation.sign]
+        rows.append(np.array([*mine, *regulation.trials, stated, rule]))
+    names = ["regulator", "target", "association", "lean", "survives", "leads", "stated", "rule"]
+    edges = pd.DataFrame(np.hstack(rows).T, columns=names).astype({"regulator": int, "target": int})
+    chance, required = edges.association.to_numpy(), edges.rule.to_numpy() > 0
+    # An edge that no draw has is weak, and one that the time limit left untried gets no benefit of the doubt.
+    survives = edges.survives.fillna(1 - edges.association.clip(upper=0.5) * 2).to_numpy()
+    leads = edges.leads.fillna(0.5).to_numpy()
+
+    credit = CROWDED + (LONE - CROWDED) / np.sqrt(1 if prior.inputs else len(prior.regulators))
+    score = chance * (survives + (1 - survives) * credit)
+    # Where neither gene leads, the edge may as well run the other way, if the target is a candidate.
+    reversible = np.isin(edges.target, prior.regulators)
+    score *= 1 - reversible * (1 - leads) * chance / 2
+    earned = required | (np.abs(edges.lean) > 2 * EARNED - 1) & (leads > LEADING)
+    sign = np.where(edges.stated, edges.stated, np.sign(edges.lean) * earned).astype(int)
+    edges = edges.assign(score=np.where(required, 1, score), sign=sign, survives=survives, leads=leads)
+    edges = _shared(edges, copy_matrix(regulations, samples, prior))
+
+    pair = np.minimum(edges.regulator, edges.target) * len(samples.nodes) + np.maximum(edges.regulator, edges.target)
+    level = (edges.association > 0.5) & (edges.leads < 0.5) & reversible
+    directed = (edges.association > 0.5) & (edges.leads >= 0.5) | required
+    undirected = pair.isin(pair[level]) & ~pair.isin(pair[directed])
+    edges = edges.assign(direction=np.where(undirected, "undirected", ""))
+    return edges[["regulator", "target", "score", "sign", "direction", "association", "survives", "leads"]]
+
+
+def copy_matrix(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -> sparse.csr_array:
+    """`[node, node]`: the probability that two genes, of which one is a regulator, are near-copies."""
+    places, chances = (np.concatenate([[], *(p.copies[k] for p in regulations)]) for k in (0, 1))
+    genes = np.repeat([p.gene for p in regulations], [len(p.copies[0]) for p in regulations]).astype(int)
+    nodes = prior.regulators[places.astype(int)]
+    copies = sparse.csr_array((chances, (genes, nodes)), shape=(len(samples.nodes),) * 2)
+    return copies.maximum(copies.T)
+
+
+def _shared(edges: pd.DataFrame, copies: sparse.csr_array) -> pd.DataFrame:
+    """Regulators that are copies divide each target between them, and hardly regulate one another."""
+    if edges.empty or not copies.nnz:
+        return edges
+    target, regulator = edges.target.to_numpy(), edges.regulator.to_numpy()
+
+    def gathered(values: np.ndarray) -> np.ndarray:
+        """Each edge's value, plus those of its regulator's copies among the same target's candidates."""
+        return values + (sparse.csr_array((values, (target, regulator)), shape=copies.shape) @ copies)[target, regulator]
+
+    score = edges.score.to_numpy()
+    sharers, signed = gathered(np.ones(len(edges))), gathered(score * edges.sign.to_numpy())
+    total = -np.expm1(gathered(np.log1p(-np.minimum(score, 1 - 1e-9))))
+    shared = total / sharers * (1 - COPY * copies[target, regulator])
+    sign = np.where(edges.sign, edges.sign, np.sign(signed) * (np.abs(signed) > total / 2)).astype(int)
+    return edges.assign(score=np.where(edges.rule > 0, 1, shared), sign=sign)
+
+
+COPY = 0.5
