@@ -95,7 +95,7 @@ class Sampler:
     ) -> Draws:
         """Go on from the last draw of `start`, or else begin with no regulators.
 
-        The `evidence` is a variational estimate: mean log likelihood less the prior's divergence.
+        The `evidence` is variational: the mean log likelihood, less the divergence from the prior.
         """
         prior, count = self._prior(target, candidates, start), len(candidates.regulators)
         burn_in = iterations // 3 if start is None else min(iterations // 5, 3)
@@ -119,10 +119,10 @@ class Sampler:
         return Draws(chain, np.minimum(probability, 1), signed, stimuli, score)
 
     def residuals(self, target: Target, chain: Chain) -> np.ndarray:
-        """Each sample's mean standardised innovation, and its expected measurement error."""
+        """Each sample's mean standardised innovation, expected measurement error, and fitted value."""
         work, sums = (
             np.empty((4, len(target.values)), np.float32),
-            np.zeros((2, len(target.values)), np.float32),
+            np.zeros((3, len(target.values)), np.float32),
         )
         add_residuals(self.design.columns, target, chain.nuisance, chain.slots, chain.weights, work, sums)
         return sums / len(chain.fit)
@@ -132,7 +132,9 @@ class Sampler:
         least = max(EFFECT_SD, RANGE * target.span)
         if chain is None:
             return least
-        effects = np.abs(chain.weights * self.design.reach[np.maximum(chain.slots, 0)])
+        # The chain may come from a design that had a stimulus.
+        known = np.where(chain.slots < len(self.design.reach), np.maximum(chain.slots, 0), 0)
+        effects = np.abs(chain.weights * self.design.reach[known])
         return max(least, WIDENING * float(effects.max(axis=1).mean()))
 
     def _prior(self, target: Target, candidates: Candidates, start: Chain | None) -> ColumnPrior:

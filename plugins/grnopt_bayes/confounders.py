@@ -24,7 +24,9 @@ def confounders(samples: Samples, values: np.ndarray) -> np.ndarray:
     # Series that start far apart and converge owe their differences to their starts, and not to a cause.
     starts = values[:, samples.kind == FIRST]
     power = max(values.shape[1] * starts.var(axis=1, ddof=starts.shape[1] > 1).mean(), 1)
-    columns = np.vstack([SIZE * _courses(samples, values, power), PATTERN * _patterns(samples, values, power)])
+    columns = np.vstack(
+        [SIZE * _courses(samples, values, power), PATTERN * _patterns(samples, values, power)]
+    )
     return columns[np.argsort(-np.linalg.norm(columns, axis=1), kind="stable")[:COLUMNS]]
 
 
@@ -41,7 +43,10 @@ def _courses(samples: Samples, values: np.ndarray, power: float) -> np.ndarray:
     times = np.unique(samples.times[timed])
     knots = times[np.linspace(0, len(times) - 1, min(len(times), KNOTS)).round().astype(int)]
     courses = np.stack(
-        [values[:, samples.series == place] @ _interpolation(part.times, knots) for place, part in enumerate(series)]
+        [
+            values[:, samples.series == place] @ _interpolation(part.times, knots)
+            for place, part in enumerate(series)
+        ]
     )
     courses -= courses.mean(axis=2, keepdims=True)
     # Products of neighbouring times leave out white noise.

@@ -50,7 +50,9 @@ class Courses:
 
     def varies(self) -> np.ndarray:
         """The probability that each gene does more than scatter about one level."""
-        return expit(2 * (self._z(1, self.own[1:].max(axis=0), self.noise) - VARIES))
+        # With replicates a real change would show clearly, so the bar is higher.
+        bar = VARIES * (2 - np.isnan(self.noise))
+        return expit(2 * (self._z(1, self.own[1:].max(axis=0), self.noise) - bar))
 
     def copies(self, gene: int) -> tuple[np.ndarray, np.ndarray]:
         """The places of the regulators that may be copies of this gene, and the probability of each.

@@ -71,7 +71,7 @@ class Design:
         stimuli = FIXED + SHAPES * count
         responses = np.zeros((len(DECAYS), stimuli + series * len(windows), len(levels)), np.float32)
         shapes = responses[:, FIXED:stimuli].reshape(len(DECAYS), SHAPES, count, len(levels))
-        log_shares, reach = np.full((SHAPES, count), -np.inf, np.float32), np.ones((SHAPES, count))
+        log_shares, reach = np.full((SHAPES, count), -np.inf, np.float32), np.tile(hill(1.0, CURVES).reshape(-1, 1), count)
 
         def damped(columns: np.ndarray) -> np.ndarray:
             return columns if damping is None else columns @ damping
@@ -131,8 +131,11 @@ def curves_of(samples: Samples, node: int) -> np.ndarray:
     if node < len(samples.data.genes):
         return CURVES.reshape(SHAPES, 2)
     doses = samples.doses[samples.nodes[node]]
-    lowest = max(doses[doses > 0].min() / doses.max(), 1e-3)
+    lowest = max(doses[doses > 0].min() / doses.max(), 1e-6)
     if lowest == 1:
         # On and off say nothing of the doses between.
         return CURVES[0, 2:3]
-    return np.array([*product((1, 2.5), np.geomspace(lowest / 2, 1, SHAPES // 2)), CURVES[0, -1]])
+    # Within a narrow range, as of temperatures, only a steep curve can switch.
+    steep = np.clip(-2 / np.log(lowest), 1, 4)
+    thresholds = np.geomspace(lowest * 0.5 ** (1 / steep), 1, SHAPES // 2)
+    return np.array([*product((steep, 2.5 * steep), thresholds), CURVES[0, -1]])

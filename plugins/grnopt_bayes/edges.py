@@ -19,14 +19,15 @@ def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior
     """Regulator and target as nodes, score, sign and direction, then the `association`, which is the
     probability that the regulator's course helps to explain the target's, and what it `survives` and `leads`.
     """
-    rows = [np.zeros((8, 0))]
+    rows = [np.zeros((9, 0))]
     for regulation in regulations:
         places, chance = regulation.candidates.regulators, regulation.probability
-        _, stated, rule = prior.stated(regulation.gene, places)
+        rule, stated = prior.required(regulation.gene, places)
         mine = [prior.regulators[places], np.full(len(places), regulation.gene), chance, regulation.sign]
         rows.append(np.array([*mine, *regulation.trials, stated, rule]))
-    names = ["regulator", "target", "association", "lean", "survives", "leads", "stated", "rule"]
+    names = ["regulator", "target", "association", "lean", "beyond", "survives", "leads", "stated", "rule"]
     edges = pd.DataFrame(np.hstack(rows).T, columns=names).astype({"regulator": int, "target": int})
+    edges.association *= edges.beyond.fillna(1)
     chance, required = edges.association.to_numpy(), edges.rule.to_numpy() > 0
     # An edge that no draw has is weak, and one that the time limit left untried gets no benefit of the doubt.
     survives = edges.survives.fillna(1 - edges.association.clip(upper=0.5) * 2).to_numpy()
@@ -42,7 +43,9 @@ def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior
     edges = edges.assign(score=np.where(required, 1, score), sign=sign, survives=survives, leads=leads)
     edges = _shared(edges, copy_matrix(regulations, samples, prior))
 
-    pair = np.minimum(edges.regulator, edges.target) * len(samples.nodes) + np.maximum(edges.regulator, edges.target)
+    pair = np.minimum(edges.regulator, edges.target) * len(samples.nodes) + np.maximum(
+        edges.regulator, edges.target
+    )
     level = (edges.association > 0.5) & (edges.leads < 0.5) & reversible
     directed = (edges.association > 0.5) & (edges.leads >= 0.5) | required
     undirected = pair.isin(pair[level]) & ~pair.isin(pair[directed])
@@ -67,7 +70,12 @@ def _shared(edges: pd.DataFrame, copies: sparse.csr_array) -> pd.DataFrame:
 
     def gathered(values: np.ndarray) -> np.ndarray:
         """Each edge's value, plus those of its regulator's copies among the same target's candidates."""
-        return values + (sparse.csr_array((values, (target, regulator)), shape=copies.shape) @ copies)[target, regulator]
+        return (
+            values
+            + (sparse.csr_array((values, (target, regulator)), shape=copies.shape) @ copies)[
+                target, regulator
+            ]
+        )
 
     score = edges.score.to_numpy()
     sharers, signed = gathered(np.ones(len(edges))), gathered(score * edges.sign.to_numpy())

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
+from scipy.special import expit
 
 from grnopt import Drive, Network, ranked
 
@@ -23,7 +24,11 @@ WORTHWHILE = 0.3
 
 
 def drawn_networks(
-    regulations: list[Regulation], edges: pd.DataFrame, samples: Samples, regulators: np.ndarray, rng: np.random.Generator
+    regulations: list[Regulation],
+    edges: pd.DataFrame,
+    samples: Samples,
+    regulators: np.ndarray,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     """The chains' draws, thinned so that each edge is in no greater a share of them than its score."""
     parts = [np.zeros((0, 4), int)]
@@ -32,7 +37,9 @@ def drawn_networks(
         picked = np.arange(DRAWS) * len(chain.fit) // DRAWS
         is_edge, _, regulator = decode(chain.slots[picked], len(regulators))
         draw, sign = np.nonzero(is_edge)[0], np.where(chain.weights[picked][is_edge] > 0, 1, -1)
-        parts.append(np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), regulation.gene), sign]))
+        parts.append(
+            np.column_stack([draw, regulators[regulator[is_edge]], np.full(len(draw), regulation.gene), sign])
+        )
     drawn = pd.DataFrame(np.vstack(parts), columns=["draw", *PAIR, "sign"]).merge(edges[[*PAIR, "score"]])
     drawn = drawn.sample(frac=1, random_state=rng)
     drawn = drawn[drawn.groupby(PAIR).cumcount() + rng.random(len(drawn)) < DRAWS * drawn.score]
@@ -59,8 +66,9 @@ def hill_starts(
         chosen = _typical_set(chain, count)
         is_edge, shapes, sources = decode(chosen, count)
         pushed = chosen[~is_edge] - FIXED - SHAPES * count
-        # A drawn term may be too weak to count as an edge, or have missed the shortlist.
-        likely = np.flatnonzero(regulation.probability > WORTHWHILE / 2)
+        # A drawn term may be too weak to count as an edge, or owe its place to the prior alone.
+        bar = np.clip(1.5 * expit(regulation.candidates.log_odds), WORTHWHILE / 2, 0.5)
+        likely = np.flatnonzero(regulation.probability > bar)
         terms, places = np.nonzero(sources[is_edge, None] == regulation.candidates.regulators[likely])
         shapes, places = shapes[is_edge][terms], likely[places]
         nodes, rises = regulators[regulation.candidates.regulators[places]], regulation.sign[places] > 0

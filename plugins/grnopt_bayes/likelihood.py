@@ -139,7 +139,7 @@ def add_residuals(
     work: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Over a chain's draws, sum each sample's standardised innovation and its expected measurement error.
+    """Over a chain's draws, sum each sample's standardised innovation, measurement error and fit.
 
     The errors come from the disturbance smoother (Koopman 1993). `work` has four rows of samples.
     """
@@ -153,6 +153,8 @@ def add_residuals(
                 response = columns.responses[int(nuisance[draw, DECAY]), slots[draw, slot]]
                 for n in range(len(left)):
                     left[n] -= weights[draw, slot] * response[n]
+        for n in range(len(left)):
+            sums[2, n] += target.values[n] - left[n]
         whiten(left, work, left)
         later, measurement = 0.0, np.exp(2 * nuisance[draw, MEASUREMENT])
         for n in range(len(left) - 1, -1, -1):

@@ -15,7 +15,7 @@ from .targets import ROOT
 SLAB = 4.0
 #: A normal variable's standard deviation, over its median size.
 MAD = 1.4826
-#: The share of real changes among all genes counts for this many mutants in that of each gene.
+#: What all genes show of the noise and of the share of real changes counts for this many mutants.
 POOLING = 10
 
 
@@ -29,8 +29,14 @@ def denoised(samples: Samples) -> np.ndarray:
     usual = np.ma.median(free[states], axis=0)
     bends = np.ma.diff(free, 2, axis=0)[samples.smooth[1:-1]] / np.sqrt(6)
     # Real changes inflate either estimate of the noise, so the smaller is the better.
-    scatters = [np.ma.median(np.abs(part), axis=0).filled(np.inf) for part in (free[states] - usual, bends) if len(part)]
+    scatters = [
+        np.ma.median(np.abs(part), axis=0).filled(np.inf)
+        for part in (free[states] - usual, bends)
+        if len(part)
+    ]
     noise = np.maximum(MAD * np.min(scatters, axis=0), 1e-6)
+    # That of a few mutants is rough, so it is drawn towards that of the other genes.
+    noise *= (np.median(noise) / noise) ** (POOLING / (POOLING + mutants.sum()))
     change = free[mutants] - usual
     log_factor = (change / noise) ** 2 / 2 * (1 - 1 / SLAB**2) - np.log(SLAB)
     share = np.full(len(noise), 0.1)

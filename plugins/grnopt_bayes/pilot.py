@@ -43,7 +43,7 @@ def choose(
     if context.out_of_time():
         return best
     genes = _spread(len(samples.data.genes), GENES)
-    candidates = [prior.candidates(gene, prior.allowed(gene)) for gene in genes]
+    candidates = [prior.everyone(gene) for gene in genes]
     few = Samples(samples.data.select([samples.data.genes[gene] for gene in genes]))
     pilot = Pilot(samples, few, prior.regulators, candidates, context, max(iterations, ITERATIONS))
     runs = pilot.runs(best)
@@ -82,9 +82,10 @@ class Pilot:
     iterations: int
 
     def sampler(self, choice: Hyperparameters, windows: list[Window] | None = None) -> Sampler:
+        # With no lag, the other paces are a finer grid of curves, for want of which a lag might win.
         wanted = np.unique(np.concatenate([candidates.regulators for candidates in self.candidates]))
         design = choice.design(
-            self.samples, self.samples.levels, self.regulators, wanted=wanted, windows=windows
+            self.samples, self.samples.levels, self.regulators, paced=not choice.drive.lag, wanted=wanted, windows=windows
         )
         return Sampler(design, choice.temperature, NUISANCE_PRIOR)
 

@@ -31,14 +31,14 @@ MEMORY = 0.5
 #: Past the time limit, a survey is finished with the shortest chains only if it has no more pairs than this.
 HURRIED_PAIRS = 30_000
 #: A gene that does not vary keeps this share of the prior of its edges.
-FLAT = 0.1
+FLAT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Regulation:
     """One target's `candidates`, with the `probability` and expected `sign` of each, and its latest draws.
 
-    `errors[sample]` are the expected errors of its measurements. `copies` are as `Courses.copies` gives them,
+    `errors[:, sample]` has the expected errors of its measurements, and its fit. `copies` are as `Courses.copies` gives them,
     and `trials` as `Rivals.tried` does.
     """
 
@@ -55,7 +55,10 @@ class Regulation:
     def revised(self, focus: np.ndarray, draws: Draws, memory: float) -> "Regulation":
         """With new draws of the candidates in `focus`."""
         probability, sign = self.probability.copy(), self.sign.copy()
-        probability[focus], sign[focus] = memory * probability[focus] + (1 - memory) * draws.probability, draws.sign
+        probability[focus], sign[focus] = (
+            memory * probability[focus] + (1 - memory) * draws.probability,
+            draws.sign,
+        )
         return replace(self, probability=probability, sign=sign, draws=draws)
 
 
@@ -67,13 +70,17 @@ def chain_length(samples: Samples, effort: float) -> int:
 
 def explore(
     samples: Samples, shared: Hyperparameters, prior: EdgePrior, context: ScreenContext, iterations: int
-) -> tuple[list[Regulation], EdgePrior]:
+) -> list[Regulation]:
     """The regulation of each gene that the time limit left time for."""
     names = samples.data.genes
     small = len(names) * len(prior.regulators) <= HURRIED_PAIRS
     if not small and context.out_of_time():
-        return [], prior
-    observed, courses, acting = shared.targets(samples), Courses.of(samples, prior.regulators), denoised(samples)
+        return []
+    observed, courses, acting = (
+        shared.targets(samples),
+        Courses.of(samples, prior.regulators),
+        denoised(samples),
+    )
     prior = replace(prior, varies=FLAT + (1 - FLAT) * courses.varies())
     sampler = Sampler(shared.design(samples, acting, prior.regulators), shared.temperature)
 
@@ -81,19 +88,23 @@ def explore(
         copies, target = courses.copies(gene), observed[gene]
         # A copy would explain the gene so well that its regulators went unseen.
         barred = copies[0][copies[1] > 0.5] if gene in prior.regulators else []
-        everyone = prior.candidates(gene, prior.allowed(gene, barred))
+        everyone = prior.everyone(gene, barred)
         draws = sampler.run(target, everyone, None, iterations, context.rng("survey", names[gene]))
         kept = everyone.likeliest(draws.probability, SHORTLIST)
         draws = replace(draws, probability=draws.probability[kept], signed=draws.signed[kept])
-        errors, trials = sampler.residuals(target, draws.chain)[1], np.full((2, len(kept)), np.nan)
-        return Regulation(gene, everyone.at(kept), draws.probability, draws.sign, draws, errors, copies, trials)
+        errors, trials = sampler.residuals(target, draws.chain)[1:], np.full((3, len(kept)), np.nan)
+        return Regulation(
+            gene, everyone.at(kept), draws.probability, draws.sign, draws, errors, copies, trials
+        )
 
     def learn(stage: int, gene: int) -> Regulation:
         old, target = regulations[gene], observed[gene]
         focus, rng = old.candidates.likeliest(old.probability, FOCUS[stage]), context.rng(stage, names[gene])
         # A chain can keep to one explanation for long, so the first round does not go on from the survey.
-        draws = sampler.run(target, old.candidates.at(focus), old.draws.chain if stage else None, iterations, rng)
-        errors = MEMORY * old.errors + (1 - MEMORY) * sampler.residuals(target, draws.chain)[1]
+        draws = sampler.run(
+            target, old.candidates.at(focus), old.draws.chain if stage else None, iterations, rng
+        )
+        errors = MEMORY * old.errors + (1 - MEMORY) * sampler.residuals(target, draws.chain)[1:]
         return replace(old.revised(focus, draws, MEMORY), errors=errors)
 
     def conclude(gene: int) -> Regulation:
@@ -111,45 +122,42 @@ def explore(
     for stage in range(len(FOCUS)):
         if context.out_of_time():
             break
-        prior, regulations = _pooled(prior, regulations, shared)
+        regulations = _pooled(prior, regulations, shared)
         if shared.confounding < 1:
-            errors = (1 - shared.confounding) * np.column_stack([p.errors for p in regulations])
+            errors, fits = np.stack([r.errors for r in regulations], axis=2)
+            errors = (1 - shared.confounding) * (errors + samples.bridging_errors(fits))
             cleaned = shared.scale.effects.undo(shared.scale.effects.of(samples.levels) - errors)
             levels = np.where(acting == samples.levels, cleaned, acting)
             # Two designs of a genome should not be in memory at once.
             del sampler
-            sampler = Sampler(shared.design(samples, levels, prior.regulators, paced=True), shared.temperature)
+            sampler = Sampler(
+                shared.design(samples, levels, prior.regulators, paced=True), shared.temperature
+            )
         sampler = _adapted(sampler, regulations)
         if last := stage == len(FOCUS) - 1:
             rivals = Rivals.of(sampler, samples, shared, levels)
         task = conclude if last else partial(learn, stage)
         regulations = each(task, label="Sampling regulators", hurried=regulations.__getitem__)
-    if regulations:
-        prior, regulations = _pooled(prior, regulations, shared)
-    return regulations, prior
+    return regulations and _pooled(prior, regulations, shared)
 
 
-def _pooled(
-    prior: EdgePrior, regulations: list[Regulation], shared: Hyperparameters
-) -> tuple[EdgePrior, list[Regulation]]:
+def _pooled(prior: EdgePrior, regulations: list[Regulation], shared: Hyperparameters) -> list[Regulation]:
     # Among many genes, or where unmeasured causes show, targets are not independent witnesses of a hub.
     weight = min(WITNESSES / len(regulations), 1) * (LEAST_TEMPERATURE / shared.temperature) ** 3
-    prior, candidates, chances = prior.updated(
-        {p.gene: p.candidates for p in regulations}, [p.probability for p in regulations], weight
-    )
-    rows = zip(regulations, candidates, chances, strict=True)
-    return prior, [replace(old, candidates=new, probability=chance) for old, new, chance in rows]
+    pooled = prior.pooled({r.gene: r.candidates for r in regulations}, [r.probability for r in regulations], weight)
+    pairs = zip(regulations, pooled, strict=True)
+    return [replace(old, candidates=candidates, probability=chance) for old, (candidates, chance) in pairs]
 
 
 def _adapted(sampler: Sampler, regulations: list[Regulation]) -> Sampler:
     """A step of stochastic EM, which moves the priors to what the genes have in common."""
-    means = np.array([p.draws.chain.nuisance.mean(axis=0) for p in regulations])
-    lasts = np.array([p.draws.chain.nuisance[-1] for p in regulations])
+    means = np.array([r.draws.chain.nuisance.mean(axis=0) for r in regulations])
+    lasts = np.array([r.draws.chain.nuisance[-1] for r in regulations])
     # The first priors count as three genes.
     prior, count = NUISANCE_PRIOR.copy(), len(regulations) + 3
     prior[:, 0] = (means.sum(axis=0) + 3 * prior[:, 0]) / count
     prior[:, 1] = np.sqrt((((lasts - prior[:, 0]) ** 2).sum(axis=0) + 3 * prior[:, 1] ** 2) / count) + 0.1
-    reached = (np.sum([p.draws.stimuli for p in regulations], axis=0) + 3 * STIMULUS_SHARE) / count
+    reached = (np.sum([r.draws.stimuli for r in regulations], axis=0) + 3 * STIMULUS_SHARE) / count
     return replace(sampler, nuisance_prior=prior, stimulus_share=reached)
 
 

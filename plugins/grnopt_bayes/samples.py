@@ -93,7 +93,9 @@ class Samples:
         """The levels under a running median of three, so that a sample's own noise hardly shows in them."""
         inside = ((self.kind == 0) & (np.roll(self.kind, -1) == 0))[:, None]
         before, after = np.roll(self.levels, 1, axis=0), np.roll(self.levels, -1, axis=0)
-        return np.where(inside, np.clip(self.levels, np.minimum(before, after), np.maximum(before, after)), self.levels)
+        return np.where(
+            inside, np.clip(self.levels, np.minimum(before, after), np.maximum(before, after)), self.levels
+        )
 
     @cached_property
     def precision(self) -> np.ndarray:
@@ -112,6 +114,14 @@ class Samples:
         return np.vstack(series + [np.isfinite(state.levels) for state in self.data.steady]) * (
             self.shares == 1
         )
+
+    def bridging_errors(self, courses: np.ndarray) -> np.ndarray:
+        """What a straight line across each gap would miss of `courses[sample, gene]`."""
+        errors = np.zeros_like(courses)
+        for place, part in enumerate(self.data.series):
+            own = courses[self.series == place]
+            errors[self.series == place] = filled(part.times, np.where(part.counts, own, np.nan)) - own
+        return np.nan_to_num(errors) * (self.shares == 1)
 
     def named(self, edges: pd.DataFrame) -> pd.DataFrame:
         """With names in place of the nodes in the columns regulator and target."""

@@ -17,9 +17,9 @@ class Bayes(Screen):
     name = "bayes"
     probabilities = True
     procedure = (
-        "Edge probabilities were obtained by Bayesian model averaging over each gene's sets of regulators in a "
-        "Hill-type differential equation, by collapsed Gibbs sampling, and were discounted where a smooth "
-        "unmeasured cause or undelayed co-expression explained the data as well."
+        "Edge probabilities were obtained by Bayesian model averaging over each gene's sets of regulators "
+        "in a Hill-type differential equation, by collapsed Gibbs sampling, and were discounted where a "
+        "smooth unmeasured cause or undelayed co-expression explained the data as well."
     )
     citation = "George and McCulloch 1997, Statistica Sinica 7:339-373"
 
@@ -61,7 +61,7 @@ class Bayes(Screen):
             find_window=known.stimulus is None and not data.inputs,
             lag=None if self.lag is None else float(units.scaled_time(self.lag)),
         )
-        regulations, prior = explore(samples, shared, prior, context, iterations)
+        regulations = explore(samples, shared, prior, context, iterations)
 
         if not window and shared.drive.stimulus:
             times = {float(units.scaled_time(t)): float(t) for part in data.series for t in part.times}

@@ -28,7 +28,7 @@ TOGETHER = Caption(
 )
 COPIES = Caption(
     "Near-copies",
-    "The two rows of each pair differ only by noise, with this `probability`. They may measure one transcript. "
+    "The two rows of each pair differ only by noise, with this `probability`. They may be one transcript. "
     "The data cannot say which of them regulates a target, so they divide its score between them.",
 )
 
@@ -72,7 +72,7 @@ def summarised(
     if missed := len(data.genes) - len(regulations):
         warnings = (f"The time limit left {missed:,} of the {len(data.genes):,} genes unscreened.",)
     found = Findings(tuple(notes), warnings)
-    return found + _together(edges) + _copies(regulations, samples, prior) + _prior(known, prior)
+    return found + _together(edges) + _copies(regulations, samples, prior)
 
 
 def _unexplained_response(samples: Samples) -> str:
@@ -80,13 +80,15 @@ def _unexplained_response(samples: Samples) -> str:
     # A response moves a gene away from its start, and the same way, in the usual series.
     logs = np.log(samples.levels + 0.005)
     courses = [logs[samples.series == place] for place in range(len(samples.data.series))]
-    rise, fall = np.median([(course.max(axis=0), course.min(axis=0)) - course[0] for course in courses], axis=0)
+    rise, fall = np.median(
+        [(course.max(axis=0), course.min(axis=0)) - course[0] for course in courses], axis=0
+    )
     folds = np.exp(np.maximum(rise, -fall))
     if folds.max() < STRIKING:
         return "No stimulus was needed to explain the data."
     return (
-        f"Genes respond over time, {samples.nodes[folds.argmax()]} by {folds.max():.0f}-fold, but the data does not "
-        "show when a stimulus acted. If there was one, give --stimulus START:END or --inputs."
+        f"Genes respond over time, {samples.nodes[folds.argmax()]} by {folds.max():.0f}-fold, but the data "
+        "does not show when a stimulus acted. If there was one, give --stimulus START:END or --inputs."
     )
 
 
@@ -104,13 +106,19 @@ def _together(edges: pd.DataFrame) -> Findings:
         f"{_some(table.gene, table.moves_with)}."
     )
     columns = ["gene", "moves_with", "association", "score", "reason"]
-    return Findings((note,), tables={"moving_together": table[columns]}, captions={"moving_together": TOGETHER})
+    return Findings(
+        (note,), tables={"moving_together": table[columns]}, captions={"moving_together": TOGETHER}
+    )
 
 
 def _copies(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -> Findings:
     pairs = triu(copy_matrix(regulations, samples, prior)).tocoo()
-    table = pd.DataFrame({"gene": samples.nodes[pairs.row], "copy_of": samples.nodes[pairs.col], "probability": pairs.data})
-    table = table[table.probability > 0.5].sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+    table = pd.DataFrame(
+        {"gene": samples.nodes[pairs.row], "copy_of": samples.nodes[pairs.col], "probability": pairs.data}
+    )
+    table = table[table.probability > 0.5].sort_values(
+        "probability", ascending=False, kind="stable", ignore_index=True
+    )
     if table.empty:
         return Findings()
     note = f"These are near-copies, and so share their edges: {_some(table.gene, table.copy_of)}."
@@ -119,7 +127,10 @@ def _copies(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -
 
 def _some(firsts: pd.Series, seconds: pd.Series) -> str:
     rest = f"; and {len(firsts) - NAMED:,} more pairs" if len(firsts) > NAMED else ""
-    return "; ".join(f"{one} and {other}" for one, other in zip(firsts[:NAMED], seconds[:NAMED], strict=True)) + rest
+    return (
+        "; ".join(f"{one} and {other}" for one, other in zip(firsts[:NAMED], seconds[:NAMED], strict=True))
+        + rest
+    )
 
 
 def _identification(chances: np.ndarray) -> tuple[str, ...]:
@@ -131,17 +142,3 @@ def _identification(chances: np.ndarray) -> tuple[str, ...]:
         f"This data cannot identify the network: {found} more likely than not. Read the ranking as "
         "hints. More series under different conditions, knockouts or a list of --regulators would help.",
     )
-
-
-def _prior(known: Knowledge, edge_prior: EdgePrior) -> Findings:
-    if known.prior is None:
-        return Findings()
-    prior, warnings = known.prior, []
-    unusable = ~prior.regulator.isin(known.regulators) | (prior.regulator == prior.target)
-    if lost := (unusable & (prior.rule == "required")).sum():
-        warnings.append(f"{lost} required edge(s) were left out, as self-edges or from outside --regulators.")
-    if edge_prior.trust < 0.15:
-        warnings.append("The data contradicts the prior, which was therefore given little weight.")
-    weighed = (~unusable & (prior.rule == "")).any()
-    notes = (f"Against the data, the prior looks {edge_prior.trust:.0%} reliable.",) if weighed else ()
-    return Findings(notes, tuple(warnings))

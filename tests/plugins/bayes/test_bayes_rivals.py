@@ -70,7 +70,9 @@ def test_replicates_called_series_give_no_more_edges():
 
 def test_a_second_probe_is_named_and_shares_its_edges():
     rng = np.random.default_rng(0)
-    data = with_gene(load("example").data, "G1b", lambda v: 3 * v[..., 0] * rng.lognormal(0, 0.04, v.shape[:-1]))
+    data = with_gene(
+        load("example").data, "G1b", lambda v: 3 * v[..., 0] * rng.lognormal(0, 0.04, v.shape[:-1])
+    )
     result = inferred(data)
     assert result.findings.tables["near_copies"][["gene", "copy_of"]].to_numpy().tolist() == [["G1", "G1b"]]
     score = result.network.set_index(PAIR).score
@@ -86,7 +88,9 @@ def test_genes_that_move_at_once_get_neither_direction_nor_sign():
     series = tuple(Series(str(k), np.arange(15.0), part) for k, part in enumerate(logs / 3))
     pair = inferred(Dataset(tuple("ABC"), series, scale="ln")).network.head(2)
     assert set(pair.regulator) == set(pair.target) == {"A", "B"}
-    assert pair.score.between(0.3, 0.6).all() and (pair.direction == "undirected").all() and not pair.sign.any()
+    assert (
+        pair.score.between(0.3, 0.6).all() and (pair.direction == "undirected").all() and not pair.sign.any()
+    )
 
 
 @pytest.mark.parametrize("sign", [1, -1], ids=["mutual activation", "toggle switch"])
@@ -97,9 +101,14 @@ def test_true_mutual_regulation_is_found(sign):
         return 0.1 + np.r_[1.2 / (1 + level[1::-1] ** (-2 * sign)), 0.4] - [0.5, 0.4, 0.3] * level
 
     runs = [solve_ivp(rate, (0, 14), rng.uniform(0.05, 3, 3), t_eval=times).y.T for _ in range(8)]
-    series = tuple(Series(str(k), times, run * rng.lognormal(0, 0.05, (1, 15, 3))) for k, run in enumerate(runs))
+    series = tuple(
+        Series(str(k), times, run * rng.lognormal(0, 0.05, (1, 15, 3))) for k, run in enumerate(runs)
+    )
     sure = inferred(Dataset(tuple("ABC"), series, scale="linear")).network.query("score > 0.8")
-    assert set(map(tuple, sure[[*PAIR, "sign", "direction"]].to_numpy())) == {("A", "B", sign, ""), ("B", "A", sign, "")}
+    assert set(map(tuple, sure[[*PAIR, "sign", "direction"]].to_numpy())) == {
+        ("A", "B", sign, ""),
+        ("B", "A", sign, ""),
+    }
 
 
 def test_a_lone_regulators_clear_targets_are_likely_and_flat_genes_are_not():
@@ -119,7 +128,9 @@ def test_only_real_changes_remain_in_mutants_at_rest():
     levels = 0.5 + 0.02 * np.random.default_rng(0).standard_normal((40, 20))
     levels[0, 1] = 0.9
     steady = tuple(SteadyState(str(k), levels[k], {f"G{k}": 0.5}) for k in range(20))
-    data = Dataset(tuple(f"G{k}" for k in range(20)), (Series("s", np.arange(20.0), levels[None, 20:]),), steady)
+    data = Dataset(
+        tuple(f"G{k}" for k in range(20)), (Series("s", np.arange(20.0), levels[None, 20:]),), steady
+    )
     course, mutants = np.split(denoised(Samples(data)), 2)
     assert (course == levels[20:]).all() and (np.diag(mutants) == np.diag(levels)).all()
     assert mutants[0, 1] == pytest.approx(0.9, abs=0.01)

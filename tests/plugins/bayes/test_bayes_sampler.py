@@ -79,7 +79,7 @@ def test_expected_measurement_errors_are_those_of_the_dense_covariance(samples, 
     left = target.values - weights[[0, 2]] @ design.columns.responses[RATE, [0, 5]]
     dense = covariance()[seen][:, seen]
     chain = Chain(slots[None], weights[None], NUISANCE[None], np.zeros(1))
-    innovations, errors = Sampler(design, 1.0, chains.NUISANCE_PRIOR).residuals(target, chain)[:, seen]
+    innovations, errors, _ = Sampler(design, 1.0, chains.NUISANCE_PRIOR).residuals(target, chain)[:, seen]
     assert innovations == pytest.approx(np.linalg.solve(np.linalg.cholesky(dense), left[seen]), abs=1e-4)
     assert errors == pytest.approx(MEASUREMENT**2 * np.linalg.solve(dense, left[seen]), abs=1e-5)
 
