@@ -95,7 +95,7 @@ class Sampler:
     ) -> Draws:
         """Go on from the last draw of `start`, or else begin with no regulators.
 
-        The `evidence` is variational: the mean log likelihood, less the divergence from the prior.
+        The `evidence` is a variational one: mean log likelihood, less the divergence from the prior.
         """
         prior, count = self._prior(target, candidates, start), len(candidates.regulators)
         burn_in = iterations // 3 if start is None else min(iterations // 5, 3)

@@ -71,7 +71,10 @@ class Design:
         stimuli = FIXED + SHAPES * count
         responses = np.zeros((len(DECAYS), stimuli + series * len(windows), len(levels)), np.float32)
         shapes = responses[:, FIXED:stimuli].reshape(len(DECAYS), SHAPES, count, len(levels))
-        log_shares, reach = np.full((SHAPES, count), -np.inf, np.float32), np.tile(hill(1.0, CURVES).reshape(-1, 1), count)
+        log_shares, reach = (
+            np.full((SHAPES, count), -np.inf, np.float32),
+            np.tile(hill(1.0, CURVES).reshape(-1, 1), count),
+        )
 
         def damped(columns: np.ndarray) -> np.ndarray:
             return columns if damping is None else columns @ damping

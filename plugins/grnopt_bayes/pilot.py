@@ -85,7 +85,12 @@ class Pilot:
         # With no lag, the other paces are a finer grid of curves, for want of which a lag might win.
         wanted = np.unique(np.concatenate([candidates.regulators for candidates in self.candidates]))
         design = choice.design(
-            self.samples, self.samples.levels, self.regulators, paced=not choice.drive.lag, wanted=wanted, windows=windows
+            self.samples,
+            self.samples.levels,
+            self.regulators,
+            paced=not choice.drive.lag,
+            wanted=wanted,
+            windows=windows,
         )
         return Sampler(design, choice.temperature, NUISANCE_PRIOR)
 

@@ -38,8 +38,8 @@ FLAT = 0.05
 class Regulation:
     """One target's `candidates`, with the `probability` and expected `sign` of each, and its latest draws.
 
-    `errors[:, sample]` has the expected errors of its measurements, and its fit. `copies` are as `Courses.copies` gives them,
-    and `trials` as `Rivals.tried` does.
+    `errors[:, sample]` has the expected errors of its measurements, and its fit. `copies` are as
+    `Courses.copies` gives them, and `trials` as `Rivals.tried` does.
     """
 
     gene: int
@@ -144,7 +144,9 @@ def explore(
 def _pooled(prior: EdgePrior, regulations: list[Regulation], shared: Hyperparameters) -> list[Regulation]:
     # Among many genes, or where unmeasured causes show, targets are not independent witnesses of a hub.
     weight = min(WITNESSES / len(regulations), 1) * (LEAST_TEMPERATURE / shared.temperature) ** 3
-    pooled = prior.pooled({r.gene: r.candidates for r in regulations}, [r.probability for r in regulations], weight)
+    pooled = prior.pooled(
+        {r.gene: r.candidates for r in regulations}, [r.probability for r in regulations], weight
+    )
     pairs = zip(regulations, pooled, strict=True)
     return [replace(old, candidates=candidates, probability=chance) for old, (candidates, chance) in pairs]
 

@@ -82,7 +82,10 @@ class EdgePrior:
         """
         regulator, old = (np.concatenate(part) for part in zip(*candidates.values(), strict=True))
         counts = [len(own.regulators) for own in candidates.values()]
-        chance, required = np.clip(np.concatenate(probabilities, dtype=float), *RESOLUTION), old == REQUIRED_ODDS
+        chance, required = (
+            np.clip(np.concatenate(probabilities, dtype=float), *RESOLUTION),
+            old == REQUIRED_ODDS,
+        )
         log_factor, varies = logit(chance) - old, np.repeat(self.varies[list(candidates)], counts)
         shares = self._hub_shares(regulator, np.where(required, 1e4, np.exp(log_factor)), weight)
         for place in range(len(self.regulators) - self.inputs, len(self.regulators)):

@@ -1,10 +1,13 @@
 """Each edge is tried against the other reasons why its genes might move together.
 
-Beside an input, the regulator may only patch the coarse grid of an input's dose responses: the edge is `beyond` that as far
-as it is still needed once those may bend a little. An unmeasured cause may drive both genes. The edge `survives` that as far as it is still needed once the
-confounders are in the regression. Or the genes may simply rise and fall at once, as when they share a
-regulator or the edge runs the other way. The regulator `leads` as far as its delayed effect fits better
-than its own course does. All are judged in each of the chain's draws, given the other regulators there.
+- An unmeasured cause may drive both. The edge `survives` as far as it is still needed once the confounders
+  are in the regression.
+- They may simply rise and fall at once, as when they share a regulator or the edge runs the other way. The
+  regulator `leads` as far as its delayed effect fits better than its own course does.
+- Beside an input, it may only patch the coarse grid of dose responses. It is `beyond` that as far as it is
+  still needed once those may bend a little.
+
+All are judged in each of the chain's draws, given the other regulators there.
 """
 
 from dataclasses import dataclass
@@ -88,7 +91,9 @@ class Rivals:
             np.divide(np.bincount(place, chances, count), draws, out=row, where=draws > 0)
         return found
 
-    def _grams(self, gene: int, target: Target, chain: Chain, used: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    def _grams(
+        self, gene: int, target: Target, chain: Chain, used: np.ndarray, sources: np.ndarray
+    ) -> np.ndarray:
         """The whitened products of the `used` columns, their undelayed versions and the target: as they are,
         with the inputs' discrepancy integrated out, and with the confounders integrated out."""
         design, nuisance = self.sampler.design, np.median(chain.nuisance, axis=0)
@@ -102,7 +107,9 @@ class Rivals:
         grams = [kept @ kept.T]
         for hidden in effects:
             across = hidden @ kept.T
-            grams.append(grams[0] - across.T @ np.linalg.solve(hidden @ hidden.T + np.eye(len(hidden)), across))
+            grams.append(
+                grams[0] - across.T @ np.linalg.solve(hidden @ hidden.T + np.eye(len(hidden)), across)
+            )
         return np.stack(grams)
 
 

@@ -134,7 +134,8 @@ def test_only_real_changes_remain_in_mutants_at_rest():
     course, mutants = np.split(denoised(Samples(data)), 2)
     assert (course == levels[20:]).all() and (np.diag(mutants) == np.diag(levels)).all()
     assert mutants[0, 1] == pytest.approx(0.9, abs=0.01)
-    assert mutants[10:, :10].std(axis=0).mean() < 0.3 * levels[10:20, :10].std(axis=0).mean()
+    left, noise = (np.abs(part - np.median(part, axis=0)) for part in (mutants, levels[:20]))
+    assert np.median(left) < 0.2 * np.median(noise)
 
 
 def test_a_long_network_keeps_its_likeliest_edges(monkeypatch):
