@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from grnopt.cli.command import Command
 from grnopt.cli.console import show
 from grnopt.errors import PluginError
 
@@ -37,7 +38,7 @@ def list_parts(context: typer.Context) -> None:
         show(f"\n{installed.failure(plugin)}", "yellow")
 
 
-@app.command()
+@app.command(cls=Command)
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The part's name, such as my-model.")],
     kind: Annotated[
@@ -59,7 +60,7 @@ def new(
     show(f"  {usage(name, kind)}")
 
 
-@app.command()
+@app.command(cls=Command)
 def check(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A plugin, its package, or one part.")],
 ) -> None:

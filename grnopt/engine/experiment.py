@@ -106,43 +106,42 @@ class Experiment:
             top=top,
             floor=np.where(least > 0, np.minimum(FLOOR * top, least), FLOOR * top),
         )
-        held = np.reshape(
-            [[state.inputs.get(name, 0.0) for name in given] for state in data.steady],
-            (len(resting), len(given)),
+        if not given:
+            return experiment
+        sampled = [np.concatenate([p(at) for p, at in zip(row, times, strict=True)]) for row in inputs]
+        held = [[state.inputs.get(name, 0.0) for name in given] for state in data.steady]
+        observed = np.vstack([np.transpose(sampled), *(rounded(np.array(row) / sizes) for row in held)])
+        # The least dose must differ from none, also for a model that reads 0 at the floor.
+        doses = [
+            np.concatenate([*(p.values for p in row), rested]) * (not any(p.estimated for p in row))
+            for row, rested in zip(inputs, observed[len(timeline.times) :].T, strict=True)
+        ]
+        least = np.array([values[values > 0].min(initial=np.inf) for values in doses])
+        top = input_sizes(data) / sizes
+        profiles = Profiles.of_inputs(timeline, inputs)
+        return experiment._followed_by(
+            given, sizes, profiles, observed, top, np.minimum(FLOOR * top, least / 10)
         )
-        return experiment._with_inputs(given, sizes, inputs, rounded(held / sizes)) if given else experiment
 
     def with_inputs(self, inputs: Mapping[str, tuple[Profile, ...]]) -> "Experiment":
-        """More inputs, which bend only at the samples. A steady state has the mean of their first values."""
-        sizes = np.array([max(np.abs(p.values).max() for p in row) or 1.0 for row in inputs.values()])
-        scaled = [
-            [replace(_divided(p, size), times=self.units.scaled_time(p.times)) for p in row]
-            for row, size in zip(inputs.values(), sizes, strict=True)
-        ]
-        held = np.tile([np.mean([p.values[0] for p in row]) for row in scaled], (len(self.resting), 1))
-        return self._with_inputs(inputs, sizes, scaled, held)
+        """More inputs, estimated at each series' times. A steady state has the mean of their first values."""
+        levels = np.column_stack([np.concatenate([p.values for p in row]) for row in inputs.values()])
+        sizes = np.where(levels.any(axis=0), np.abs(levels).max(axis=0), 1.0)
+        levels, top = rounded(levels / sizes), np.ones(len(sizes))
+        held = np.tile(levels[self.timeline.first_sample[:-1]].mean(axis=0), (len(self.resting), 1))
+        profiles = Profiles.through(self.timeline, levels)
+        return self._followed_by(inputs, sizes, profiles, np.vstack([levels, held]), top, FLOOR * top)
 
-    def _with_inputs(
+    def _followed_by(
         self,
-        given: Mapping[str, tuple[Profile, ...]],
+        inputs: Mapping[str, tuple[Profile, ...]],
         sizes: np.ndarray,
-        scaled: list[list[Profile]],
-        held: np.ndarray,
+        profiles: Profiles,
+        observed: np.ndarray,
+        top: np.ndarray,
+        floor: np.ndarray,
     ) -> "Experiment":
-        timeline = self.timeline
-        times = np.split(timeline.times, timeline.first_sample[1:-1])
-        observed = np.column_stack(
-            [np.concatenate([p(at) for p, at in zip(row, times, strict=True)]) for row in scaled]
-        )
-        start = observed[timeline.first_sample[:-1]]
-        observed = np.vstack([observed, held])
-        every = [[*row, *map(Profile.constant, levels)] for row, levels in zip(scaled, held.T, strict=True)]
-        top = np.array([max(np.abs(p.values).max(initial=0) for p in row) or 1.0 for row in every])
-        # The least dose must differ from none, also for a model that reads 0 at the floor.
-        least = [
-            min((p.values[p.values > 0].min(initial=np.inf) for p in row if not p.estimated), default=np.inf)
-            for row in every
-        ]
+        start, held = observed[self.timeline.first_sample[:-1]], observed[len(self.timeline.times) :]
         columns = {
             "observed": observed,
             "weights": np.zeros_like(observed),
@@ -152,14 +151,14 @@ class Experiment:
             "resting": held,
             "resting_shares": np.ones_like(held),
             "top": top,
-            "floor": np.minimum(FLOOR * top, np.array(least) / 10),
+            "floor": floor,
         }
         joined: dict = {name: np.concatenate([getattr(self, name), a], -1) for name, a in columns.items()}
         return replace(
             self,
-            inputs={**self.inputs, **given},
+            inputs={**self.inputs, **inputs},
             units=Units(self.units.time, np.r_[self.units.levels, sizes]),
-            profiles=self.profiles.followed_by(Profiles.of_inputs(timeline, scaled)),
+            profiles=self.profiles.followed_by(profiles),
             **joined,
         )
 

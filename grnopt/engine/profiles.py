@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from grnopt.data.inputs import Profile
 from grnopt.engine.timeline import Timeline
@@ -49,13 +50,28 @@ class Profiles:
     @classmethod
     def of_inputs(cls, timeline: Timeline, inputs: Sequence[Sequence[Profile]]) -> "Profiles":
         """From `inputs[input][course]`, on a timeline that is cut at their `corners`. They have no lag."""
-        level = np.zeros((4, len(timeline.start), len(inputs)))
+        ends = np.empty((2, len(timeline.start), len(inputs)))
         for column, profiles in enumerate(inputs):
             for course, profile in enumerate(profiles):
                 span = timeline.pieces(course)
-                first, last = profile.ends(timeline.start[span], timeline.start[span] + timeline.width[span])
-                level[:2, span, column] = first, last - first
-        return cls(level, level, np.zeros_like(level[0]), np.zeros_like(timeline.width))
+                ends[:, span, column] = profile.ends(*timeline.bounds[:, span])
+        return cls._straight(*ends)
+
+    @classmethod
+    def through(cls, timeline: Timeline, levels: np.ndarray) -> "Profiles":
+        """Inputs that run straight between `levels[sample, input]`."""
+        courses = zip(
+            *(np.split(a, timeline.first_sample[1:-1]) for a in (timeline.times, levels)), strict=True
+        )
+        lines = [make_interp_spline(times, values, k=1) for times, values in courses]
+        return cls._straight(
+            *np.hstack([f(timeline.bounds[:, timeline.pieces(k)]) for k, f in enumerate(lines)])
+        )
+
+    @classmethod
+    def _straight(cls, first: np.ndarray, last: np.ndarray) -> "Profiles":
+        level = np.stack([first, last - first, 0 * first, 0 * first])
+        return cls(level, level, np.zeros_like(first), np.zeros(len(first)))
 
     def followed_by(self, inputs: "Profiles") -> "Profiles":
         names = ("level", "protein", "transient")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,11 @@ class Timeline:
             join(starts), join(widths), join(stimulated), np.array(first_piece),
             join(times), join(pieces), join(shares), first_sample,
         )  # fmt: skip
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """`[start and end, piece]`"""
+        return np.array([self.start, self.start + self.width])
 
     def pieces(self, course: int) -> slice:
         return slice(*self.first_piece[course : course + 2])

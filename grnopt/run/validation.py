@@ -101,13 +101,9 @@ def _scored(
 ) -> pd.DataFrame:
     """The error of each prediction, for each gene that `observed[time, gene]` has."""
     counted = np.isfinite(observed)
-    errors = {
-        name: np.sqrt(
-            (np.where(counted, levels - observed, 0) ** 2).sum(axis=0) / counted.sum(axis=0).clip(1)
-        )
-        / top
-        for name, levels in predictions.items()
-    }
+    squares = {name: np.where(counted, levels - observed, 0) ** 2 for name, levels in predictions.items()}
+    count = counted.sum(axis=0).clip(1)
+    errors = {name: np.sqrt(each.sum(axis=0) / count) / top for name, each in squares.items()}
     return pd.DataFrame({"gene": np.array(genes, dtype=object), **errors})[counted.any(axis=0)]
 
 
