@@ -17,7 +17,7 @@ from grnopt.testing.samples import course
 
 
 @dataclass(frozen=True)
-class _Watched(Screen):
+class _WatchedScreen(Screen):
     """Lets a check stand between a real run and the screen."""
 
     call: Callable[[Dataset, ScreenContext], Screening]
@@ -88,7 +88,7 @@ def leaves_the_data_alone(screen: Screen) -> None:
         )
         return screening
 
-    infer(course(), method=Recipe(), screen=_Watched(call), jobs=1)
+    infer(course(), method=Recipe(), screen=_WatchedScreen(call), jobs=1)
 
 
 def _screened(screen: Screen, wrap: Callable[[Any], Any] = lambda context: context, **how: Any) -> Screening:
@@ -100,7 +100,7 @@ def _screened(screen: Screen, wrap: Callable[[Any], Any] = lambda context: conte
         require(isinstance(screenings[0], Screening), "`run` must return a grnopt.Screening.")
         return screenings[0]
 
-    infer(course(), method=Recipe(), screen=_Watched(call), jobs=1, **how)
+    infer(course(), method=Recipe(), screen=_WatchedScreen(call), jobs=1, **how)
     return screenings[0]
 
 

@@ -19,7 +19,7 @@ from grnopt.testing.samples import course, true_edges
 
 
 @dataclass(frozen=True)
-class _Watched(Stage):
+class _WatchedStage(Stage):
     """Lets a check stand between a real run and the stage."""
 
     call: Callable[[Fit, Context], Fit]
@@ -37,7 +37,7 @@ def gives_a_fit(stage: Stage) -> None:
         require_findings(found.findings + stage.findings(found))
         return found
 
-    _result(_Watched(call))
+    _result(_WatchedStage(call))
 
 
 def leaves_the_fit_alone(stage: Stage) -> None:
@@ -48,7 +48,7 @@ def leaves_the_fit_alone(stage: Stage) -> None:
         require(all(map(np.array_equal, given, before)), "It writes to the fitting's arrays. Work on copies.")
         return found
 
-    _result(_Watched(call))
+    _result(_WatchedStage(call))
 
 
 def repeats_with_a_seed(stage: Stage) -> None:

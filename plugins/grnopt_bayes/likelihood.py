@@ -11,15 +11,12 @@ whitens d + e in time linear in the samples, whatever is missing. For whitened X
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from grnopt import compiled
 
 # Callers supply all arrays. With no reference counts, the kernels compile and run much faster.
 kernel = compiled(fastmath=True, _nrt=False)
-inner = njit(  # type: ignore[call-overload]
-    fastmath=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+inner = compiled(fastmath=True, _nrt=False, inner=True)
 
 #: A target's nuisance parameters: an index into the decay rates, then four logs of standard deviations.
 DECAY, MEASUREMENT, INTRINSIC, START, STEADY = range(5)

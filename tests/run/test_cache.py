@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import namedtuple
 
+import numpy as np
 import pytest
 
 import grnopt
@@ -22,7 +23,7 @@ def answer(x):
     return shifted(x) * SCALE + kept_module.TABLE[0]
 """,
     "helper": "from numba import njit\nfrom kept_deep import step\nshifted = njit(lambda x: x + step())",
-    "deep": "from numba import njit\nstep = njit(lambda: 1)",
+    "deep": "import grnopt\nstep = grnopt.compiled(lambda: 1, inner=True)",
     "constants": "SCALE = 10",
     "module": "import numpy as np\nTABLE = np.array([100])",
 }
@@ -77,6 +78,26 @@ def test_an_edit_between_import_and_first_call_leaves_nothing_stale(fresh, tmp_p
     before = fresh()
     (tmp_path / "kept_deep.py").write_text(FILES["deep"].replace(": 1", ": 2"))
     assert (before(1), fresh()(1)) == (120, 130)
+
+
+def test_an_inner_function_refuses_a_call_from_python(fresh):
+    assert fresh()(1) == 120
+    with pytest.raises(TypeError, match="only compiled code"):
+        sys.modules["kept_deep"].step()
+
+
+def test_an_inner_function_may_allocate_and_raise(fresh):
+    @grnopt.compiled(inner=True)
+    def ramp(size):
+        if size < 0:
+            raise ValueError("negative")
+        return np.arange(size)
+
+    for _ in range(2):
+        last = grnopt.compiled(lambda size: ramp(size)[-1])
+        assert last(5) == 4
+        with pytest.raises(ValueError, match="negative"):
+            last(-1)
 
 
 def test_an_upgrade_compiles_it_again(fresh, monkeypatch):

@@ -103,6 +103,17 @@ def test_the_command_gives_the_same_tables_on_a_cluster(client, tmp_path, monkey
     assert len({task["worker"] for task in stream.data}) == 2
 
 
+def test_a_genome_with_a_prior_gives_the_same_tables_on_a_cluster(client, tmp_path):
+    grnopt.datasets.load("rnaseq", genes=500, regulators=15).write(tmp_path)
+    data = grnopt.read(tmp_path / "counts.tsv", samples=tmp_path / "samples.tsv", scale="counts")
+    with distributed.get_task_stream(client) as stream:
+        for name, where in {"here": {"jobs": 1}, "there": {"scheduler": client}}.items():
+            grnopt.infer(data, prior=tmp_path / "prior.tsv", output=tmp_path / name, **where)
+    assert {"genes.tsv", "network.tsv", "parameters.tsv"} <= tables(tmp_path / "here").keys()
+    assert tables(tmp_path / "there") == tables(tmp_path / "here")
+    assert len({task["worker"] for task in stream.data}) == 2
+
+
 def test_a_study_gives_the_same_table_on_a_client(client):
     study = {
         "seeds": 3,

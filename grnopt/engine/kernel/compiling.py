@@ -19,20 +19,23 @@ from numba.core.compiler import CompileResult
 
 from grnopt.engine.cache import cache_folder
 from grnopt.engine.kernel.dependencies import dependency_digest
+from grnopt.engine.kernel.inner import inner_function
 
 DEFAULTS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+def compiled(function: Callable[..., Any] | None = None, /, *, inner: bool = False, **options: Any) -> Any:
     """A decorator like `numba.njit`, with the same options, that keeps the machine code between runs.
 
     The function is compiled again after a change to anything that it calls or reads, in any file, after an
     upgrade, and if the kept copy is damaged. It releases the GIL, and divides by zero as NumPy does.
-    Functions that only other compiled functions call need no more than `numba.njit`.
+    An `inner` function can be called only by other compiled functions, and compiles in much less time.
     """
     if function is None:
-        return partial(compiled, **options)
+        return partial(compiled, inner=inner, **options)
+    if inner:
+        return inner_function(function, DEFAULTS | options)
     dispatcher = njit(**DEFAULTS | options | {"cache": False})(function)
     dispatcher._cache = _Cache(dispatcher)
     return dispatcher
