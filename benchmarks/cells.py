@@ -41,23 +41,24 @@ def measure(path: str) -> None:
     print(f"{seconds}, peak {peak:.2f} GB: {data.describe()[-2]}")
 
 
-def simulated(seeds: int = 5, cells: int = 200) -> None:
-    """10 genes in 5 series of 21 times: bulk with 5% noise, and cells with 1 or 5 counts of a gene."""
+def simulated(seeds: int = 8) -> None:
+    """10 genes in 5 series of 21 times: bulk with 5% noise, and cells that vary in size and in each gene."""
     scores = []
     for seed in range(seeds):
         bulk, exact = (grnopt.datasets.load("hill", seed=seed, noise=noise) for noise in (0.05, 0))
-        rng = np.random.default_rng(seed)
-        obs = pd.DataFrame(
-            [(p.name, t) for p in exact.data.series for t in p.times], columns=["series", "time"]
-        )
-        means = np.repeat(exact.data.samples / exact.data.samples.mean(axis=0), cells, axis=0)
-        means = means * rng.lognormal(0, 0.3, (len(means), 1)) * rng.gamma(4, 1 / 4, means.shape)
-        obs = obs.loc[obs.index.repeat(cells)].reset_index(drop=True).rename(index=str)
-        var = pd.DataFrame(index=exact.data.genes)
-        single = [grnopt.read(anndata.AnnData(rng.poisson(depth * means), obs, var)) for depth in (1, 5)]
-        results = (grnopt.infer(data, fit=False, jobs=1) for data in (bulk.data, *single))
-        scores.append([result.score(bulk.network)["aupr"] for result in results])
-    print("AUPR: {:.3f} in bulk; from cells, {:.3f} at 1 count and {:.3f} at 5".format(*np.mean(scores, 0)))
+        rng, levels = np.random.default_rng(seed), exact.data.samples / exact.data.samples.mean(axis=0)
+        samples = np.array([(part.name, time) for part in exact.data.series for time in part.times])
+        sets = {"bulk": bulk.data}
+        for cells, depth in ((200, 1), (200, 5), (1000, 1), (1000, 5)):
+            means = np.repeat(depth * levels, cells, axis=0)
+            means *= rng.lognormal(0, 0.3, (len(means), 1)) * rng.gamma(4, 1 / 4, means.shape)
+            obs = pd.DataFrame(np.repeat(samples, cells, axis=0), columns=["series", "time"])
+            var = pd.DataFrame(index=exact.data.genes)
+            single = anndata.AnnData(rng.poisson(means), obs.rename(index=str), var)
+            sets[f"{cells} cells, {depth} counts"] = grnopt.read(single)
+        results = {name: grnopt.infer(data, fit=False, jobs=1) for name, data in sets.items()}
+        scores.append({name: result.score(bulk.network)["aupr"] for name, result in results.items()})
+    print(pd.DataFrame(scores).agg(["mean", "sem"]).T.round(3))
 
 
 def boolode(seed: int = 0) -> None:

@@ -80,6 +80,9 @@ def joint_design(
         }
         parts.append(replace(table, roles=roles).noted(*["times from --times"] * bool(given), *notes))
     design = pd.concat(designs)
+    for column, spellings in design.filter(regex="^unit ").items():
+        if len(mixed := spellings.dropna().unique()) > 1:
+            raise InputError(f"The files differ in the {column}: {quoted(mixed)}. Write all amounts in one.")
     if design["time"].isna().all():
         raise InputError(f"{parts[0].name} holds no values, only gaps. Export it again.")
     return design[design["time"].notna()], unit, parts
@@ -100,9 +103,11 @@ def build_series(name: str, samples: pd.DataFrame, values: np.ndarray, genes: Al
 
     gaps = {key: gap for key, gap in _GAPS.items() if key in samples and samples[key].any()}
     known = {key: laid_out(samples[key].fillna(gap).to_numpy(), gap) for key, gap in gaps.items()}
-    inputs = {
-        key: Profile(times, v.to_numpy()) for key, v in _inputs(samples).groupby(moment).first().items()
-    }
+    amounts, units = (
+        _inputs(samples).groupby(moment).first(),
+        samples.filter(regex="^unit ").fillna("").iloc[0],
+    )
+    inputs = {key: Profile(times, amounts[key].to_numpy(), unit=units[f"unit {key}"]) for key in amounts}
     cube = laid_out(values[samples.index], np.nan)
     return Series(name, times, cube, _knocked(samples, genes), inputs=inputs, **known)
 

@@ -27,7 +27,7 @@ _WORD = re.compile(rf"(?:{SERIES_WORD.pattern})[ _.-]?\d+|[\d.]+ ?[pnuµm](?-i:M
 def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]]:
     """A row for each sample in each series ("" if there is one), and the role of each fact that was used.
 
-    The index is the sample's position in the table. Each input has a column called "input NAME".
+    The index is the sample's position in the table. Each input has the columns "input NAME" and "unit NAME".
     """
     design = pd.DataFrame({"time": clock.times, "labels": table.labels, "series": "", "knockout": ""})
     design["replicate"] = clock.labels.replicates if clock.labels else ""
@@ -60,8 +60,9 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
     for fact in facts:
         if fact.role is Role.SERIES and table.sheet and not fact.stated:
             _require_own_series(table, fact, clock.times)
-        if fact.role is Role.INPUT and (values := sample_amounts(table, design, fact)) is not None:
-            design[f"input {fact.heading}"], used[fact.heading] = values, Role.INPUT
+        if fact.role is Role.INPUT and (found := sample_amounts(table, design, fact)):
+            design[f"input {fact.heading}"], design[f"unit {fact.heading}"] = found
+            used[fact.heading] = Role.INPUT
     return design, used
 
 

@@ -31,7 +31,7 @@ _SWITCHES = dict.fromkeys(["no", "false", "off", "-", "none", "dark", "untreated
 _SWITCHES |= dict.fromkeys(["yes", "true", "on", "+", "light", "treated"], 1.0) | {"control": 0.0}
 _DRUG = re.compile(r"(treatment|agent|stimulus|drug|compound|inducer|ligand)( name)?")
 _REMARKS = re.compile(r"(note|comment|remark)s?", re.I)
-_PREFIXES = {"p": 1e-12, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3}
+_PREFIXES = {"p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3}
 
 
 def input_names(inputs: Inputs | None) -> list[str]:
@@ -73,17 +73,19 @@ def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedul
             )
     schedules: Schedules = {name: {} for name in rows["series"]}
     for fact in inputs:
-        values = amounts(list(filter(None, fact.cells)), f'{grid.name}, "{fact.heading}"')
+        values, unit = amounts(list(filter(None, fact.cells)), f'{grid.name}, "{fact.heading}"')
         for name, part in rows[fact.cells != ""].assign(value=values).sort_values("time").groupby("series"):
-            schedules[str(name)][fact.heading] = Profile(*part[["time", "value"]].to_numpy(float).T)
+            schedules[str(name)][fact.heading] = Profile(
+                part["time"].to_numpy(), part["value"].to_numpy(), unit=unit
+            )
     return schedules
 
 
-def sample_amounts(table: Table, design: pd.DataFrame, fact: Fact) -> np.ndarray | None:
-    """The input in each row of the design. Unless the user named it, it must be a dose for each series."""
+def sample_amounts(table: Table, design: pd.DataFrame, fact: Fact) -> tuple[np.ndarray, str] | None:
+    """Each row's amount, and their unit. Unless the user named the input, it is a dose for each series."""
     where, rows = f'{table.sheet or table.name}, "{fact.heading}"', design.reset_index()
     try:
-        rows["amount"] = amounts(list(fact.cells[design.index]), where)
+        rows["amount"], unit = amounts(list(fact.cells[design.index]), where)
     except InputError:
         if fact.stated:
             raise
@@ -109,25 +111,26 @@ def sample_amounts(table: Table, design: pd.DataFrame, fact: Fact) -> np.ndarray
             f"{where} changes in time. Pass --inputs {shlex.quote(fact.heading)} if each amount holds until "
             f"the next sample, or else {advice(Role.SKIP, fact.heading)}."
         )
-    return values.to_numpy()
+    return values.to_numpy(), unit
 
 
-def amounts(cells: list[str], where: str) -> np.ndarray:
-    """An input's values, from cells such as 10, 10 nM, 1 µM or on, in the smallest of their units."""
+def amounts(cells: list[str], where: str) -> tuple[np.ndarray, str]:
+    """The values of cells such as 10, 10 nM, 1 µM or on, in the smallest of their units, and that unit."""
     values, units = np.zeros(len(cells)), np.full(len(cells), "", object)
     for at, cell in enumerate(cells):
         found = re.fullmatch(r"(\d[\d.]*(?:[eE][+-]?\d+)?|\.\d+) ?([^\d\s.,]\D*)?", cell)
         values[at] = plain_number(found[1]) if found else _SWITCHES.get(cell.casefold(), np.nan)
-        units[at] = found[2] or "" if found else ""
+        units[at] = re.sub("^[uμ](?=.)", "µ", found[2] or "") if found else ""
         if not np.isfinite(values[at]):
             raise InputError(f'{where}: "{cell}" is no amount of an input. Write a number, from 0 up.')
     used = set(units[values > 0])
     if len(used) < 2:
-        return values
+        return values, next(iter(used), "")
     factors = {unit: _PREFIXES.get(unit[:1], 1.0) if unit[1:] else 1.0 for unit in used}
     if len({unit[factor != 1 :] for unit, factor in factors.items()}) > 1:
         raise InputError(f"{where} mixes the units {quoted(sorted(used))}. Write all amounts in one.")
-    return np.round(values * [factors.get(unit, 0) / min(factors.values()) for unit in units], 9)
+    least = min(factors, key=factors.__getitem__)
+    return np.round(values * [factors.get(unit, 0) / factors[least] for unit in units], 9), least
 
 
 def scheduled(schedules: Schedules, series: Collection[str]) -> Schedules:

@@ -14,8 +14,8 @@ from grnopt.readers.grid import EMPTY, NUMBER, TEXT, folded
 from grnopt.readers.headings import CYCLES, SUMMARY, SURE_TIME, SYMBOL, Role, measure_of, plain, role, says
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.limits import require_size
-from grnopt.readers.symbols import NO_SYMBOL
 from grnopt.readers.samples import Hints
+from grnopt.readers.symbols import NO_SYMBOL
 from grnopt.readers.table import HEADER, Fact, Table
 from grnopt.readers.times import moment_of
 

@@ -168,7 +168,8 @@ def _where(option: str, source: Edges) -> str:
 
 def _window(stimulus: Window | None, data: Dataset) -> tuple[float, float] | Literal["none"] | None:
     if stimulus is None:
-        return None
+        # Cells of every pseudotime share one dish, so nothing from outside acts on only some pseudotimes.
+        return "none" if data.time_unit == "pseudotime" else None
     if isinstance(stimulus, str) and stimulus.strip().lower() == "none":
         return "none"
     try:

@@ -81,3 +81,8 @@ def test_the_doses_of_two_drugs_are_not_one_input(saved):
     rows = [f"{drug},{dose},{t},{t}.{dose}\n" for drug in "AB" for dose in (1, 5) for t in TIMES]
     data = read(saved("treatment,dose,time,lexA\n" + "".join(rows)))
     assert (len(data.series), data.inputs) == (4, ())
+
+
+def test_amounts_keep_their_unit(saved):
+    assert read(saved(dosed("dose", ["0", "10 nM", "1 uM"]))).series[2].inputs["dose"].unit == "nM"
+    assert read_inputs(saved("time,drug\n0,2 uM\n5,0\n"))[""]["drug"].unit == "µM"
