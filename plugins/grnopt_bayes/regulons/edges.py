@@ -14,7 +14,7 @@ from .weights import Examples, Weights, by_chance
 #: A gene's expected number of regulators.
 REGULATORS = 2.0
 #: Weights are learned from at most this many genes, and about this many pairs of each kind.
-LEARNED_GENES, LEARNED_PAIRS = 4000, 25_000
+LEARNED_GENES, LEARNED_PAIRS = 4000, 50_000
 #: A gene lists at most this many regulators, and of those at most the second number are new.
 MOST_LISTED, MOST_NEW = 100, 25
 #: A source supports an edge if it multiplies the odds by e, or more.
@@ -94,7 +94,8 @@ class Scorer:
     @property
     def unlisted(self) -> float:
         """What a pair's odds are multiplied by, if the prior does not list it."""
-        return 1 - self.weights.sensitivity * float(np.mean(self.evidence.prior.degrees > 0))
+        found = self.weights.sensitivity * float(np.mean(self.evidence.prior.degrees > 0))
+        return 1 - found * (1 - self.weights.noise / 2)
 
     def scored(self, floor: float) -> tuple[pd.DataFrame, np.ndarray]:
         """The edges, by places in the prior's matrix, and how far each regulon holds together, as a z."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from .neighbours import Regression, akin, alike, nearest, votes
-from .prior import Prior
+from .neighbours import Kernel, Regression, nearest, votes
+from .prior import BROAD, Prior
 from .profiles import Profiles
 
 #: Each feature's source. A curated prior is served by close neighbours, and a noisy one by many.
 SOURCES = np.array(["size", *["neighbours"] * 5, *["activity"] * 3, "transcript", "dynamics"])
-REGRESSIONS = (alike, 0.7), (akin, 0.4), (alike, 10.0)
+KERNELS = Kernel(2.5, 1, 0.1, 0, 0.7), Kernel(1.4, 0.5, 0.15, 0.15, 0.4), Kernel(1, 1, 0.04, 0.04, 4)
 CLOSE, WIDE = 30, 120
 #: The feature by which a regulon is judged to hold together.
-COHESION = 3
+COHESION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Evidence:
     @classmethod
     def of(cls, profiles: Profiles, prior: Prior) -> "Evidence":
         centred = profiles.shapes - profiles.shapes[prior.studied].mean(axis=0)
-        regressions = tuple(Regression.of(profiles, prior, *settings) for settings in REGRESSIONS)
+        regressions = tuple(Regression.of(profiles, prior, kernel) for kernel in KERNELS)
         evidence = cls(
             profiles, prior, regressions, centred, prior.strength.T @ centred, np.ones(len(regressions))
         )
@@ -56,7 +56,7 @@ class Evidence:
         near = nearest(self.profiles, prior, genes, 4 * WIDE)
         close = np.log(votes(near[:, : 5 * CLOSE], prior.strength, CLOSE) / mean + 0.3)
         wide = (votes(near, prior.strength, WIDE) - mean) / deviation * np.sqrt(2 * WIDE)
-        excesses = [_tamed(excess) * (others > 0) for excess in (*self._regressed(genes, own), wide)]
+        excesses = [_tamed(self._specific(z * (others > 0))) for z in (*self._regressed(genes, own), wide)]
         likeness, coherence = self._followed(genes, own) * (others > 0)
         follows = 3 * np.arctanh(np.clip(likeness, -0.98, 0.98))
         # A regulator's own transcript matters most where few of its targets are known.
@@ -72,6 +72,11 @@ class Evidence:
         mean = (prior.totals - own + 0.3 * prior.usual) / count
         square = (prior.squares - own**2 + 0.3 * prior.usual**2) / count
         return mean, np.sqrt(np.maximum(square - mean**2, 1e-6))
+
+    def _specific(self, excess: np.ndarray) -> np.ndarray:
+        """Less what the gene has for all regulators, as where its neighbours have long promoters."""
+        listed = self.prior.sizes > 0
+        return excess - listed * excess.sum(axis=1, keepdims=True) / np.float32(listed.sum() + BROAD)
 
     def _regressed(self, genes: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
         mean, deviation = self._usual(own)

@@ -4,7 +4,6 @@ Kernel ridge regression, whose leave-one-out predictions have a closed form. Pas
 approximated through that many of them (FITC; Snelson and Ghahramani 2006).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,18 +14,24 @@ from .prior import Prior
 from .profiles import Profiles
 
 LANDMARKS, BLOCK = 2000, 1000
-Kernel = Callable[[Profiles, np.ndarray, np.ndarray], np.ndarray]
 
 
-def alike(profiles: Profiles, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """Close for genes of one shape."""
-    return np.exp(-2.5 * _unlike(profiles, these, those) - 0.1 * _gaps(profiles.spread, these, those))
+@dataclass(frozen=True)
+class Kernel:
+    """exp(-shape (1 - likeness)^power - spread gap^2 - level gap^2), and the regression's `noise`."""
 
+    shape: float
+    power: float
+    spread: float
+    level: float
+    noise: float
 
-def akin(profiles: Profiles, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """Reaches further, and heeds how strongly genes are expressed."""
-    sizes = _gaps(profiles.spread, these, those) + _gaps(profiles.level, these, those)
-    return np.exp(-np.sqrt(np.maximum(2 * _unlike(profiles, these, those), 0)) - 0.15 * sizes)
+    def __call__(self, profiles: Profiles, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+        # The small offset keeps a root from magnifying rounding errors near 0.
+        distance = self.shape * (_unlike(profiles, these, those) + 1e-3) ** self.power
+        distance += self.spread * _gaps(profiles.spread, these, those)
+        distance += self.level * _gaps(profiles.level, these, those)
+        return np.exp(-distance)
 
 
 def _unlike(profiles: Profiles, these: np.ndarray, those: np.ndarray) -> np.ndarray:
@@ -48,7 +53,7 @@ class Regression:
     leverage: np.ndarray
 
     @classmethod
-    def of(cls, profiles: Profiles, prior: Prior, kernel: Kernel, noise: float) -> "Regression":
+    def of(cls, profiles: Profiles, prior: Prior, kernel: Kernel) -> "Regression":
         covered = prior.strength.sum(axis=1)[prior.studied] > 0
         # Evenly through the genome, but the few targets of a narrow prior first.
         order = np.lexsort((np.arange(len(covered)) * 0.618 % 1, ~covered))
@@ -60,7 +65,7 @@ class Regression:
         precision, moments = identity.copy(), 0
         for genes, basis in zip(blocks, bases, strict=True):
             # What the landmarks miss of a gene counts as noise.
-            scale = (noise + np.maximum(1 - (basis**2).sum(axis=0), 0)) ** -0.5
+            scale = (kernel.noise + np.maximum(1 - (basis**2).sum(axis=0), 0)) ** -0.5
             basis *= scale
             precision += basis @ basis.T
             moments += (basis * scale) @ _with_ones(prior.strength[genes].toarray())

@@ -9,7 +9,7 @@ from grnopt import Dataset
 #: How much of a sample's two neighbours in time is mixed into it.
 SMOOTHING = 0.3
 #: A pattern with v times the mean variance is divided by sqrt(1 + DAMPING v).
-DAMPING = 2.0
+DAMPING = 4.0
 
 
 @dataclass(frozen=True, eq=False)
