@@ -1,6 +1,6 @@
 """What the report costs to write, and how quickly it answers in headless Chromium.
 
-It measures default runs on DREAM4, or else the result folders that are given as arguments.
+It measures default runs on DREAM4 and on a simulated genome, or else the result folders that are given as arguments.
 """
 
 import shutil
@@ -22,13 +22,18 @@ PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame
 def results():
     if folders := sys.argv[1:]:
         return map(grnopt.load, folders)
-    return (grnopt.infer(grnopt.datasets.load(f"dream4-{genes}-1").data) for genes in (10, 100))
+    genome = grnopt.datasets.load("rnaseq", genes=20_000, regulators=1200)
+    runs = [(grnopt.datasets.load(f"dream4-{genes}-1").data, None) for genes in (10, 100)]
+    runs += [(genome.data, None), (genome.data, genome.prior)]
+    return (grnopt.infer(data, prior=prior) for data, prior in runs)
 
 
 def answers(page, path, gene):
     """Seconds from each action until it is on the screen."""
 
     def opening():
+        # The page would otherwise keep its view.
+        page.goto("about:blank")
         page.goto(path.as_uri())
 
     def sliding():

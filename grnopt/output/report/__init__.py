@@ -5,6 +5,7 @@ plotting library, and a gene costs nothing until someone looks at it.
 """
 
 import hashlib
+import re
 import shlex
 import zlib
 from base64 import b64encode
@@ -86,7 +87,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.globals["colours"] = COLOURS
-    environment.filters["cell"] = _cell
+    environment.filters |= {"cell": _cell, "split_at_options": re.compile(r"((?<!\S)--[a-z][a-z-]*)").split}
     return environment
 
 

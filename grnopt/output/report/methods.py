@@ -14,8 +14,8 @@ Cited: TypeAlias = tuple[str, str]
 
 #: The order in which parts are told of, and what is said of one that gives no `procedure`.
 PARTS = {
-    "method": "The network was inferred by the method",
     "screen": "Edges were scored by the screen",
+    "method": "The network was inferred by the method",
     "model": "Rates of change followed the model",
     "objective": "The fit minimised the objective",
     "strategy": "Parameters were estimated by the optimiser",
@@ -100,10 +100,15 @@ def _inference(result: ResultData) -> Iterator[Cited]:
     if names := run.get("input_names"):
         yield f"External inputs ({', '.join(names)}) were included as candidate regulators.", ""
     if settings.get("prior"):
-        yield f"Known interactions ({settings['prior']}) were supplied as a prior.", ""
+        yield "Known interactions were supplied as a prior.", ""
+    if result.activities is not None:
+        yield (
+            "Regulators' activities over time were estimated from the expression of their known targets.",
+            "",
+        )
     if settings.get("network"):
-        yield f"The network's structure was supplied ({settings['network']}).", ""
-    parts = run.get("parts", ())
+        yield "The network's structure was supplied.", ""
+    parts = [part for part in run.get("parts", ()) if not part.get("idle")]
     for kind, opening in PARTS.items():
         for part in (part for part in parts if part["kind"] == kind):
             # A method that only lists other parts is told of by them.

@@ -14,9 +14,10 @@ from grnopt.results.result import ResultData
 Grade = Literal["good", "fair", "poor", "unknown"]
 #: An error is good under this share of the rival's, and poor from the rival's up.
 GOOD_SHARE = 0.6
-#: A network counts as identified if this share of the responding genes have a likely regulator. Ranks cannot
-#: say, and count so for a panel of up to this many genes.
-EXPLAINED, PANEL = 1 / 3, 250
+#: A network counts as identified if this share of the responding genes have a likely regulator.
+EXPLAINED = 1 / 3
+#: More genes than this are a genome.
+PANEL = 250
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,20 @@ class Overview:
         return links(edges[edges.score >= LIKELY] if self.probabilities else edges)
 
     @cached_property
+    def unidentified(self) -> bool:
+        """Whether likely edges explain few of the responding genes. Ranks cannot say."""
+        genes, targets = responding(self.result).gene, self.edges.target[~is_undirected(self.edges)]
+        return self.probabilities and (self.edges.empty or bool(genes.isin(targets).mean() < EXPLAINED))
+
+    @cached_property
     def responses_first(self) -> bool:
-        """Whether the network is not identified, so that what responds is the main answer."""
-        genes = responding(self.result).gene
-        if genes.empty or not self.probabilities:
-            return len(genes) > 0 and (len(self.result.genes) > PANEL or self.edges.empty)
-        return bool(genes.isin(self.edges.target[~is_undirected(self.edges)]).mean() < EXPLAINED)
+        """Whether what responds is the main answer, as in a genome unless the data alone gave a network."""
+        if responding(self.result).empty:
+            return False
+        if len(self.result.genes) > PANEL:
+            return self.unidentified or not self.probabilities or "prior" in self.edges
+        has_finding = any(caption.order < 0 for caption in self.result.findings.captions.values())
+        return (self.unidentified or self.edges.empty) and not has_finding
 
     @property
     def headline(self) -> str:
@@ -60,13 +69,11 @@ class Overview:
     @property
     def lead(self) -> str:
         if self.responses_first:
-            why = (
-                f"The data does not identify the network behind them: it gives {self._edge_count}."
-                if self.probabilities
-                else "The method also ranks edges, but cannot say whether any is real."
-            )
             first = labels(self.result, responding(self.result).gene[:5])
-            return f"The most significant: {listed(first)}. {why}"
+            why = f"The network has {self._edge_count}."
+            if self.unidentified:
+                why = f"The data does not identify the network behind them, which has {self._edge_count}."
+            return " ".join([f"The most significant: {listed(first)}.", why, *self._novelty()])
         if self.edges.empty:
             return "The data does not show any gene to regulate another. More series, or knockouts, may."
         return " ".join([self._meaning, *self._kinds()])
@@ -105,9 +112,8 @@ class Overview:
         failing = any(
             (v.grade == "poor" and "error" in v.figure) or v.figure == "diverges" for v in self.verdicts
         )
-        unknown = self.probabilities and (self.responses_first or self.edges.empty)
         reasons = {
-            "the data does not identify the network": unknown,
+            "the data does not identify the network": self.unidentified,
             "the model does no better than a rival with no network": failing,
         }
         return [reason for reason, holds in reasons.items() if holds]
@@ -133,14 +139,18 @@ class Overview:
         counts = {kind: (directed.sign == sign).sum() for sign, kind in kinds.items()}
         counts["with no known direction"] = len(self.edges) - len(directed)
         sentences = [f"By kind: {', '.join(f'{count:,} {kind}' for kind, count in counts.items() if count)}."]
-        if "prior" in self.edges and self.probabilities:
-            known = (self.edges.prior == "known").sum()
-            sentences.append(f"The prior has {known:,} of them, and {len(self.edges) - known:,} are new.")
+        sentences += self._novelty()
         hubs = directed.regulator.value_counts().head(3)
         if self.probabilities and len(hubs := hubs[hubs > 1]):
             named = zip(labels(self.result, hubs.index), hubs, strict=True)
             sentences.append(f"Regulators with the most targets: {listed(f'{g} ({n:,})' for g, n in named)}.")
         return sentences
+
+    def _novelty(self) -> list[str]:
+        if "prior" not in self.edges or not self.probabilities or self.edges.empty:
+            return []
+        known = (self.edges.prior == "known").sum()
+        return [f"Known from the prior: {known:,}. New: {len(self.edges) - known:,}."]
 
     def _edge_verdict(self) -> Verdict:
         question, likely = "Are the edges real?", self.edges.score

@@ -22,8 +22,8 @@ COLUMNS = [
     "change_lower",
     "change_upper",
 ]
-#: The solver's tolerance, which suits a picture.
-COARSE = 1e-4
+#: The solver's tolerances, which suit a picture's lines and its bands.
+COARSE, ROUGH = 1e-4, 3e-3
 
 
 def knockout_effects(
@@ -47,9 +47,9 @@ def knockout_effects(
     first = np.cumsum([0, *map(len, batch.times)])
     pairs = [(course, len(chosen) + control) for course, control in enumerate(control_of)]
 
-    def run(variant: FittedModel) -> list[np.ndarray]:
+    def run(variant: FittedModel, tolerance: float = COARSE) -> list[np.ndarray]:
         """For each regulator: `[knocked out and control, time, gene]`."""
-        levels = np.split(variant.run_free(COARSE).levels, first[1:-1])
+        levels = np.split(variant.run_free(tolerance).levels, first[1:-1])
         return [np.array([levels[course], levels[control]]) for course, control in pairs]
 
     courses, shown = run(batch), []
@@ -58,7 +58,7 @@ def knockout_effects(
         change[:, np.isin(model.genes, nodes[name])] = 0.0
         shown.append(most_changed(change, genes)[1])
     needed = np.concatenate(shown)
-    members = [run(replace(batch, system=m.upstream(needed))) for m in model.ensemble if len(needed)]
+    members = [run(replace(batch, system=m.upstream(needed)), ROUGH) for m in model.ensemble if len(needed)]
 
     tables = []
     for k, (name, columns) in enumerate(zip(chosen, shown, strict=True)):

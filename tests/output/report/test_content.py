@@ -172,7 +172,11 @@ def test_targets_come_before_the_equation_and_its_extra_regulators_are_explained
     edge, page = result.network.iloc[-1], opened(result)
     page.slide(1)
     page.search(edge.target)
-    assert page.texts("#gene h3")[:3] == ["Regulators", "Targets", "Equation"]
+    assert [text.split(":")[0] for text in page.texts("#gene h3")[:3]] == [
+        "Regulators",
+        "Targets",
+        "Equation",
+    ]
     assert edge.regulator in page.text_content("#differences")
     page.slide(0)
     assert page.text_content("#differences") == ""

@@ -63,7 +63,8 @@ const lineMark = (colour, dashed) => stroke("M0 6H24", colour, dashed);
 const patchMark = (colour) => svg("rect", { class: "band", width: 24, height: 12, fill: colour });
 
 // A colour for each of the first series. Any others are grey.
-function seriesColours(series) {
+function seriesColours(named) {
+  const series = [...new Set(named)];
   const few = series.length > SERIES_COLOURS.length ? series.slice(0, SERIES_COLOURS.length - 1) : series;
   const colour = d3.scaleOrdinal(few, SERIES_COLOURS).unknown(COLOURS.other);
   const entries = [...few.map((name) => [seriesText(name), lineMark(colour(name))]), few.length < series.length && ["other series", lineMark(COLOURS.other)]];

@@ -13,14 +13,23 @@ function pagedFigure(about, groups, legend, draw) {
 // Rows of series, time and value, with a panel for each name in one `column`.
 function profileFigure(about, columns, column, label) {
   const points = rows(columns);
-  const { colour, seriesKey } = seriesColours([...new Set(points.map((point) => point.series))]);
+  const { colour, seriesKey } = seriesColours(points.map((point) => point.series));
   const draw = ([gene, own]) => panel(geneButton(gene), seriesChart(PANEL, own, colour, label));
   return pagedFigure(about, d3.groups(points, (point) => point[column]), seriesKey(), draw);
 }
 
 function startActivities() {
-  const caption = "Each activity is estimated from the regulator's targets in the prior, and is not its own transcript. Bands show its uncertainty. The clearest switches come first.";
+  const caption =
+    "Each activity is estimated from the regulator's targets in the prior, and not from its own transcript. " +
+    "It runs from 0 at its lowest to 1 at its highest, with a 90% band. The clearest switches come first.";
   show("activity-figure", profileFigure({ name: "activities", title: "Activities over time", caption }, data.activities, "regulator", "activity"));
+}
+
+function activityFigure(gene) {
+  const points = rows(data.activities ?? {}, "regulator", gene);
+  const { colour, seriesKey } = seriesColours(points.map((point) => point.series));
+  const about = { name: "gene-activity", title: "Activity", content: () => tabulated(points) };
+  return points.length > 0 && figure(about, seriesKey(), seriesChart([400, 170], points, colour, "activity"));
 }
 
 function startInputs() {

@@ -18,17 +18,18 @@ function partners(id, own, partner, modelled = []) {
   const remark = (edge) => "prior" in edge && html("td", { class: "quiet", title: edge.support }, edge.prior);
   const row = (edge) => html("tr", { class: passes(edge) ? null : "faded" }, cell(geneButton(partner(edge))), cell(effect(edge)), remark(edge), numberCell(scoreBar(edge)));
   const last = own.findLastIndex((edge) => modelled.includes(edge.regulator));
-  const count = Math.min(Math.max(own.filter(passes).length, last) + 1, 5);
+  const count = Math.min(Math.max(own.filter(passes).length, last) + 1, 6);
   return html("div", { id }, own.length ? shortened(own, count, (some) => table(some.map(row))) : quiet("None."));
 }
 
 function neighbours(gene) {
   const [into, outOf] = [edgesOf(gene, "target"), edgesOf(gene, "regulator")];
-  const directed = (edge) => !isUndirected(edge);
+  const [regulators, targets] = [into, outOf].map((own) => own.filter((edge) => !isUndirected(edge)));
   const together = d3.sort([...into, ...outOf].filter(isUndirected), (edge) => -edge.score);
+  const heading = (title, own) => [title, html("span", { class: "quiet" }, `: ${whole(d3.sum(own, passes))} at this threshold`)];
   return [
-    isMeasured(gene) && titled("Regulators", partners("regulators", into.filter(directed), (edge) => edge.regulator, modelRegulatorsOf(gene))),
-    !isEstimated(gene) && titled("Targets", partners("targets", outOf.filter(directed), (edge) => edge.target)),
+    isMeasured(gene) && titled(heading("Regulators", regulators), partners("regulators", regulators, (edge) => edge.regulator, modelRegulatorsOf(gene))),
+    !isEstimated(gene) && titled(heading("Targets", targets), partners("targets", targets, (edge) => edge.target)),
     together.length > 0 && titled("Associated, with no known direction", partners("together", together, (edge) => edge.regulator + edge.target - gene)),
   ];
 }
@@ -98,6 +99,7 @@ function genePanel(gene) {
     html("h2", {}, html("span", { id: "gene-name", tabindex: -1 }, labels[gene]), html("button", { class: "quiet", click: close }, "close")),
     quiet(!labels[gene].includes(names[gene]) && `${names[gene]}. `, identity(gene)),
     neighbours(gene),
+    activityFigure(gene),
     model && isMeasured(gene) && titled("Equation", modelTargets.has(gene) ? [equation(gene), differences(gene)] : quiet(unfitted)),
     fitOf(gene) || responseFigure(gene),
     modelTargets.has(gene) && titled("Parameters", parameterTable(parametersOf(gene))),

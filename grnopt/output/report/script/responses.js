@@ -36,8 +36,8 @@ function moduleRow({ module, genes: count, series, change: size, onset, peak, ca
       { class: "unsaved" },
       html("p", {}, html("b", {}, `${size > 0 ? "Rises" : "Falls"} ${number(2 ** Math.abs(size), 2)}-fold`), `${where}. Onset ${timeText(onset, 2)}, peak ${timeText(peak)}.`),
       fact("Genes", joined(members.slice(0, 4).map(({ gene }) => geneButton(gene)), ", "), count > 4 && [" ", html("button", { class: "more quiet", click: list }, `all ${whole(count)}`)]),
+      regulons && fact("Enriched regulons", html("b", {}, regulons)),
       fact(candidates > 1 ? `${whole(candidates)} candidate regulators` : "Candidate regulator", regulators || "none"),
-      regulons && fact("Enriched regulons", regulons),
     ),
   );
 }
@@ -55,7 +55,7 @@ function startModules() {
   const about = {
     name: "heat-map",
     title: `${counted(data.changes.genes.length, "responding gene")}`,
-    caption: "Each row is a gene, against its first sample in the series that moves least. Red is up, blue is down, and grey is a gap. Click a row to see its gene.",
+    caption: `Each row is a gene, against its first sample${data.changes.series.length > 1 ? " in the series that moves least" : ""}. Red is up, blue is down, and grey is a gap. Click a row to see its gene.`,
     content: () => tabulated(data.changes.genes.flatMap(changePoints)),
   };
   show("heat-map", figure(about, heatMap(innerWidth > 0 && innerWidth < 600 ? 340 : 520)));

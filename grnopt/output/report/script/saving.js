@@ -26,22 +26,27 @@ function painted(original) {
   return copy;
 }
 
-// One drawing of all the charts and words in an element, each where it lies.
-function snapshot(picture) {
-  const frame = picture.getBoundingClientRect();
-  const placed = ({ x, y, width, height }) => ({ x: x - frame.x + MARGIN, y: y - frame.y + MARGIN, width, height });
-  const charts = [...picture.querySelectorAll("svg:not(svg svg)")].map((chart) => filled(painted(chart), placed(chart.getBoundingClientRect()), []));
-  const words = [];
+// The charts and the words in an element, each with the box in which it lies.
+function contentsOf(picture) {
+  const found = [...picture.querySelectorAll("svg:not(svg svg)")].map((chart) => [painted(chart), chart.getBoundingClientRect()]);
   for (const walker = document.createTreeWalker(picture, NodeFilter.SHOW_TEXT); walker.nextNode(); ) {
     const [node, range] = [walker.currentNode, document.createRange()];
     range.selectNode(node);
-    const { x, y, height } = placed(range.getClientRects()[0] ?? {});
+    const [box] = range.getClientRects();
+    if (!box || !node.data.trim() || node.parentElement.closest("svg, .unsaved")) continue;
     const { color, fontSize, fontWeight } = getComputedStyle(node.parentElement);
-    const look = { fill: color, "font-size": fontSize, "font-weight": fontWeight, style: "white-space: pre" };
-    if (height && node.data.trim() && !node.parentElement.closest("svg, .unsaved")) words.push(svg("text", { x, y: y + 0.8 * height, ...look }, node.data));
+    found.push([svg("text", { dy: 0.8 * box.height, fill: color, "font-size": fontSize, "font-weight": fontWeight, style: "white-space: pre" }, node.data), box]);
   }
-  const [width, height] = [frame.width, frame.height].map((side) => Math.ceil(side) + 2 * MARGIN);
-  const drawing = svg("svg", { width, height, "font-family": FONT }, svg("rect", { width, height, fill: "white" }), charts, words);
+  return found;
+}
+
+function snapshot(picture) {
+  const { x, y } = picture.getBoundingClientRect();
+  const contents = contentsOf(picture);
+  const placed = contents.map(([node, box]) => filled(node, { x: box.x - x + MARGIN, y: box.y - y + MARGIN, width: box.width, height: box.height }, []));
+  const width = Math.ceil(d3.max(contents, ([, box]) => box.right) - x) + 2 * MARGIN;
+  const height = Math.ceil(d3.max(contents, ([, box]) => box.bottom) - y) + 2 * MARGIN;
+  const drawing = svg("svg", { width, height, "font-family": FONT }, svg("rect", { width, height, fill: "white" }), placed);
   // XML cannot hold the control characters that a name may have.
   const text = new XMLSerializer().serializeToString(drawing).replace(/[\0-\b\v\f\x0e-\x1f]/g, "\ufffd");
   return new Blob([text], { type: "image/svg+xml" });
