@@ -1,6 +1,6 @@
 """What the report costs to write, and how quickly it answers in headless Chromium.
 
-It measures default runs on DREAM4 and on a simulated genome, or else the result folders that are given as arguments.
+It measures default runs on DREAM4 and on a simulated genome, or else the result folders that are given.
 """
 
 import shutil

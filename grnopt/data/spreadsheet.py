@@ -1,6 +1,6 @@
 """The tables that we write, in which a spreadsheet must not mistake a name for a formula."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
@@ -30,17 +30,18 @@ def write_table(table: pd.DataFrame, place: Path | str | IO[str], separator: str
         _with_text(table, protected).to_csv(draft, sep=separator, index=False, lineterminator="\n")
 
 
-def read_table(path: Path | str) -> pd.DataFrame:
-    """Read a tab-separated file that `write_table` wrote."""
+def read_table(path: Path | str, text: Iterable[str] = ()) -> pd.DataFrame:
+    """Read a tab-separated file that `write_table` wrote. Names stay text, and so do the `text` columns."""
+    text = {*TEXT_COLUMNS, *map(protected, text)}
     table = pd.read_csv(
         path,
         sep="\t",
-        converters=dict.fromkeys(TEXT_COLUMNS, str),
+        converters=dict.fromkeys(text, str),
         keep_default_na=False,
         na_values=[""],
         float_precision="round_trip",
     )
-    names = [column for column in table if column in TEXT_COLUMNS]
+    names = [column for column in table if column in text]
     table[names] = table[names].astype(object).where(table[names].notna(), "")
     return _with_text(table, unprotected)
 

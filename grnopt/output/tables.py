@@ -12,7 +12,8 @@ from grnopt.interfaces.network import COLUMNS, ranked
 from grnopt.output.ownership import checksum
 
 NAMES = ("regulator", "target", "gene", "series", "parameter")
-TYPES = {"f": "float", "i": "int"}
+#: The types that a column gets back, by what pandas finds in it.
+TYPES = {"floating": "float", "integer": "int", "string": "str"}
 #: The columns that put a table back in order.
 ORDERS = {
     "fit.tsv": ["gene"],
@@ -30,7 +31,7 @@ def outline(table: pd.DataFrame) -> dict[str, Any]:
     names = table.loc[:, table.columns.isin(NAMES)].astype(str)
     return {
         "rows": len(table),
-        "columns": {str(name): TYPES.get(kind.kind, "other") for name, kind in table.dtypes.items()},
+        "columns": {str(name): _type(column) for name, column in table.items()},
         "names": f"{pd.util.hash_pandas_object(names, index=False).sum():x}" if names.size else "",
     }
 
@@ -56,10 +57,12 @@ class StoredTables:
 
     def read(self, file: str, series: tuple[str, ...] = ()) -> pd.DataFrame:
         """The table in the order that it was written in, in which the `series` have theirs."""
+        written = self.outlines.get(file, {})
+        text = [name for name, kind in written.get("columns", {}).items() if kind == "str"]
         if self.as_written(file):
-            return read_table(self.folder / file)
+            return read_table(self.folder / file, text)
         try:
-            table = _as_outlined(read_table(self.folder / file), self.outlines.get(file, {}))
+            table = _as_outlined(read_table(self.folder / file, text), written)
             if file == "network.tsv":
                 return ranked(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]])
             place = {name: place for place, name in enumerate(series)}
@@ -73,10 +76,15 @@ class StoredTables:
             raise ValueError(f"{file} is not the table that was written ({error})") from error
 
 
+def _type(column: pd.Series) -> str:
+    found = pd.api.types.infer_dtype(column, skipna=False)
+    return "float" if found == "integer" and column.hasnans else TYPES.get(found, "other")
+
+
 def _as_outlined(table: pd.DataFrame, written: Mapping[str, Any]) -> pd.DataFrame:
     if "columns" in written:
-        numbers = {name: kind for name, kind in written["columns"].items() if kind != "other"}
-        table = table[list(written["columns"])].astype(numbers)
+        types = {name: kind for name, kind in written["columns"].items() if kind != "other"}
+        table = table[list(written["columns"])].astype(types)
     if len(table) < written.get("rows", 0):
         raise ValueError(f"it has {len(table):,} rows, and had {written['rows']:,}")
     if "names" in written and outline(table)["names"] != written["names"]:

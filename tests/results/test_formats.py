@@ -3,6 +3,7 @@
 from pathlib import Path
 from shutil import copytree
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,11 +53,15 @@ def test_responses_modules_symbols_and_captions_come_back(tmp_path):
         "activities": {"series": ["1"], "time": [0.5], "regulator": ["=R"], "value": [0.25]},
     }
     tables = {name: pd.DataFrame(table) for name, table in tables.items()}
-    findings = grnopt.Findings(captions={"front": grnopt.Caption("The front", "Lower is better.", -1)})
+    added = pd.DataFrame({"first": ["007"], "=remark": [""], "size": [np.nan]})
+    findings = grnopt.Findings(
+        tables={"front": added}, captions={"front": grnopt.Caption("The front", "Lower is better.", -1)}
+    )
     network = grnopt.ranked(pd.DataFrame({"regulator": ["007"], "target": ["NA"]}))
     grnopt.Result(("007", "NA"), network, findings=findings, symbols={"007": "1"}, **tables).save(tmp_path)
     loaded = grnopt.load(tmp_path)
     assert (tmp_path / "genes.tsv").exists()
     assert (loaded.symbols, loaded.findings.captions) == ({"007": "1"}, findings.captions)
+    pd.testing.assert_frame_equal(loaded.findings.tables["front"], added)
     for name, table in tables.items():
         pd.testing.assert_frame_equal(getattr(loaded, name), table)

@@ -23,7 +23,7 @@ COLUMNS = [
     "change_upper",
 ]
 #: The solver's tolerances, which suit a picture's lines and its bands.
-COARSE, ROUGH = 1e-4, 3e-3
+COARSE, ROUGH = 1e-4, 1e-3
 
 
 def knockout_effects(

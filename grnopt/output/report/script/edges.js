@@ -9,13 +9,14 @@ function savedEdges(items) {
 }
 
 function startEdgeTable() {
+  const further = Object.keys(data.edges).filter((name) => !EDGE_COLUMNS.includes(name) && data.edges[name].levels?.join("") !== "");
   const byScore = { title: data.scoreName, show: scoreBar, numeric: true };
   const columns = [
     geneColumn("regulator"),
     { title: "effect", compare: (a, b) => byName(effectOf(a), effectOf(b)), show: effect },
     geneColumn("target"),
     byScore,
-    ...d3.map(d3.difference(Object.keys(data.edges), EDGE_COLUMNS), (name) => valueColumn(name, data.edges)),
+    ...further.map((name) => valueColumn(name, data.edges)),
   ];
   const { nodes, list } = listing({ name: "edges", columns, first: byScore, direction: -1, controls: byId("edge-filter"), saved: savedEdges });
   show("edge-table", nodes);

@@ -47,10 +47,10 @@ function edgeShape(points, kind, width, dashed) {
   ];
 }
 
-function networkKey() {
+function networkKey(drawn) {
   const mark = (kind, dashed) => edgeShape([[0, 6], [12, 6], [23, 6]], kind, 1.6, dashed);
-  const kinds = new Set(["activates", "represses", ...edges.map(effectOf)]);
-  const nodes = d3.intersection(Object.keys(NODE_KINDS), edges.map((edge) => nodeKind(edge.regulator)));
+  const kinds = new Set(["activates", "represses", ...drawn.map(effectOf)]);
+  const nodes = d3.intersection(Object.keys(NODE_KINDS), drawn.map((edge) => nodeKind(edge.regulator)));
   return key([
     ...d3.map(kinds, (kind) => [kind === "affects" ? "sign unknown" : kind, mark(kind)]),
     "prior" in data.edges && ["new: not in the prior", mark("other", true)],
@@ -141,11 +141,11 @@ function startNetwork() {
     }
   }
 
-  show("network-key", networkKey());
   show("network-saving", saveButtons("network", byId("network-picture"), () => savedEdges(selection().kept)));
   onView(SELECTING, () => {
     const { kept, narrowed, words } = selection();
     const drawn = kept.slice(0, MOST_DRAWN);
+    show("network-key", networkKey(drawn));
     if (drawn.length !== links.length || drawn.some((edge, k) => edge !== links[k].edge)) draw(drawn, narrowed);
     highlight(view.gene);
     show("drawn", drawn.length < kept.length ? `The best ${whole(drawn.length)} of ${words}` : words);
