@@ -11,8 +11,9 @@ from grnopt.errors import InputError
 from grnopt.readers.block import Block
 from grnopt.readers.delimited import delimited_grid
 from grnopt.readers.headings import SYMBOL, Role, says
-from grnopt.readers.melting import melted, named
+from grnopt.readers.melting import melted
 from grnopt.readers.samples import Hints
+from grnopt.readers.symbols import named
 from grnopt.readers.table import Fact, Table, joined
 
 # What is known of the samples: `facts[heading][accession]`.

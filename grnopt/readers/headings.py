@@ -39,12 +39,6 @@ INDEX = re.compile(rf"(index|idx|spot|gid|serial|order|cycle){_TAG}|no|nr|number
 WELL = re.compile(r"well( (id|name|position|row|col))?|row|col|column")
 CELL = re.compile(r"(cells?|(cell )?barcodes?)( ?(ids?|names?))?")
 CYCLES = re.compile(r"\b(d|dd|δ|δδ)?[cс][tqpт]\b")
-COUNTS = re.compile(r"(?<!norm )(?<!ed )(?<!log )(?<!log2 )\b(est counts|expected count|counts?|reads)\b")
-LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc)?\b")
-MEASURE = re.compile(
-    r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
-    r"|\b(normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
-)
 _PATTERNS = {
     Role.SERIES: r"(series|experiment|exp|((simulation|preequilibration) )?condition|cond|treatment|strain"
     r"|genotype( variation)?|group|cell ?(line|type)|tissue|agent|stimulus|medium|trajectory|course|lineage"
@@ -109,12 +103,3 @@ def could_be_gene(heading: str) -> bool:
 
 def says(pattern: re.Pattern[str], heading: str) -> bool:
     return pattern.fullmatch(plain(heading)) is not None
-
-
-def measure_of(headings: list[str]) -> str:
-    """What all these headings say of their values: "cycles", "logs", "counts" or ""."""
-    # -ddCt and 2^-ddCt already rise with expression, and CT4 is a circadian time.
-    words = [plain(heading) for heading in headings[:50] if not re.search(r"^-|\^|ct[\W_]*\d", heading, re.I)]
-    kinds = {"cycles": CYCLES, "logs": LOGS, "counts": COUNTS}
-    whole = 0 < len(words) == len(headings[:50])
-    return next((kind for kind, pattern in kinds.items() if whole and all(map(pattern.search, words))), "")

@@ -4,17 +4,25 @@ import re
 from collections import defaultdict
 from os.path import commonprefix
 
+import numpy as np
+
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.block import Block
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import NUMBER
-from grnopt.readers.headings import COUNTS, MEASURE, SUMMARY, Role, could_be_gene, plain
+from grnopt.readers.headings import CYCLES, SUMMARY, Role, could_be_gene, plain
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.samples import Hints
 
+_COUNTS = re.compile(r"(?<!norm )(?<!ed )(?<!log )(?<!log2 )\b(est counts|expected count|counts?|reads)\b")
+_LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc)?\b")
+_MEASURE = re.compile(
+    r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
+    r"|\b(normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
+)
 _SPREAD = re.compile(r"\b(sd|sem?|std|st ?dev|std ?err|err|error|cv|ci|lower|upper)\b")
-_CENTRE = re.compile(rf"\b(mean|avg|average|value)\b|{MEASURE.pattern}")
+_CENTRE = re.compile(rf"\b(mean|avg|average|value)\b|{_MEASURE.pattern}")
 _TEST = re.compile(
     r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|lfc se|base mean|ave expr)\b"
 )
@@ -41,12 +49,12 @@ def of_one_measure(block: Block, values: list[int], hints: Hints) -> list[int]:
     # STAR writes a column of counts for each strand, and no header.
     strands = block.head is None and SUMMARY.fullmatch(block.words(block.corner)[0])
     for column in values:
-        found = MEASURE.search(plain(block.headings[column]))
+        found = _MEASURE.search(plain(block.headings[column]))
         groups[block.title(column) if strands else found[0] if found else ""].append(column)
     if len(groups) < 2 or block.is_stated(values[0]):
         return values
     listed = [g for g in groups.values() if hints.sheet and hints.sheet.names.issuperset(map(block.title, g))]
-    counts = [group for name, group in groups.items() if hints.scale == "counts" and COUNTS.search(name)]
+    counts = [group for name, group in groups.items() if hints.scale == "counts" and _COUNTS.search(name)]
     own = [groups["tpm"]] if "tpm" in groups and len(groups) == len(values) else []
     if len(chosen := listed or counts or own) == 1:
         return chosen[0]
@@ -63,7 +71,7 @@ def value_columns(block: Block, named: list[int], others: list[int], hints: Hint
     copies = [column for column in others if REPLICATE.search(block.headings[column])]
     if not exact and len(copies) > 1 == len({REPLICATE.sub("", block.headings[c]) for c in copies}):
         return copies
-    wanted = {"counts": COUNTS, "ct": _CT, "log2": _CT}.get(hints.scale or "")
+    wanted = {"counts": _COUNTS, "ct": _CT, "log2": _CT}.get(hints.scale or "")
     chosen = [column for column in words if wanted and wanted.search(words[column])]
     # An instrument gives each well's value beside the mean of its replicates.
     single = [column for column in words if "mean" not in words[column]]
@@ -77,6 +85,22 @@ def value_columns(block: Block, named: list[int], others: list[int], hints: Hint
             * (not words)
         )
     return columns
+
+
+def measure_of(block: Block, values: list[int], numbers: np.ndarray, samples: bool) -> str:
+    """What the headings, which may name `samples`, say of the values: "cycles", "logs", "counts" or ""."""
+    headings = [block.headings[column] for column in values[:50]]
+    words, every = list(map(plain, headings)), list(map(plain, block.headings.values()))
+    # -ddCt and 2^-ddCt already rise with expression, and a sample's CT may be a circadian time or a control.
+    rising = any(re.search(r"^-|\^|ct[\W_]*\d", heading, re.I) for heading in headings)
+    as_high = np.mean((numbers > 12) & (numbers < 45)) > 0.5
+    if all(map(CYCLES.search, words)) and not rising and (as_high or not samples):
+        return "cycles"
+    if words == ["value"] and as_high and any(map(CYCLES.search, every)):
+        return "cycles"
+    if all(map(_LOGS.search, words)):
+        return "logs"
+    return "counts" * bool(all(map(_COUNTS.search, words)) or ("geneid" in every and block.whole.all()))
 
 
 def _pattern(block: Block, columns: list[int]) -> str:

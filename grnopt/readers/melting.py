@@ -4,18 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from grnopt.errors import InputError
 from grnopt.readers.block import Block, several_tables
-from grnopt.readers.grid import EMPTY, NUMBER, TEXT, folded
-from grnopt.readers.headings import CYCLES, SUMMARY, SURE_TIME, SYMBOL, Role, measure_of, plain, role, says
+from grnopt.readers.grid import EMPTY, TEXT, folded
+from grnopt.readers.headings import CYCLES, SUMMARY, SURE_TIME, SYMBOL, Role, plain, role, says
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.limits import require_size
+from grnopt.readers.measures import measure_of
 from grnopt.readers.samples import Hints
-from grnopt.readers.symbols import NO_SYMBOL
+from grnopt.readers.symbols import named
 from grnopt.readers.table import HEADER, Fact, Table
 from grnopt.readers.times import moment_of
 
@@ -23,75 +25,57 @@ _NUMBERED = re.compile(rf"(.+?)(?:[ _.-]+({REPLICATE.pattern})|[ _]+([1-9]))", r
 _NOT_FACTS = (Role.VALUE, Role.GENE, Role.SYMBOL, Role.SKIP)
 
 
+class Axis(NamedTuple):
+    """What describes the rows, or the columns, and each one's place in the file."""
+
+    facts: list[Fact]
+    places: list[str]
+
+
 def melted(block: Block, roles: Mapping[int, Role | None], hints: Hints) -> Table:
     grid, values = block.grid, [column for column in roles if roles[column] is Role.VALUE]
     gene, symbol = (next((c for c in roles if roles[c] is kind), None) for kind in (Role.GENE, Role.SYMBOL))
     block = _without_asides(block, gene)
+    numbers, lines = grid.numbers(block.body, values), [f"row {line}" for line in grid.lines[block.body]]
     dates = [c for c in roles if gene is None and plain(block.headings[c]) == "date"]
     described = [column for column in roles if roles[column] not in _NOT_FACTS or column in dates]
-    down = [Fact.of(block.title(c), block.words(c), block.stated, roles[c]) for c in described]
-    numbers = grid.numbers(block.body, values)
-    # A column with no values, such as a spacer between series, is no sample.
-    held = (grid.kinds[block.body][:, values] == NUMBER).any(axis=0) | (gene is None)
-    if not held.any():
-        raise InputError(f"{grid.name} holds no values, only gaps. Export it again.")
-    headings = [block.headings[column] for column in values]
-    across = [fact.at(held) for fact in _header_rows(block, values)]
-    rows, columns = [f"row {line}" for line in grid.lines[block.body]], [f"column {c + 1}" for c in values]
-    measure = measure_of(headings) or "counts" * (
-        "Geneid" in block.headings.values() and bool(block.whole.all())
-    )
-    if measure == "cycles" and len(values) > 1 and gene is not None and not 12 < np.nanmedian(numbers) < 45:
-        measure = ""  # CT may also stand for a control.
-    if headings == ["value"] and 5 < np.nanmedian(numbers) < 45:
-        measure = "cycles" * any(CYCLES.search(plain(heading)) for heading in block.headings.values())
+    rows = Axis([Fact.of(block.title(c), block.words(c), block.stated, roles[c]) for c in described], lines)
+    columns = Axis(_header_rows(block, values), [f"column {column + 1}" for column in values])
     if gene is None:
-        genes, across = _genes_across(block, values, across, hints)
-        table = _spread(grid.name, "genes in columns", genes, numbers.T, (across, columns), (down, rows))
+        genes, facts = _genes_across(block, values, columns.facts, hints)
+        table = _spread(grid.name, "genes in columns", genes, numbers.T, Axis(facts, columns.places), rows)
     else:
-        genes = block.words(gene)
-        long = any(fact.role in (Role.TIME, Role.SAMPLE) for fact in down) or (
-            bool(down) and len(values) == 1
-        )
-        if long and "" in genes:
-            raise InputError(f"{grid.place(block.body[genes.index('')], gene)} has no gene name. Name it.")
-        if len(values) > 1 or not (long or role(headings[0]) is Role.VALUE or not headings[0]):
-            across = _header(block, np.array(values)[held].tolist(), across, long) + across
-        columns = np.array(columns)[held].tolist()
-        table = _spread(
-            grid.name,
-            "tidy" if long else "genes in rows",
-            genes,
-            numbers[:, held],
-            (down, rows),
-            (across, columns),
-        )
-        if symbol is not None:
-            symbols = dict(zip(genes, block.words(symbol), strict=True))
-            table = named(table, symbols, hints, fixed=says(SYMBOL, block.headings[gene]))
+        table = _genes_down(block, block.words(gene), values, numbers, rows, columns)
+    if gene is not None and symbol is not None:
+        symbols = dict(zip(block.words(gene), block.words(symbol), strict=True))
+        table = named(table, symbols, hints, fixed=says(SYMBOL, block.headings[gene]))
     others = {block.title(column): kind for column, kind in roles.items() if kind and kind in _NOT_FACTS}
+    measure = measure_of(block, values, numbers, samples=table.layout == "genes in rows")
     return replace(table, roles=others, notes=block.notes + table.notes, measure=measure)
 
 
-def named(table: Table, symbols: Mapping[str, str], hints: Hints, fixed: bool = False) -> Table:
-    """With these symbols. They name the genes if they tell them apart, or if repeats are to be merged."""
-    symbols = {gene: symbol for gene, symbol in symbols.items() if symbol not in NO_SYMBOL}
-    names, wanted = [symbols.get(gene, "") for gene in table.genes], set(hints.genes or ())
-    uses = Counter(names)
-    sound = all(uses[name] == 1 for name in wanted or uses) and (bool(wanted) or "" not in uses)
-    fixed |= any(kind in (Role.GENE, Role.SYMBOL) for kind, *_ in hints.columns.pairs)
-    if not symbols or fixed or not (sound or hints.duplicates) or not wanted <= uses.keys():
-        return replace(table, symbols=symbols)
-    usable = {name for name in uses if name and (hints.duplicates or uses[name] == 1)}
-    names = [name if name in usable else gene for name, gene in zip(names, table.genes, strict=True)]
-    return replace(table, genes=names, symbols=symbols).noted("the genes go by their symbols")
+def _genes_down(
+    block: Block, genes: list[str], values: list[int], numbers: np.ndarray, rows: Axis, columns: Axis
+) -> Table:
+    kinds, heading = {fact.role for fact in rows.facts}, block.headings[values[0]]
+    long = bool(kinds & {Role.TIME, Role.SAMPLE} or (kinds and len(values) == 1))
+    if long and "" in genes:
+        raise InputError(f"{block.grid.name}, {rows.places[genes.index('')]} has no gene name. Name it.")
+    # A column with no values, such as a spacer between series, is no sample.
+    if not len(held := np.flatnonzero(np.isfinite(numbers).any(axis=0))):
+        raise InputError(f"{block.grid.name} holds no values, only gaps. Export it again.")
+    facts = [fact.at(held) for fact in columns.facts]
+    if len(values) > 1 or (heading and not long and role(heading) is not Role.VALUE):
+        facts = _header(block, [values[at] for at in held], facts, long) + facts
+    columns, layout = Axis(facts, [columns.places[at] for at in held]), "tidy" if long else "genes in rows"
+    return _spread(block.grid.name, layout, genes, numbers[:, held], rows, columns)
 
 
 def _without_asides(block: Block, gene: int | None) -> Block:
     """Leave out titles between series, the totals of a counting program, and wells with no template."""
     grid, kinds = block.grid, block.grid.kinds[block.body]
     if gene is None:
-        lone = ((kinds > EMPTY).sum(axis=1) == 1) & (kinds[:, min(block.headings)] == TEXT)
+        lone = ((kinds > EMPTY).sum(axis=1) == 1) & (kinds[:, block.corner] == TEXT)
         return block.without(lone, "remarks")
     names = block.words(gene)
     heads = {grid.words(row, [gene])[0] for row in (*block.above, block.head) if row is not None}
@@ -107,10 +91,8 @@ def _header_rows(block: Block, values: list[int]) -> list[Fact]:
     """The header's other rows, with each cell repeated over the blanks to its right, as if merged."""
     facts = []
     for row in block.above:
-        title = next(
-            filter(None, block.grid.words(row, list(range(values[0])))), f"row {block.grid.lines[row]}"
-        )
-        cells = block.grid.words(row, values)
+        names, cells = (block.grid.words(row, columns) for columns in (range(values[0]), values))
+        title = next(filter(None, names), f"row {block.grid.lines[row]}")
         kind = role(title)
         if kind in (None, Role.GENE) and all(map(moment_of, filter(None, cells))) and len(set(cells)) > 2:
             kind = Role.SAMPLE
@@ -120,15 +102,14 @@ def _header_rows(block: Block, values: list[int]) -> list[Fact]:
 
 def _header(block: Block, values: list[int], rows: list[Fact], long: bool) -> list[Fact]:
     """The headings, as the labels of samples, and as what the corner beside them says that they are."""
-    headings, corner = [block.headings[column] for column in values], block.headings[min(block.headings)]
+    headings, corner = [block.headings[column] for column in values], block.headings[block.corner]
     if rows:
         headings = _filled(headings)
     elif block.head is not None:
         _require_headings(block, values)
     facts = [Fact.of(HEADER, headings, {}, Role.SERIES if long else Role.SAMPLE)]
-    if not long and (
-        role(corner) is Role.SERIES or (says(SURE_TIME, corner) and any(map(moment_of, headings)))
-    ):
+    timed = says(SURE_TIME, corner) and any(map(moment_of, headings))
+    if not long and (timed or role(corner) is Role.SERIES):
         facts.append(Fact.of(corner, headings, {}))
     return facts
 
@@ -138,7 +119,7 @@ def _genes_across(
 ) -> tuple[list[str], list[Fact]]:
     """Each column's gene, and what tells apart the columns of one: rows above, or marks of replicates."""
     genes = [block.headings[column] for column in values]
-    if measure_of(genes) == "cycles":
+    if all(CYCLES.search(plain(gene)) for gene in genes):
         genes = [re.sub(r"^c[tqp][ _.-]+|[ _.(-]+c[tqp]\)?$", "", gene, flags=re.I) for gene in genes]
     if rows and len(set(genes)) < len(genes) and all(genes):
         return genes, rows
@@ -156,14 +137,8 @@ def _genes_across(
     return genes, []
 
 
-def _spread(
-    name: str, layout: str, genes: list[str], values: np.ndarray,
-    along: tuple[list[Fact], list[str]], other: tuple[list[Fact], list[str]],
-) -> Table:  # fmt: skip
-    """Samples from `values[line, other]`, given each axis's facts and places. Each line has a gene.
-
-    A sample is a position on the other axis, with the lines that share their facts.
-    """
+def _spread(name: str, layout: str, genes: list[str], values: np.ndarray, along: Axis, other: Axis) -> Table:
+    """From `values[along, other]`. A sample is a position on the other axis, with genes that share facts."""
     (facts, lines), (beside, places), width = along, other, values.shape[1]
     if facts:
         gene, names = pd.factorize(np.array(genes, dtype=object))
@@ -176,9 +151,7 @@ def _spread(
         cube[group, :, gene] = values
         tiled = np.arange(len(first)) % width
         beside = [fact.at(tiled) for fact in beside] + [fact.at(first) for fact in facts]
-        places = [
-            lines[line] if layout == "tidy" else places[at] for line, at in zip(first, tiled, strict=True)
-        ]
+        places = [lines[line] for line in first] if layout == "tidy" else [places[at] for at in tiled]
         lines = [lines[line] for line in np.unique(gene, return_index=True)[1]]
         genes, values = list(names), cube.reshape(-1, len(names)).T
     labels = next((fact.cells for fact in beside if fact.role is Role.SAMPLE), [""] * len(places))

@@ -35,35 +35,14 @@ class Sources:
         self, sources: Sequence[object], sheets: Sequence[str], layer: str | None, hints: Hints
     ) -> dict[str, Table]:
         """Each table, under a short name that no other has."""
-        flat = [
-            part for source in sources for part in (source if isinstance(source, list | tuple) else [source])
-        ]
+        flat = [part for each in sources for part in (each if isinstance(each, list | tuple) else [each])]
         if not flat:
             raise InputError("There is nothing to read. Give at least one file.")
-        paths = {
-            at: Path(s).expanduser().absolute() for at, s in enumerate(flat) if isinstance(s, str | PathLike)
-        }
-        if repeated := [
-            path.name for path, count in Counter(map(Path.resolve, paths.values())).items() if count > 1
-        ]:
-            raise InputError(f"{repeated[0]} is given twice. Give each file once.")
-        alike, size, values = Counter(path.name for path in paths.values()), 0, 0
-        for at, path in paths.items():
-            flat[at] = file = self._open(
-                path, f"{path.parent.name}/{path.name}" if alike[path.name] > 1 else path.name
-            )
-            require_size(
-                "The data", bytes=(size := size + file.size), values=(values := values + file.values)
-            )
-            self.courses.append(file.name)
         hints, tables = replace(hints, several=len(flat) > 1), dict[str, Table]()
+        files = iter(self._open_courses([source for source in flat if isinstance(source, str | PathLike)]))
         for count, source in enumerate(flat, 1):
-            if isinstance(source, File):
-                stem = re.sub(r"(\.[a-z]\w{1,3})?(\.gz)?$", "", source.name, count=1, flags=re.I)
-                found = {
-                    sheet or stem: table
-                    for sheet, table in _file_tables(source, sheets, layer, hints).items()
-                }
+            if isinstance(source, str | PathLike):
+                found = _file_tables(next(files), sheets, layer, hints)
             else:
                 name = type(source).__name__ + f" {count}" * hints.several
                 found = {str(count): _object_table(source, name, layer, hints)}
@@ -72,6 +51,18 @@ class Sources:
                     raise InputError(f"--layer is for AnnData, and {table.name} is not that. Leave it out.")
                 tables[_unused(stem, tables)] = table
         return tables
+
+    def _open_courses(self, given: list[str | PathLike[str]]) -> list[File]:
+        """All are measured before any is parsed, so that too many are refused at once."""
+        paths, files = [Path(path).expanduser().absolute() for path in given], list[File]()
+        names, places = Counter(path.name for path in paths), Counter(map(Path.resolve, paths))
+        for source, path in zip(given, paths, strict=True):
+            if places[path.resolve()] > 1:
+                raise InputError(f"{path.name} is given twice. Give each file once.")
+            files.append(self._open(source, f"{path.parent.name}/" * (names[path.name] > 1) + path.name))
+            require_size("The data", bytes=sum(f.size for f in files), values=sum(f.values for f in files))
+        self.courses = [file.name for file in files]
+        return files
 
     def grid(self, source: Tabular, option: str) -> Grid:
         if isinstance(source, str | PathLike):
@@ -90,17 +81,16 @@ def _unused(name: str, taken: Collection[str]) -> str:
 
 
 def _file_tables(file: File, sheets: Sequence[str], layer: str | None, hints: Hints) -> dict[str, Table]:
-    """The file's tables, by the name of their sheet if they were chosen by it, and otherwise by ""."""
+    """The file's tables, by the name of their sheet if they were chosen by it, and otherwise by its own."""
+    stem = re.sub(r"(\.[a-z]\w{1,3})?(\.gz)?$", "", file.name, count=1, flags=re.I)
     if sheets and not file.is_workbook:
         raise InputError(f"--sheet is for workbooks, and {file.name} is not one. Leave it out.")
     if file.is_hdf5:
-        return {"": h5ad_table(file, hints, layer)}
+        return {stem: h5ad_table(file, hints, layer)}
+    if not file.is_workbook and is_geo(file.lines):
+        return {stem: geo_table(file.name, file.lines, hints)}
     if not file.is_workbook:
-        return {
-            "": geo_table(file.name, file.lines, hints)
-            if is_geo(file.lines)
-            else table_of(file.grid(), hints)
-        }
+        return {stem: table_of(file.grid(), hints)}
     grids = file.sheets(sheets)
     if sheets:
         return {sheet: table_of(grid, hints) for sheet, grid in grids.items()}
@@ -112,23 +102,19 @@ def _file_tables(file: File, sheets: Sequence[str], layer: str | None, hints: Hi
                 f"Put all the genes in one table, with a header. {LAYOUTS}"
             )
         raise InputError(f"{file.name} has several sheets: {listed(grids, 40)}. Choose with --sheet.")
-    return {"": table_of(tables[0], hints)}
+    return {stem: table_of(tables[0], hints)}
 
 
 def _holds_values(grid: Grid) -> bool:
     numbers = grid.kinds == NUMBER
-    return bool(
-        (numbers.sum(axis=1) > 1).sum() > 1 or (numbers.sum() > 8 and 4 * numbers.sum() > numbers.size)
-    )
+    return bool((numbers.sum(axis=1) > 1).sum() > 1 or numbers.sum() > max(8, numbers.size / 4))
 
 
 def _object_table(source: object, name: str, layer: str | None, hints: Hints) -> Table:
     if isinstance(source, pd.DataFrame):
         require_size(name, values=source.size)
         # Columns that pandas numbered are neither times nor names.
-        if isinstance(source.columns, pd.RangeIndex) and source.columns.equals(
-            pd.RangeIndex(source.shape[1])
-        ):
+        if isinstance(source.columns, pd.RangeIndex) and list(source) == list(range(source.shape[1])):
             if isinstance(source.index, pd.RangeIndex):
                 return _array_table(source.to_numpy(), name, hints)
             if source.columns.name is None:
@@ -162,7 +148,6 @@ def _array_table(array: np.ndarray, name: str, hints: Hints) -> Table:
     names = list(genes or (f"G{gene + 1}" for gene in range(values.shape[-1])))
     copy, time = np.divmod(np.arange(values.size // len(names)), times)
     facts = [Fact.of("replicate", copy.astype(str), {}), Fact.of("row", time.astype(str), {}, Role.TIME)]
-    table = Table.of(
-        name, "genes in columns", names, values.reshape(-1, len(names)), [""] * len(copy), facts=facts
-    )
+    values = values.reshape(-1, len(names))
+    table = Table.of(name, "genes in columns", names, values, [""] * len(copy), facts=facts)
     return table.noted(*["its rows were taken as times"] * (array.shape == (times, times)))

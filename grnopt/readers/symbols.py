@@ -1,16 +1,20 @@
-"""A table that gives gene identifiers their symbols."""
+"""Genes' symbols: from a table of their own, or from beside the identifiers."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.grid import TEXT, Grid
-from grnopt.readers.headings import SYMBOL, says
+from grnopt.readers.headings import SYMBOL, Role, says
+from grnopt.readers.samples import Hints
+from grnopt.readers.table import Table
 
-NO_SYMBOL = ("", "NA", "N/A", "#N/A", "NaN", "null", "NULL", "None", "-", "--", "---", ".", "?")
+_NONE = ("", "NA", "N/A", "#N/A", "NaN", "null", "NULL", "None", "-", "--", "---", ".", "?")
 
 
 def read_symbols(grid: Grid, genes: Sequence[str]) -> dict[str, str]:
@@ -27,5 +31,19 @@ def read_symbols(grid: Grid, genes: Sequence[str]) -> dict[str, str]:
             'column "symbol".'
         )
     other = next((columns[c] for c in others if says(SYMBOL, columns[c][0])), columns[others[0]])
-    found = {name: text for name, text in zip(key[::-1], other[::-1], strict=True) if text not in NO_SYMBOL}
+    found = {name: text for name, text in zip(key[::-1], other[::-1], strict=True) if text not in _NONE}
     return {gene: text for gene in genes if (text := found.get(gene) or found.get(stems[gene]))}
+
+
+def named(table: Table, symbols: Mapping[str, str], hints: Hints, fixed: bool = False) -> Table:
+    """With these symbols. They name the genes if they tell them apart, or if repeats are to be merged."""
+    symbols = {gene: symbol for gene, symbol in symbols.items() if symbol not in _NONE}
+    names, wanted = [symbols.get(gene, "") for gene in table.genes], set(hints.genes or ())
+    uses = Counter(names)
+    sound = all(uses[name] == 1 for name in wanted or uses) and (bool(wanted) or "" not in uses)
+    fixed |= any(kind in (Role.GENE, Role.SYMBOL) for kind, *_ in hints.columns.pairs)
+    if not symbols or fixed or not (sound or hints.duplicates) or not wanted <= uses.keys():
+        return replace(table, symbols=symbols)
+    usable = {name for name in uses if name and (hints.duplicates or uses[name] == 1)}
+    names = [name if name in usable else gene for name, gene in zip(names, table.genes, strict=True)]
+    return replace(table, genes=names, symbols=symbols).noted("the genes go by their symbols")

@@ -1,8 +1,11 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from grnopt import read
+from grnopt import infer, load, read
+from grnopt.cli import main
 from grnopt.readers.inputs import read_inputs
 
 TIMES = np.array([0, 2, 6])
@@ -86,3 +89,17 @@ def test_the_doses_of_two_drugs_are_not_one_input(saved):
 def test_amounts_keep_their_unit(saved):
     assert read(saved(dosed("dose", ["0", "10 nM", "1 uM"]))).series[2].inputs["dose"].unit == "nM"
     assert read_inputs(saved("time,drug\n0,2 uM\n5,0\n"))[""]["drug"].unit == "µM"
+
+
+def test_the_recorded_command_reads_the_same_data(saved, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    levels = np.random.default_rng(0).lognormal(size=(12, 3))
+    rows = "".join(f"{'ab'[at // 6]},{at % 6},{','.join(map(str, row))}\n" for at, row in enumerate(levels))
+    course, symbols = saved("arm,when,g1,g2,g3\n" + rows), saved("g1,lexA\n", "symbols.csv")
+    schedule = saved("series,time,drug\nb,0,1\n", "drug.csv")
+    data = read(course, columns={"series": "arm", "time": "when"}, inputs=schedule, symbols=symbols)
+    result = infer(data, screen="correlation", fit=False, jobs=1)
+    with suppress(SystemExit):
+        main([*result.run["command"][1:], "--jobs", "1"])
+    assert load("out").run["command"] == result.run["command"]
+    assert (load("out").symbols, load("out").run["inputs"]) == ({"g1": "lexA"}, result.run["inputs"])
