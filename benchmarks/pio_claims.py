@@ -42,29 +42,42 @@ def pool(runs, measures):
         print(f"{other} over {one}, {len(logs)} pairs: {', '.join(tests)}")
 
 
-def critical_genes(study, runs, generations):
-    """Which genes have the most sensitive orders, which the paper reads as the most important regulators."""
+def on_measured_data(study, runs, generations):
+    """The regulators with the most sensitive orders, and whether the model runs free and bears knockouts."""
     for name, entry in study["data"].items():
         known = grnopt.datasets.load(name, **{key: entry[key] for key in ("series", "genes") if key in entry})
         table = known.data.tidy()
         data = grnopt.read(table[table.time <= entry.get("until", table.time.max())], scale=known.data.scale)
         options = {"pio.runs": runs, "ga-pso.generations": generations}
-        tables = grnopt.infer(data, method="pio", options=options, jobs=1).findings.tables
-        counts = tables["critical_regulations"].set_index("gene").sensitive
-        print(name, counts.sort_values(ascending=False, kind="stable").to_dict(), flush=True)
+        result = grnopt.infer(data, method="pio", options=options, jobs=1)
+        tables = result.findings.tables
+        print(name, tables["sensitive_regulations"].set_index("gene").sensitive.to_dict())
+        for label, fit in (("paper", tables.get("paper_fit", result.fit)), ("coupled", result.fit)):
+            errors = fit[["error", "free_running_error", "flat_error"]].mean(skipna=False)
+            print(f"  {label}:", errors.round(3).to_dict())
+        finite = sum(stays_finite(result, gene) for gene in result.genes)
+        print(f"  {finite} of {len(result.genes)} knockouts stay finite", flush=True)
+
+
+def stays_finite(result, knockout):
+    try:
+        result.simulate(knockout)
+    except grnopt.DivergenceError:
+        return False
+    return True
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=[*MEASURES, "critical"])
+    parser.add_argument("study", choices=[*MEASURES, "measured"])
     parser.add_argument("--runs", type=int, help="in place of the paper's number")
-    parser.add_argument("--generations", type=int, default=3000, help="for `critical`")
+    parser.add_argument("--generations", type=int, default=3000, help="for `measured`")
     parser.add_argument("-o", "--output", help="keep the runs here, so that more can be added")
     given = parser.parse_args()
-    study = tomllib.loads((STUDIES / f"pio-{given.study.replace('critical', 'real')}.toml").read_text())
+    study = tomllib.loads((STUDIES / f"pio-{given.study.replace('measured', 'real')}.toml").read_text())
     study["seeds"] = given.runs or study["seeds"]
-    if given.study == "critical":
-        critical_genes(study, study["seeds"], given.generations)
+    if given.study == "measured":
+        on_measured_data(study, study["seeds"], given.generations)
     else:
         runs = grnopt.compare(study, given.output).runs
         compare_arms(runs, MEASURES[given.study])

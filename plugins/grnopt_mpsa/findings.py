@@ -81,19 +81,16 @@ def findings_of(fit: Fit, analyse: Analyser, ccr: float | None) -> Findings:
 
 
 def _notes(table: pd.DataFrame, robustness: pd.DataFrame) -> tuple[str, str]:
-    steady = robustness[np.isfinite(robustness.perturbed_loss)]
-    effects = [f"take the loss from {steady.loss.sum():.3g} to {steady.perturbed_loss.sum():.3g}"] * bool(
-        len(steady)
-    )
-    if fragile := len(robustness) - len(steady):
-        effects = [f"make {fragile} of the {len(robustness)} genes diverge"] + [
-            f"{e} in the rest" for e in effects
-        ]
+    growth = (robustness.perturbed_loss / robustness.loss.clip(1e-300)).median()
+    if growth < 1e6:
+        effect = f"multiply a typical gene's loss by {growth:,.1f}"
+    else:
+        effect = "ruin the fit of most genes"
     return (
         f"By m-MPSA, the fit is sensitive to {table.sensitive.sum()} of its {len(table)} kinetic parameters, "
         "each varied with all others held. That does not make their values known: the others may make up "
         "for a change.",
-        f"Random changes of up to {CHANGE:.0%} in all of them {', and '.join(effects)}.",
+        f"Random changes of up to {CHANGE:.0%} in all of them {effect}.",
     )
 
 

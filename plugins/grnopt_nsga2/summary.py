@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ import pandas as pd
 from grnopt import Caption, Context, Findings, Fit, Network, Result, Units, ranked
 from grnopt_nsga2.fronts import draw_fronts
 from grnopt_nsga2.sign_split import SIGN
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 EDGE = ["regulator", "target"]
 GOALS = {1: "activating", -1: "repressing"}
@@ -103,8 +107,19 @@ def _signs(result: Result) -> Findings:
     for goal in GOALS.values():
         chosen[front[front.target.map(agreed) == goal].groupby("target")[goal].idxmin()] = True
     front = front.assign(chosen=chosen)
-    figures = {"front": partial(draw_fronts, front, *GOALS.values())}
+    figures = {"front": partial(_fronts, front, agreed)}
     return Findings(tables={"signs": signs, "front": front}, figures=figures, captions=CAPTIONS)
+
+
+def _fronts(front: pd.DataFrame, signs: pd.Series) -> "Figure":
+    """A low error for one sign lies high on the other's axis, so each panel says its sign in words."""
+    figure = draw_fronts(front, *GOALS.values())
+    for axes in figure.axes:
+        if sign := signs.get(axes.get_title()):
+            axes.title.set_text(f"{axes.get_title()}: {sign}")
+    figure.supxlabel("error if the regulator activates", size=9)
+    figure.supylabel("error if it represses", size=9)
+    return figure
 
 
 def _remarks(network: Network, given: pd.DataFrame | None, misfits: pd.Series, tolerated: float) -> Findings:

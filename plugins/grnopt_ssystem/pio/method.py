@@ -57,7 +57,8 @@ class Pio(Recipe):
         parts = (fitting.model, fitting.objective, strategy, *hooks)
         runs = context.map(partial(_examined, parts), fits, "Analysing", threads=True)
         best = min(runs, key=lambda run: run.fit.loss)
-        findings = best.findings + summarised(runs)
+        own = tuple(f"Best run: {note}" if self.runs > 1 else note for note in best.findings.notes)
+        findings = replace(best.findings, notes=own) + summarised(runs)
         fit = context.refine(_holding_zeros(best.fit), *self.stages, coupled=COUPLED)
         if not np.array_equal(fit.fitting.values, best.fit.fitting.values):
             findings += before_the_stages(context.result(fit=best.fit)) + fitting.model.findings(fit)

@@ -110,9 +110,9 @@ def before_the_stages(paper: Result) -> Findings:
     """The paper's own result, where the stages have gone on from it."""
     assert paper.fit is not None
     note = (
-        f"As in the paper, with regulators read from the data, the error is {paper.fit.error.mean():.1%} of "
-        "a gene's peak. The network and the sensitive parameters are of that fit, whose values are in the "
-        "table paper_parameters. The model, its curves and its predictions are of the later one."
+        f"The paper's own fit takes each gene alone, and is off by {paper.fit.error.mean():.1%} of a gene's "
+        "peak. The network and the sensitive parameters come from it, and the table paper_parameters holds "
+        "it. The model and its predictions come from the stages that followed."
     )
     return Findings((note,), tables={"paper_fit": paper.fit, "paper_parameters": paper.parameters})
 

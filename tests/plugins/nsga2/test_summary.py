@@ -20,6 +20,9 @@ def test_a_ring_marks_only_a_sign_that_is_reported(data, odds):
     ringed = result.findings.tables["front"].query("chosen").set_index("target")
     signs = result.network.query("sign != 0").set_index("target").sign
     assert np.sign(ringed.repressing - ringed.activating).to_dict() == signs.to_dict()
+    titles = {axes.get_title() for axes in result.findings.figures["front"]().axes}
+    words = result.network.sign.map({1: "activating", -1: "repressing", 0: "unclear"})
+    assert titles == set(result.network.target + ": " + words)
     assert (len(signs) > 0) == (odds == 20)
 
 
