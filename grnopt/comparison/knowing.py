@@ -24,7 +24,7 @@ def told(settings: Mapping[str, Any], found: Benchmark) -> dict[str, Any]:
     usual = {"regulators": True, "stimulus": True, "network": False, "prior": "hold_out" in settings}
     asked = {key: settings.get(key, default) for key, default in usual.items()}
     truth = {"regulators": found.regulators, "stimulus": found.stimulus}
-    given = {
+    given: dict[str, Any] = {
         key: (truth.get(key) if value else None) if isinstance(value, bool) else value
         for key, value in asked.items()
     }

@@ -111,7 +111,12 @@ class Pso(Strategy[Swarm]):
         )
         # With none kept the search starts afresh, and its old best must not draw it back.
         hall = state.hall_of_fame if keep else type(state.hall_of_fame)(1)
-        moved = {"positions": positions, "losses": losses, "places": places, "velocities": velocities}
+        moved: dict[str, Any] = {
+            "positions": positions,
+            "losses": losses,
+            "places": places,
+            "velocities": velocities,
+        }
         return _recorded(replace(state, hall_of_fame=hall, **moved))
 
     def findings(self, fit: Fit) -> Findings:

@@ -1,7 +1,7 @@
 import os
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cloudpickle
 import numpy as np
@@ -252,3 +252,24 @@ def test_a_group_is_held_out_whole(tmp_path):
         for role in ("prior", "network"):
             shown = {int(gene[1:]) % 5 for gene in setup.settings[role].target}
             assert hidden and shown and not hidden & shown
+
+
+def test_inputs_symbols_and_a_published_list_of_regulators_are_understood(in_process, tmp_path):
+    data = grnopt.datasets.load("hill", genes=4, series=2, times=9).data
+    dosed = replace(data.series[0], inputs={"drug": grnopt.Profile.constant(1.0)})
+    data = replace(data, series=(dosed, data.series[1]), symbols={"G2": "lexA"})
+    (tmp_path / "tfs.txt").write_text("G1\nlexA\nG3\nabsent\n")
+    gold = pd.DataFrame({"regulator": ["drug", "lexA"], "target": ["G1", "G3"]})
+    source = {"data": data, "gold": gold, "regulators": tmp_path / "tfs.txt"}
+    (run,) = grnopt.compare(
+        {"seeds": 1, "methods": {"correlation": {}}, "data": {"d": source}}
+    ).runs.itertuples()
+    assert run.chance == pytest.approx(2 / (3 * 3 + 4))
+    alone = grnopt.infer(data, method="correlation", regulators=tmp_path / "tfs.txt", jobs=1)
+    assert run.aupr == alone.score(gold)["aupr"]
+
+
+def test_a_data_sets_own_prior_is_scored_alone_beside_the_method(in_process):
+    source = {"load": "rnaseq", "genes": 300, "prior": "own"}
+    (run,) = grnopt.compare({"seeds": 1, "methods": {"m": fixed()}, "data": {"d": source}}).runs.itertuples()
+    assert run.prior_aupr > 5 * run.chance
