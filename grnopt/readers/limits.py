@@ -10,6 +10,7 @@ from pathlib import Path
 from grnopt.errors import InputError
 
 LIMITS = {"bytes": 2 * 10**9, "genes": 500_000, "samples": 10_000, "values": 200_000_000}
+_CELL_BYTES = 50
 SMALLER = "Keep only the genes and samples that you need."
 
 
@@ -28,6 +29,15 @@ def refusing_exhaustion() -> Iterator[None]:
         yield
     except MemoryError:
         raise InputError(f"The data does not fit in this machine's memory. {SMALLER}") from None
+
+
+def require_memory(name: str, values: int) -> None:
+    """Refuse at once the cells of text that could not all be held, at the least that each takes."""
+    import psutil
+
+    cap = psutil.Process().rlimit(psutil.RLIMIT_AS)[0] if psutil.LINUX else -1
+    if _CELL_BYTES * values > min(psutil.virtual_memory().total, cap if cap > 0 else float("inf")):
+        raise InputError(f"{name} has {values:,} values, too many for this machine's memory. {SMALLER}")
 
 
 def text_extent(chunks: Iterable[bytes], name: str) -> tuple[int, int]:

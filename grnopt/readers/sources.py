@@ -19,7 +19,7 @@ from grnopt.readers.geo import geo_table, is_geo
 from grnopt.readers.grid import NUMBER, TEXT, Grid
 from grnopt.readers.headings import Role
 from grnopt.readers.layouts import table_of
-from grnopt.readers.limits import require_size
+from grnopt.readers.limits import require_memory, require_size
 from grnopt.readers.samples import Hints
 from grnopt.readers.table import Fact, Table
 
@@ -61,6 +61,8 @@ class Sources:
                 raise InputError(f"{path.name} is given twice. Give each file once.")
             files.append(self._open(source, f"{path.parent.name}/" * (names[path.name] > 1) + path.name))
             require_size("The data", bytes=sum(f.size for f in files), values=sum(f.values for f in files))
+        if (values := sum(file.values for file in files)) > 10**7:
+            require_memory("The data", values)
         self.courses = [file.name for file in files]
         return files
 

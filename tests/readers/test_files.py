@@ -195,3 +195,8 @@ def test_too_many_values_are_refused_before_any_is_parsed(saved, refusal, monkey
     assert "values, and the limit is 20" in refusal(
         workbook(tmp_path / "a.xlsx", data=[*ROWS, [None] * 9 + [1]])
     )
+
+
+def test_a_table_too_large_for_the_memory_is_refused_before_it_is_parsed(saved, refusal, monkeypatch):
+    monkeypatch.setattr(limits, "_CELL_BYTES", 10**9)
+    assert "this machine's memory" in refusal(saved(gzip.compress((b"1," * 9999 + b"\n") * 1100)))
