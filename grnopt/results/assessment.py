@@ -71,7 +71,7 @@ def assess(fit: Fit, data: Dataset) -> Assessment:
     rival = [error(np.where(np.isnan(levels), mean, levels)) for levels in np.concatenate(others, axis=1)]
     table["rival_error"] = min([table.flat_error.to_numpy(), *rival], key=np.sum)
 
-    warnings = [f"Running free, {str(failure).removeprefix('The ')}" for failure in free.failures[:1]]
+    warnings = [f"Running free, the {str(failure).removeprefix('The ')}" for failure in free.failures[:1]]
     if table.free_running_error.mean() > table.flat_error.mean() and not warnings:
         warnings.append(
             "Running free, the model is further from the data than a flat line. Do not predict with it."

@@ -115,7 +115,8 @@ class Interventions:
     @property
     def named(self) -> dict[str, str]:
         """The option that names each gene."""
-        return {entry[1]: entry[0] for entry in (*self._mutations, *self._windows)}
+        entries: list[tuple] = [*self._mutations, *self._windows]
+        return {name: option for option, name, *_ in entries}
 
     def applied(self, model: FittedModel, names: Names) -> FittedModel:
         shares: dict[str, float] = {}
