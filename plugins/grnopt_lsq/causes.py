@@ -38,7 +38,7 @@ POWERS = np.linspace(0, 1, 5)
 RATE = 1.0
 #: A cause is tried where the mean course leaves less than these multiples of a flat line's and the fit's
 #: squared errors. The fit's are flattered, since it has seen the series.
-OF_FLAT, OF_FIT = 0.8, 2.0
+OF_FLAT, OF_FIT = 0.9, 4.0
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,17 @@ class Causes(Stage):
         causes = _causes(data, courses, powers, tried)
         edges = pd.DataFrame({"regulator": list(causes), "target": np.array(data.genes)[tried], "sign": 1})
         wider = fitting.with_inputs(causes).rewired(pd.concat([fitting.edges, edges])).select(tried)
+        # A cause replaces a stimulus that the screen proposed, whose weights say nothing of a new series.
+        spent = np.bincount(wider.owner, wider.free)
+        wider = wider.fixing(stimulus=0.0) if context.knowledge.stimulus is None else wider
+        saved = spent - np.bincount(wider.owner, wider.free)
         # The first descent takes the missing cause for noise.
         wider, _ = shrunk(wider, misfit.select(tried), context)
         wider, loss = shrunk(wider, misfit := Misfit.of(wider), context)
         _, without = shrunk(fitting.select(tried), misfit, context)
-        kept = np.flatnonzero(without - loss > edge_price((wider.trial().weights > 0).sum(axis=0)))
+        kept = np.flatnonzero(
+            without - loss > edge_price((wider.trial().weights > 0).sum(axis=0)) * (1 - saved)
+        )
         if not len(kept):
             return fit
 
