@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import laplacian
+from scipy.sparse.csgraph import connected_components, laplacian
 from scipy.special import chdtrc, ndtri
 
 from grnopt.corrections.corrected import Corrected, rescaled
+from grnopt.corrections.dynamics import Dynamics
 from grnopt.corrections.logarithms import LEAST_GENES, Logarithms
 from grnopt.data.dataset import Dataset
 from grnopt.data.robust import biweights, mean, median, quantile, spread
@@ -81,29 +82,49 @@ def remove_gains(data: Dataset) -> Corrected:
 def estimate_gains(data: Dataset, variance: float | None = None) -> np.ndarray:
     """Each series' log gain. Unless their `variance` is known, they are 0 if the data does not show any."""
     logs, count = Logarithms.of_panel(data), len(data.series)
-    if count < 2 or logs.steady.shape[1] < LEAST_GENES:
+    if count < 2 or len(logs.noise) < LEAST_GENES:
         return np.zeros(count)
-    order = sorted(range(count), key=lambda number: data.series[number].name)
-    shifts, weights, agreed = (
-        np.zeros((count, count)),
-        np.zeros((count, count)),
-        np.zeros((count, count), bool),
-    )
+    shifts, weights, agreed = _pairs(data, logs)
+
+    def evident() -> bool:
+        return differ(shifts[agreed], weights[agreed] ** -0.5, agreed.any(axis=1).sum() - 1)
+
+    if variance is None:
+        groups = connected_components(agreed)[0]
+        # Groups of series with no gains within them more likely differ in state than in gain.
+        if groups > 1 and (evident() or count - groups < 2):
+            _add_dynamics(data, shifts, weights, agreed)
+        # Only series that agree can show that there are gains. The others then get what they suggest.
+        if not evident():
+            return np.zeros(count)
+        variance = np.mean(shifts[agreed] ** 2) / 2
+    # A series' comparisons all share its own noise, so more of them do not make it surer.
+    shared = weights * 2 / ((weights > 0).sum() / count + 1)
+    system = laplacian(shared) + np.eye(count) / variance
+    return about_middle(np.linalg.solve(system, (shared * shifts).sum(axis=1)))
+
+
+def _pairs(data: Dataset, logs: Logarithms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each `[series, series]` log ratio, its precision (0 if not compared), and whether the genes agree."""
+    shape = (len(data.series), len(data.series))
+    shifts, weights, agreed = np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
+    order = sorted(range(len(data.series)), key=lambda number: data.series[number].name)
     for place, one in enumerate(order):
         for other in np.roll(order, -place)[1 : 1 + PARTNERS]:
             if not weights[one, other]:
                 ratio, both = _ratio(data, logs, one, other), ([one, other], [other, one])
                 shifts[both] = ratio.shift, -ratio.shift
                 weights[both], agreed[both] = ratio.error**-2, ratio.agreed
-    if variance is None:
-        # Only series that agree can show that there are gains. The others then get what they suggest.
-        if not differ(shifts[agreed], weights[agreed] ** -0.5, agreed.any(axis=1).sum() - 1):
-            return np.zeros(count)
-        variance = np.mean(shifts[agreed] ** 2) / 2
-    # A series' comparisons all share its own noise, so more of them do not make it surer.
-    weights *= 2 / ((weights > 0).sum() / count + 1)
-    system = laplacian(weights) + np.eye(count) / variance
-    return about_middle(np.linalg.solve(system, (weights * shifts).sum(axis=1)))
+    return shifts, weights, agreed
+
+
+def _add_dynamics(data: Dataset, shifts: np.ndarray, weights: np.ndarray, agreed: np.ndarray) -> None:
+    """Give the pairs that are never in one state the ratio that the dynamics show, where that is surer."""
+    if (dynamics := Dynamics.of(data)) and (found := dynamics.gains()):
+        fitted = 1 / (found.errors[:, None] ** 2 + found.errors**2)
+        surer = ~agreed & (weights > 0) & (fitted > weights)
+        shifts[surer], weights[surer] = (found.shifts[:, None] - found.shifts)[surer], fitted[surer]
+        agreed |= surer
 
 
 def differ(shifts: np.ndarray, errors: np.ndarray, freedom: int) -> bool:

@@ -6,6 +6,7 @@ from scipy.special import chdtri
 
 from grnopt.corrections.common_mode import CommonMode, stretches_of
 from grnopt.corrections.corrected import Corrected, rescaled, sample_rows
+from grnopt.corrections.dynamics import Dynamics
 from grnopt.corrections.gains import estimate_gains
 from grnopt.corrections.logarithms import Logarithms, stacked
 from grnopt.data.dataset import Dataset
@@ -29,10 +30,8 @@ def remove_loading(data: Dataset) -> Corrected:
     loadings = estimate_loading(raw, certain=recount)
     if loadings is None:
         return Corrected(data)
-    # The mean of a series' loadings shows only against other series.
-    if variance := np.mean([np.var(logs) / logs.size for logs in loadings]):
-        gains = estimate_gains(rescaled(raw, loadings), variance)
-        loadings = [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
+    if any(logs.any() for logs in loadings):
+        loadings = _completed(raw, loadings)
     rows = []
     for part, logs in zip(data.series, loadings, strict=True):
         where = np.nonzero(np.isfinite(part.replicates).any(axis=2))
@@ -42,6 +41,23 @@ def remove_loading(data: Dataset) -> Corrected:
     if recount:
         note += f" These replace the median of ratios, which among {count} genes would remove responses too."
     return Corrected(rescaled(raw, loadings), (note,), rows=tuple(rows))
+
+
+def _completed(data: Dataset, loadings: list[np.ndarray]) -> list[np.ndarray]:
+    """With the slow part of the loadings, which shows only against the dynamics and the other series."""
+    variance = float(np.mean([np.mean(logs**2) for logs in loadings]))
+    gains = estimate_gains(rescaled(data, loadings))
+    levelled = [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
+    if dynamics := Dynamics.of(rescaled(data, levelled)):
+        means = [logs.mean(axis=0) for logs in loadings]
+        left = dynamics.loadings(np.concatenate(means), variance / np.mean(list(map(len, loadings))))
+        parts = np.split(left, np.cumsum(list(map(len, means)))[:-1])
+        loadings = [logs + part for logs, part in zip(loadings, parts, strict=True)]
+    # Gains that are beyond the loadings' chance are corrected, and reported, as such.
+    if not gains.any():
+        gains = estimate_gains(rescaled(data, loadings), variance / np.mean([logs.size for logs in loadings]))
+        return [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
+    return loadings
 
 
 def estimate_loading(data: Dataset, *, certain: bool = False) -> list[np.ndarray] | None:

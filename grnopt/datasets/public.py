@@ -32,6 +32,17 @@ def _dream4(size: int, number: int) -> PublicSet:
     )
 
 
+def _boolode(model: str) -> PublicSet:
+    return PublicSet(
+        f"2,000 simulated cells of the {model} model, binned along its branches of pseudotime",
+        "Pratapa et al. 2020",
+        [f"cells/boolode/{model}_expression.tsv.gz"],
+        reading={"pseudotime": "PseudoTime"},
+        beside={"samples": f"cells/boolode/{model}_cells.tsv"},
+        gold=f"cells/boolode/{model}_gold.tsv",
+    )
+
+
 def _irma(switch: str) -> PublicSet:
     return PublicSet(
         f"5 yeast genes wired to a known design, switched {switch}",
@@ -68,6 +79,7 @@ PUBLIC = {
     },
     **{f"dream4-10-{number}": _dream4(10, number) for number in range(1, 6)},
     **{f"dream4-100-{number}": _dream4(100, number) for number in range(1, 4)},
+    **{f"boolode-{model.lower()}": _boolode(model) for model in ("GSD", "HSC", "mCAD", "VSC")},
     "irma-on": _irma("on"),
     "irma-off": _irma("off"),
     "sos": PublicSet(
