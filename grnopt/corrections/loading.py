@@ -46,14 +46,17 @@ def remove_loading(data: Dataset) -> Corrected:
 def _completed(data: Dataset, loadings: list[np.ndarray]) -> list[np.ndarray]:
     """With the slow part of the loadings, which shows only against the dynamics and the other series."""
     variance = float(np.mean([np.mean(logs**2) for logs in loadings]))
-    # Gains beyond the chance of the loadings are a correction of their own, which follows.
-    if not (gains := estimate_gains(rescaled(data, loadings))).any():
-        means = estimate_gains(rescaled(data, loadings), variance / np.mean([logs.size for logs in loadings]))
-        loadings = list(map(np.add, loadings, means))
-    if dynamics := Dynamics.of(rescaled(data, map(np.add, loadings, gains))):
-        made = [logs.mean(axis=0) for logs in loadings]
-        left = dynamics.loadings(np.concatenate(made), variance / np.mean(list(map(len, loadings))))
-        return list(map(np.add, loadings, np.split(left, np.cumsum(list(map(len, made)))[:-1])))
+    gains = estimate_gains(rescaled(data, loadings))
+    levelled = [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
+    if dynamics := Dynamics.of(rescaled(data, levelled)):
+        means = [logs.mean(axis=0) for logs in loadings]
+        left = dynamics.loadings(np.concatenate(means), variance / np.mean(list(map(len, loadings))))
+        parts = np.split(left, np.cumsum(list(map(len, means)))[:-1])
+        loadings = [logs + part for logs, part in zip(loadings, parts, strict=True)]
+    # Gains that are beyond the loadings' chance are corrected, and reported, as such.
+    if not gains.any():
+        gains = estimate_gains(rescaled(data, loadings), variance / np.mean([logs.size for logs in loadings]))
+        return [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
     return loadings
 
 
