@@ -5,12 +5,14 @@ from scipy.special import stdtr
 
 from grnopt.corrections.logarithms import moderated_noise, stacked, unmutated
 from grnopt.corrections.weights import dispersions
-from grnopt.corrections.witnesses import COINCIDENCES, beyond_chance, shared_between_series
+from grnopt.corrections.witnesses import beyond_chance, shared_between_series
 from grnopt.data.dataset import Dataset
 from grnopt.data.robust import departures, mean, neighbours
 
 #: Where noise would give a zero less often than this, the gene is clearly on.
 CLEARLY_ON = 1e-3
+#: A run of zeros is real if dropouts would make fewer than this many such runs in the whole data set.
+LASTING = 0.02
 #: The degrees of freedom of the noise, whose tails are heavier than a normal distribution's.
 FREEDOM = 6
 
@@ -36,7 +38,7 @@ def find_dropouts(data: Dataset) -> list[np.ndarray]:
         return none
     shared = shared_between_series(data, suspects, [flags[None] for flags in off], measured)
     for flags, seen, all_zero, run, real in zip(suspects, measured, off, runs, shared, strict=True):
-        replicated, lasting = seen.sum(axis=0) > 1, count * rate ** np.maximum(run - 1, 0) < COINCIDENCES
+        replicated, lasting = seen.sum(axis=0) > 1, count * rate ** np.maximum(run - 1, 0) < LASTING
         flags &= ~(all_zero & (replicated | lasting | real))
     # A gene with more zeros than the others is near the limit of detection.
     often = beyond_chance(stacked(suspects).sum(axis=0) - 1, stacked(measured).sum(axis=0), rate, count)
