@@ -39,11 +39,11 @@ def require_room(folder: Path, *, force: bool, inputs: InputFiles | None = None)
     _replaceable(folder, FILES, inputs)
 
 
-def require_apart(path: Path, folder: Path, *options: object) -> None:
-    """Refuse to replace a file of the result in `folder`, an input of its run, or one of the `options`."""
+def require_apart(path: Path, folder: Path) -> None:
+    """Refuse to replace a file of the result in `folder`, or an input of its run."""
     sources = (read_record(folder) or {}).get("inputs", {})
     own = [folder / name for name in manifest(folder).files]
-    if path.is_file() and path in InputFiles.among([*own, *options], sources):
+    if path.is_file() and path in InputFiles.among(own, sources):
         raise InputError(
             f"{path} is an input of this command, or of the run in {folder}. Choose another name."
         )

@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from grnopt.data.wording import counted, listed
-from grnopt.output.appearance import ERRORS, LIKELY, is_undirected, labels, links
+from grnopt.output.appearance import ERRORS, LIKELY, is_undirected, labels, links, usual_threshold
 from grnopt.output.shaping import responding
 from grnopt.results.result import ResultData
 
@@ -156,6 +156,8 @@ class Overview:
         question, likely = "Are the edges real?", self.edges.score
         if not self.probabilities:
             meaning = "Scores order the edges. They are not probabilities, and even noise has a best edge."
+            if (drawn := (likely >= usual_threshold(self.result)).sum()) < len(likely):
+                meaning += f" The network starts with the best {drawn:,}."
             return Verdict(question, "ranks only", "unknown", meaning)
         if likely.empty:
             return Verdict(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")

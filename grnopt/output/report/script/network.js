@@ -69,7 +69,7 @@ function vacancy(words) {
   return [
     html("p", {}, html("b", {}, best ? `There are ${words.replace(/^0/, "no")}.` : "The method scored no edge.")),
     best && !passes(best) && [
-      quiet(`The best is ${labels[best.regulator]} ${effectOf(best)} ${labels[best.target]}, at ${scoreText(best.score)}.`),
+      quiet(`The best, at ${scoreText(best.score)}: ${labels[best.regulator]} ${effectOf(best)} ${labels[best.target]}.`),
       html("button", { class: "plain unsaved", click: lower }, `Show the best ${counted(Math.min(weaker.length, BEST_OFFERED), "edge")} anyway`),
     ],
   ];
