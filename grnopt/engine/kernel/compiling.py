@@ -21,7 +21,7 @@ from grnopt.engine.cache import cache_folder
 from grnopt.engine.kernel.dependencies import dependency_digest
 from grnopt.engine.kernel.inner import inner_function
 
-DEFAULTS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+DEFAULTS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -58,7 +58,7 @@ class _Cache(NullCache):
         target_context.refresh()
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
 
-    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+    def save_overload(self, sig: Any, cres: Any) -> None:
         # These hold addresses in this process.
         if cres.lifted or cres.library.has_dynamic_globals:
             return
