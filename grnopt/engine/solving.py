@@ -55,7 +55,8 @@ class SearchTask:
 
 
 def search(strategy: Strategy, hooks: Sequence[Hook], task: SearchTask) -> Found:
-    fitting, resume = task.fitting, task.paused or True
+    # The kernel's inputs are cached on a copy, so that they go when the search ends.
+    fitting, resume = replace(task.fitting), task.paused or True
     problem = fitting.separated if task.parts > 1 else fitting.problem
     outcome = minimise(problem, strategy, seed=task.rng, hooks=hooks, budget=task.budget, resume=resume)
     if task.front is not None:

@@ -171,7 +171,7 @@ class Posterior:
 
     def jacobian(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slopes `[start, part, column, residual]` and residuals, each times the root of its weight."""
-        problem, (variables, part, column, probe, block) = self.problem, self.columns
+        problem, (variables, part, _, probe, block) = self.problem, self.columns
         nudge = NUDGE * self.scale
         nudge = np.where(positions[:, variables] + nudge > problem.upper[variables], -nudge, nudge)
         probes = np.repeat(positions[:, None], probe.max(initial=-1) + 2, axis=1)
@@ -192,8 +192,8 @@ class Posterior:
         changes *= roots
         jacobian = changes[:, np.arange(problem.parts)[:, None], self.padded(probe)]
         jacobian *= self.padded(sound[:, part, probe] / nudge)[..., None]
-        if problem.blocks is not None and (local := block >= 0).any():
-            jacobian[:, part[local], column[local]] *= block[local, None] == problem.blocks[1]
+        if (block >= 0).any():
+            jacobian *= self._reach
         return jacobian, (here * roots)[:, :, 0]
 
     def padded(self, values: np.ndarray) -> np.ndarray:
@@ -218,6 +218,13 @@ class Posterior:
         """The usual size of a change in each variable that moves: by its prior, or else by its bounds."""
         span, known = (self.problem.upper - self.problem.lower)[self.columns.variables], self._precision > 0
         return np.where(known, (self._precision + ~known) ** -0.5, span / 10)
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """`[part, column, residual]`: whether that variable moves that residual."""
+        assert self.problem.blocks
+        block = self.padded(self.columns.block)[..., None]
+        return (block < 0) | (block == self.problem.blocks[1])
 
     @cached_property
     def _precision(self) -> np.ndarray:

@@ -59,7 +59,7 @@ def _spreads(fitting: Fitting) -> np.ndarray:
     timeline, top, spreads = experiment.timeline, experiment.top[targets], np.ones(len(fitting.values))
     # Guessed rates suit the usual interval. Far longer ones were sampled for far slower changes.
     intervals = np.diff(timeline.times)[np.diff(timeline.sample_course) == 0]
-    stretch = 1 + np.log(intervals.max() / np.median(intervals)) / 2
+    stretch = 1 + np.log(max(intervals.max() / experiment.interval, 1)) / 2
     for parameter in (*fitting.model.gene_parameters, *fitting.model.edge_parameters):
         spreads[fitting.rows(parameter.name)] = parameter.spread * (stretch if parameter.log else 1)
         if parameter.for_inputs:

@@ -90,6 +90,8 @@ class Strategy(Part, ABC, Generic[State]):
     needs_residuals: ClassVar[bool] = False
     #: Whether it can take a problem of several `parts`, so that many genes share each call to the kernel.
     separable: ClassVar[bool] = False
+    #: Whether it spends its time in NumPy and the kernel, so that threads serve it as well as processes.
+    threads: ClassVar[bool] = False
 
     generations: int = option(100, "the most steps to take", ge=0)
 

@@ -21,6 +21,8 @@ class Choices:
     ) -> None:
         self.registry, self.chosen = registry, chosen
         self.used: dict[tuple[str, str], Part] = {}
+        #: The stages that changed the fit. The others are idle.
+        self.acted: set[str] = set()
         self.options: dict[str, dict[str, Any]] = {}
         for key, value in options.items():
             name, _, option = key.rpartition(".")
@@ -106,6 +108,7 @@ class Choices:
                 "procedure": part.procedure.format_map(part.options),
                 "citation": part.citation,
             }
+            | ({"idle": name not in self.acted} if kind == "stage" else {})
             for (kind, name), part in sorted(self.used.items(), key=lambda item: KINDS.index(item[0][0]))
         ]
 

@@ -172,6 +172,7 @@ class Context:
             partial(
                 self.runner.map,
                 label="Fitting",
+                threads=strategy.threads and not hooks,
                 plugins=plugins,
                 going_on=SearchTask.going_on if share == 1 else None,
             ),
@@ -196,13 +197,15 @@ class Context:
                 break
             try:
                 meter.limit = self.evaluations
-                fit = stage.run(fit, self)
+                before, fit = fit, stage.run(fit, self)
             except OverBudget:
                 names = ", ".join(each.name for each in stages[place:])
                 warning = f"The budget of evaluations ran out, so these stages were left out: {names}."
                 return fit.noting(Findings(warnings=(warning,)))
             finally:
                 meter.limit = np.inf
+            if fit.fitting is not before.fitting or fit.intervals is not before.intervals:
+                self.choices.acted.add(stage.name)
             fit = fit.noting(stage.findings(fit))
         return fit
 

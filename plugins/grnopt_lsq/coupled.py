@@ -20,10 +20,7 @@ class Coupled(Stage):
     """Fit all genes again as one simulation, if the model does worse than flat lines when it runs free."""
 
     name = "coupled"
-    procedure = (
-        "A model of at most {most_parameters} parameters that did worse than flat lines when simulated, or "
-        "any if so requested, was refitted as one coupled system."
-    )
+    procedure = "The model was refitted as one coupled system."
 
     when: Literal["astray", "always"] = option(
         "astray", "astray (only if it does worse than flat lines when it runs free) or always"

@@ -15,8 +15,8 @@ class Ensemble(Stage):
 
     name = "ensemble"
     procedure = (
-        "For sparse models, 90% intervals came from the sandwich covariance, and {members} alternative "
-        "models were drawn by randomised maximum likelihood."
+        "90% intervals came from the sandwich covariance, and {members} alternative models were drawn by "
+        "randomised maximum likelihood."
     )
     citation = "White 1980, Econometrica 48:817-838; Kitanidis 1995, Water Resour Res 31:2411-2419"
 

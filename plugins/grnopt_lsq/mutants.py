@@ -15,8 +15,7 @@ class MutantEdges(Stage):
 
     name = "mutant-edges"
     procedure = (
-        "If there were mutants, an edge from a mutated gene was added where the extended Bayesian "
-        "information criterion favoured it."
+        "Edges from mutated genes were added where the extended Bayesian information criterion favoured them."
     )
     citation = "Chen and Chen 2008, Biometrika 95:759-771"
 

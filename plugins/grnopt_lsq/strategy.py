@@ -30,7 +30,7 @@ class LeastSquares(Strategy[Descents]):
     procedure = "Parameters were estimated by bounded Levenberg-Marquardt least squares."
     citation = "Marquardt 1963, J Soc Indust Appl Math 11:431-441"
     needs_residuals = True
-    separable = True
+    separable = threads = True
 
     starts: int | None = option(
         None, "how many descents to run, the first from the guess: 4, or 1 from a screen's estimate", ge=1

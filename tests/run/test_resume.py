@@ -240,7 +240,7 @@ def test_the_time_limit_hurries_a_screen():
 
 
 def test_a_shorter_limit_takes_what_an_interrupted_run_had_found(out):
-    expected = grnopt.infer(DATA, **RUN).parameters
+    expected = grnopt.infer(DATA, stages=["none"], **RUN).parameters
     STEPS.clear()
     interrupt(30, out)
     result = grnopt.infer(DATA, output=out, time_limit=1e-6, **RUN)
@@ -272,7 +272,7 @@ def test_the_recorded_command_repeats_the_run(tmp_path, monkeypatch):
 def test_ctrl_c_ends_the_command_and_its_workers_without_a_traceback(tmp_path, out):
     DATA.tidy().assign(series=lambda table: "s" + table.series).to_csv(tmp_path / "course.csv", index=False)
     line = [sys.executable, "-m", "grnopt", "infer", tmp_path / "course.csv", "-o", out, "--jobs", "2"]
-    line += ["--screen", "correlation", "--strategy", "nsga2", "--set", "nsga2.generations=100000000"]
+    line += ["--screen", "correlation", "--strategy", "ga-pso", "--set", "ga-pso.generations=100000000"]
     with psutil.Popen(line, stderr=subprocess.PIPE, text=True, process_group=0) as command:
         try:
             while not any(child.num_threads() > 1 for child in command.children()):

@@ -74,6 +74,8 @@ def test_each_stage_adds_its_evaluations_and_is_recorded(usual):
     bare, shrunk = run(stages=["none"], options={}), run(stages=["shrinkage"], options={})
     assert bare.run["evaluations"] < shrunk.run["evaluations"] < usual.run["evaluations"]
     assert [stages_of(each) for each in (bare, shrunk)] == [[], ["shrinkage"]]
+    acted = {part["name"] for part in usual.run["parts"] if part.get("idle") is False}
+    assert {"shrinkage", "ensemble"} <= acted and not {"mutant-edges", "coupled"} & acted
     assert bare.intervals is None and bare.fit.loss.sum() < shrunk.fit.loss.sum()
 
 
