@@ -84,8 +84,8 @@ class _Source:
         wired, parts = own.rewired(edges), []
         # A target needs a descent of its own if its edges differ, or if the shared steps did not move it.
         moved = np.bincount(own.owner[own.free], position != own.encode(own.values), len(own.targets)) > 0
-        for one, other in ((own, wired), (wired, own)):
-            moved[one.edge_target[~among(one.edges, other.edges)]] = False
+        before, after = (each.edge_target * len(each.nodes) + each.edge_regulator for each in (own, wired))
+        moved[np.setxor1d(before, after) // len(own.nodes)] = False
         changed = np.flatnonzero(~moved)
         for block in self.misfit.select(changed).blocks(wired.select(changed)) if len(changed) else ():
             part, misfit = wired.select(changed[block]), self.misfit.select(changed[block])

@@ -11,7 +11,7 @@ import numpy as np
 
 from grnopt import Drive
 
-from .likelihood import Columns
+from .likelihood import Basis
 from .responses import DECAYS, Window, gene_responses, hill, input_responses, stimulus_responses
 from .samples import Samples
 
@@ -43,7 +43,7 @@ class Design:
     `reach[column]` is the most that it adds at a weight of 1.
     """
 
-    columns: Columns
+    columns: Basis
     regulators: np.ndarray
     log_shares: np.ndarray
     source: np.ndarray
@@ -114,7 +114,7 @@ class Design:
         source = np.r_[[-1] * FIXED, np.tile(np.arange(count), SHAPES), each_window].astype(np.int32)
         reaches = np.r_[[0] * FIXED, reach.ravel(), np.ones(len(each_window))].astype(np.float32)
         return cls(
-            Columns(responses, kept, gained, samples.kind),
+            Basis(responses, kept, gained, samples.kind),
             regulators,
             log_shares,
             source,

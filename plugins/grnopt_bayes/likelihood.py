@@ -39,7 +39,7 @@ class Target(NamedTuple):
     span: float
 
 
-class Columns(NamedTuple):
+class Basis(NamedTuple):
     """What all targets share: `responses[decay, column, sample]`, and how a disturbance moves on.
 
     Since the sample before, a disturbance has shrunk by `kept[decay, sample]` and has gained the variance
@@ -54,7 +54,7 @@ class Columns(NamedTuple):
 
 @inner
 def filter_gains(
-    columns: Columns, target: Target, nuisance: np.ndarray, temperature: float, gains: np.ndarray
+    columns: Basis, target: Target, nuisance: np.ndarray, temperature: float, gains: np.ndarray
 ) -> float:
     """Fill `gains[:, sample]` with (kept, Kalman gain, whitening scale). Returns the log normaliser."""
     decay = int(nuisance[DECAY])
@@ -113,7 +113,7 @@ def log_fit(white: np.ndarray, ridge: np.ndarray, size: int, gram: np.ndarray) -
 
 @kernel
 def whiten_rows(
-    columns: Columns,
+    columns: Basis,
     target: Target,
     nuisance: np.ndarray,
     temperature: float,
@@ -128,7 +128,7 @@ def whiten_rows(
 
 @kernel
 def add_residuals(
-    columns: Columns,
+    columns: Basis,
     target: Target,
     nuisance: np.ndarray,
     slots: np.ndarray,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .likelihood import AT_REST, DECAY, STEADY, Columns, Target, filter_gains, inner, kernel, log_fit, whiten
+from .likelihood import AT_REST, DECAY, STEADY, Basis, Target, filter_gains, inner, kernel, log_fit, whiten
 from .tableau import ONE, ColumnPrior, Tableau, add, clear, conditional_odds, remove
 
 
@@ -50,7 +50,7 @@ class Workspace(NamedTuple):
 
 @kernel
 def sample(
-    columns: Columns,
+    columns: Basis,
     target: Target,
     prior: ColumnPrior,
     nuisance_prior: np.ndarray,
@@ -165,7 +165,7 @@ def _count(odds: np.ndarray, scale: float, included: np.ndarray) -> None:
 
 @inner
 def _metropolis(
-    columns: Columns,
+    columns: Basis,
     target: Target,
     prior: ColumnPrior,
     nuisance_prior: np.ndarray,
@@ -202,7 +202,7 @@ def _metropolis(
 
 @inner
 def _log_likelihood(
-    columns: Columns,
+    columns: Basis,
     target: Target,
     prior: ColumnPrior,
     nuisance: np.ndarray,

@@ -10,15 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from grnopt import (
-    Context,
-    Fit,
-    Fitting,
-    Misfit,
-    Stage,
-    is_least_squares,
-    option,
-)
+from grnopt import Context, Findings, Fit, Fitting, Misfit, Stage, is_least_squares, option
 
 STEPS = 8
 #: A descent ends once no target gains more than this in a step.
@@ -41,7 +33,10 @@ class Shrinkage(Stage):
 
     def run(self, fit: Fit, context: Context) -> Fit:
         if not is_refinable(fit.fitting):
-            return fit
+            note = (
+                "The parameters were not shrunk, which takes a sparse model, fitted gene by gene under sse."
+            )
+            return fit.noting(Findings((note,)))
         fitting = fit.fitting.rewired(active_edges(fit.fitting))
         return fit.at(shrunk(fitting, Misfit.of(fitting), context, self.steps)[0])
 
@@ -70,9 +65,8 @@ def shrunk(
     tasks = [(part, misfit.select(targets)) for part, targets in zip(parts, blocks, strict=True)]
     found = context.map(partial(_shrink, steps), tasks, "Refining", threads=True, hurried=partial(_shrink, 0))
     losses[np.concatenate(blocks)] = np.concatenate([loss for _, loss in found])
-    return fitting.joined(
-        [part.at(position) for part, (position, _) in zip(parts, found, strict=True)]
-    ), losses
+    solved = [part.at(position) for part, (position, _) in zip(parts, found, strict=True)]
+    return fitting.joined(solved), losses
 
 
 def _shrink(steps: int, task: tuple[Fitting, Misfit]) -> tuple[np.ndarray, np.ndarray]:

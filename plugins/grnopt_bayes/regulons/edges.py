@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from .evidence import CLOSE, COHESION, SOURCES, Evidence
+from .evidence import CLOSE, COHESION, SOURCES, EdgeEvidence
 from .neighbours import nearest, votes
 from .weights import Examples, Weights, by_chance
 
@@ -23,7 +23,7 @@ PAIRS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Dynamics:
+class CourseScores:
     """The time courses' `probability[gene, regulator]`, for the `targets` and `regulators` weighed.
 
     An edge's probability was `share` beforehand. One that is not given lies below `floor`.
@@ -45,13 +45,13 @@ class Dynamics:
 class Scorer:
     """`examples` are the pairs that the `weights` were learned from."""
 
-    evidence: Evidence
-    dynamics: Dynamics
+    evidence: EdgeEvidence
+    dynamics: CourseScores
     weights: Weights
     examples: Examples
 
     @classmethod
-    def learned(cls, evidence: Evidence, dynamics: Dynamics, rng: np.random.Generator) -> "Scorer":
+    def learned(cls, evidence: EdgeEvidence, dynamics: CourseScores, rng: np.random.Generator) -> "Scorer":
         prior = evidence.prior
         genes = prior.studied
         # A narrow prior's few targets are all needed, but a sample of the rest will do.
@@ -168,7 +168,7 @@ class Scorer:
         return np.sign(net) * (np.abs(net) > 0.2 * total)
 
 
-def _blocks(genes: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
+def _blocks(genes: np.ndarray, evidence: EdgeEvidence) -> list[np.ndarray]:
     """So few at a time that memory does not grow with the genome."""
     width = max(len(evidence.prior.regulators), len(evidence.prior.studied) // 10)
     return np.array_split(genes, len(genes) * width // PAIRS_AT_ONCE + 1)

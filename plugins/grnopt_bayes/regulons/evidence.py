@@ -5,26 +5,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from .neighbours import Kernel, Regression, nearest, votes
+from .neighbours import Covariance, Regression, nearest, votes
 from .prior import BROAD, Prior
-from .profiles import Profiles
+from .profiles import Expression
 
 #: Each feature's source. A curated prior is served by close neighbours, and a noisy one by many.
 SOURCES = np.array(["size", *["neighbours"] * 5, *["activity"] * 3, "transcript", "dynamics"])
-KERNELS = Kernel(2.5, 1, 0.1, 0, 0.7), Kernel(1.4, 0.5, 0.15, 0.15, 0.4), Kernel(1, 1, 0.04, 0.04, 4)
+KERNELS = (
+    Covariance(2.5, 1, 0.1, 0, 0.7),
+    Covariance(1.4, 0.5, 0.15, 0.15, 0.4),
+    Covariance(1, 1, 0.04, 0.04, 4),
+)
 CLOSE, WIDE = 30, 120
 #: The feature by which a regulon is judged to hold together.
 COHESION = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class EdgeEvidence:
     """`centred[gene]` is a shape less the usual one, and `summed[regulator]` adds up its targets'.
 
     `scales` standardise the regressions.
     """
 
-    profiles: Profiles
+    profiles: Expression
     prior: Prior
     regressions: tuple[Regression, ...]
     centred: np.ndarray
@@ -32,7 +36,7 @@ class Evidence:
     scales: np.ndarray
 
     @classmethod
-    def of(cls, profiles: Profiles, prior: Prior) -> "Evidence":
+    def of(cls, profiles: Expression, prior: Prior) -> "EdgeEvidence":
         centred = profiles.shapes - profiles.shapes[prior.studied].mean(axis=0)
         regressions = tuple(Regression.of(profiles, prior, kernel) for kernel in KERNELS)
         evidence = cls(

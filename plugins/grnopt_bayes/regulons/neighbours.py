@@ -1,6 +1,6 @@
 """What the genes that are expressed like a target say of its regulators. The target itself has no say.
 
-Kernel ridge regression, whose leave-one-out predictions have a closed form. Past `LANDMARKS` genes it is
+Covariance ridge regression, whose leave-one-out predictions have a closed form. Past `LANDMARKS` genes it is
 approximated through that many of them (FITC; Snelson and Ghahramani 2006).
 """
 
@@ -11,13 +11,13 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 
 from .prior import Prior
-from .profiles import Profiles
+from .profiles import Expression
 
 LANDMARKS, BLOCK = 2000, 1000
 
 
 @dataclass(frozen=True)
-class Kernel:
+class Covariance:
     """exp(-shape (1 - likeness)^power - spread gap^2 - level gap^2), and the regression's `noise`."""
 
     shape: float
@@ -26,7 +26,7 @@ class Kernel:
     level: float
     noise: float
 
-    def __call__(self, profiles: Profiles, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    def __call__(self, profiles: Expression, these: np.ndarray, those: np.ndarray) -> np.ndarray:
         # The small offset keeps a root from magnifying rounding errors near 0.
         distance = self.shape * (_unlike(profiles, these, those) + 1e-3) ** self.power
         distance += self.spread * _gaps(profiles.spread, these, those)
@@ -34,7 +34,7 @@ class Kernel:
         return np.exp(-distance)
 
 
-def _unlike(profiles: Profiles, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+def _unlike(profiles: Expression, these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return 1 - profiles.shapes[these] @ profiles.shapes[those].T
 
 
@@ -46,14 +46,14 @@ def _gaps(values: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarra
 class Regression:
     """`weights[landmark, regulator]` end with a constant's column. An unstudied gene's `leverage` is 0."""
 
-    profiles: Profiles
-    kernel: Kernel
+    profiles: Expression
+    kernel: Covariance
     landmarks: np.ndarray
     weights: np.ndarray
     leverage: np.ndarray
 
     @classmethod
-    def of(cls, profiles: Profiles, prior: Prior, kernel: Kernel) -> "Regression":
+    def of(cls, profiles: Expression, prior: Prior, kernel: Covariance) -> "Regression":
         covered = prior.strength.sum(axis=1)[prior.studied] > 0
         # Evenly through the genome, but the few targets of a narrow prior first.
         order = np.lexsort((np.arange(len(covered)) * 0.618 % 1, ~covered))
@@ -89,7 +89,7 @@ def _with_ones(strength: np.ndarray) -> np.ndarray:
     return np.column_stack([strength, np.ones(len(strength), np.float32)])
 
 
-def nearest(profiles: Profiles, prior: Prior, genes: np.ndarray, count: int) -> np.ndarray:
+def nearest(profiles: Expression, prior: Prior, genes: np.ndarray, count: int) -> np.ndarray:
     """Each gene's most alike among the other studied genes, nearest first: `[gene, rank]`."""
     unlike = _unlike(profiles, genes, prior.studied)
     unlike[genes[:, None] == prior.studied] = np.inf

@@ -13,7 +13,7 @@ DAMPING = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Profiles:
+class Expression:
     """`shapes[gene]` are the directions of the log levels about each gene's mean.
 
     A shape's length falls from 1 as far as replicates show it to be noise. `level` and `spread` are the
@@ -25,7 +25,7 @@ class Profiles:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, linear: Dataset) -> "Profiles":
+    def of(cls, linear: Dataset) -> "Expression":
         offset = np.quantile(linear.samples[linear.samples > 0], 0.01)
         data = linear.with_values(lambda values: np.log2(np.maximum(values, 0) + offset))
         level = np.nanmean(data.samples, axis=0)

@@ -10,11 +10,11 @@ from scipy.special import expit, logit
 
 from grnopt import Dataset, Findings, Knowledge, ScreenContext, Screening, ranked
 
-from .edges import REGULATORS, SUPPORTS, Dynamics, Scorer
-from .evidence import Evidence
+from .edges import REGULATORS, SUPPORTS, CourseScores, Scorer
+from .evidence import EdgeEvidence
 from .kinetics import PAIR, STARTS, revised
 from .prior import BROAD, Prior
-from .profiles import Profiles
+from .profiles import Expression
 from .summary import accuracy, switching
 from .switches import Switches
 
@@ -49,7 +49,7 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
         listed, genes, known.regulators if known.listed and broad else (), context.rng("studied")
     )
     dynamics = _as_matrix(screening.network, genes, prior, data, weighed, floor)
-    scorer = Scorer.learned(Evidence.of(Profiles.of(genome), prior), dynamics, context.rng("examples"))
+    scorer = Scorer.learned(EdgeEvidence.of(Expression.of(genome), prior), dynamics, context.rng("examples"))
     scored, cohesion = scorer.scored(floor)
     scored = scored.assign(regulator=prior.regulators[scored.regulator], target=genes[scored.pop("gene")])
     edges = _joined(scored, screening.network, given, scorer, floor)
@@ -113,12 +113,12 @@ def _dynamics(
 
 def _as_matrix(
     network: pd.DataFrame, genes: pd.Index, prior: Prior, data: Dataset, weighed: set[str], floor: float
-) -> Dynamics:
+) -> CourseScores:
     edges = network[network.regulator.isin(prior.regulators)]
     places = genes.get_indexer(edges.target), prior.regulators.get_indexer(edges.regulator)
     probability = csr_array((edges.score.to_numpy(float), places), prior.strength.shape)
     share = min(REGULATORS / max(len(weighed), 1), 0.35)
-    return Dynamics(
+    return CourseScores(
         probability, genes.isin(data.genes if weighed else []), prior.regulators.isin(weighed), share, floor
     )
 

@@ -13,9 +13,9 @@ from scipy.special import expit
 from grnopt import Dataset, Series
 from grnopt_bayes.regulons import neighbours
 from grnopt_bayes.regulons.activities import LAGS, Activity, Timing
-from grnopt_bayes.regulons.evidence import KERNELS, SOURCES, Evidence
+from grnopt_bayes.regulons.evidence import KERNELS, SOURCES, EdgeEvidence
 from grnopt_bayes.regulons.prior import Prior
-from grnopt_bayes.regulons.profiles import Profiles
+from grnopt_bayes.regulons.profiles import Expression
 from grnopt_bayes.regulons.switches import standardised
 from grnopt_bayes.regulons.weights import Examples, Weights
 
@@ -32,7 +32,7 @@ def random_case(seed):
     listed = (rng.random((60, 20)) < 0.1) | (np.arange(60)[:, None] % 20 == np.arange(20))
     gene, regulator = np.nonzero(listed)
     edges = pd.DataFrame({"regulator": [f"R{n:02}" for n in regulator], "target": GENES[gene]})
-    return Profiles.of(course(rng.lognormal(size=(12, 60)))), edges.assign(probability=1.0, sign=0), rng
+    return Expression.of(course(rng.lognormal(size=(12, 60)))), edges.assign(probability=1.0, sign=0), rng
 
 
 def test_the_closed_form_equals_a_regression_without_the_gene():
@@ -50,7 +50,7 @@ def test_a_gene_s_own_edges_have_no_say_in_its_features(landmarks, monkeypatch):
     monkeypatch.setattr(neighbours, "LANDMARKS", landmarks)
     profiles, edges, rng = random_case(1)
     moved = pd.concat([edges[edges.target != "G00"], edges[:1].assign(regulator="R07")])
-    first, second = (Evidence.of(profiles, Prior.of(table, GENES, (), rng)) for table in (edges, moved))
+    first, second = (EdgeEvidence.of(profiles, Prior.of(table, GENES, (), rng)) for table in (edges, moved))
     features = [e.at(np.array([0]), np.zeros((1, 20))) for e in (first, replace(second, scales=first.scales))]
     own = np.isin(SOURCES, ["neighbours", "activity"])
     assert features[0][own] == pytest.approx(features[1][own], abs=2e-3)
