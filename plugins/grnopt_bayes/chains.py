@@ -29,8 +29,8 @@ SLOTS = 9
 LEAST_ITERATIONS = 3
 #: Prior standard deviations of an effect and of a fixed weight, in shares of the target's maximum.
 EFFECT_SD, FIXED_SD = 0.3, 0.5
-#: The first grows to this share of the target's largest effect.
-WIDENING = 0.8
+#: The first grows to this share of the target's largest effect, which counts as at most this much.
+WIDENING, LARGEST = 0.8, 3.0
 #: It is at least this share of the target's span, and an effect below the second share is no edge.
 RANGE, NEGLIGIBLE = 0.6, 0.1
 #: Before the genes have been pooled, the prior that a stimulus reaches a gene in a series.
@@ -104,8 +104,8 @@ class Sampler:
         uniforms = Uniforms(rng.random((draws, SWEEPS, size)), rng.random((draws, len(NUISANCE_PRIOR), 3)))
         room, included = (len(target.values), width, size), np.zeros((3, width), np.float32)
         sample(
-            self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain, burn_in,
-            Tableau.blank(*room), Workspace.blank(*room), included,
+            self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain,
+            burn_in, Tableau.blank(*room), Workspace.blank(*room), included,
         )  # fmt: skip
         slots, weights, nuisance, fit = (part[1 + burn_in :] for part in chain)
         chain = Chain(np.where(slots < 0, -1, prior.columns[slots]), weights, nuisance, fit)
@@ -135,7 +135,7 @@ class Sampler:
         # The chain may come from a design that had a stimulus.
         known = np.where(chain.slots < len(self.design.reach), np.maximum(chain.slots, 0), 0)
         effects = np.abs(chain.weights * self.design.reach[known])
-        return max(least, WIDENING * float(effects.max(axis=1).mean()))
+        return max(least, WIDENING * min(float(effects.max(axis=1).mean()), LARGEST))
 
     def _prior(self, target: Target, candidates: Candidates, start: Chain | None) -> ColumnPrior:
         design, count, all_regulators = self.design, len(candidates.regulators), len(self.design.regulators)

@@ -10,7 +10,7 @@ from .samples import Samples
 
 #: The prior that a regulator, and no unmeasured cause, is behind a match that cannot tell them apart. It is
 #: the first for a lone candidate or where inputs drive the experiment, and falls to the second with many.
-LONE, CROWDED = 0.8, 0.25
+LONE, CROWDED = 0.8, 0.4
 #: A sign is given where it is this probable, if the regulator leads with the second probability.
 EARNED, LEADING = 0.8, 0.6
 

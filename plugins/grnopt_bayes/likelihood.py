@@ -22,6 +22,8 @@ inner = compiled(fastmath=True, _nrt=False, inner=True)
 DECAY, MEASUREMENT, INTRINSIC, START, STEADY = range(5)
 #: What a sample is, where it does not simply follow the one before.
 FIRST, AT_REST = 1, 2
+#: However many replicates there are, no model is expected to come closer than this share of a gene's maximum.
+DISCREPANCY = 0.005
 
 
 class Target(NamedTuple):
@@ -68,6 +70,7 @@ def filter_gains(
         variance = kept * kept * variance + fresh
         if columns.kind[n]:
             variance = (start if columns.kind[n] == FIRST else steady) * target.volatility[n]
+        variance = variance if variance > DISCREPANCY**2 else DISCREPANCY**2
         spread = 1 / (target.precision[n] * variance + measurement)
         weight = target.precision[n] * spread
         gains[0, n], gains[1, n], gains[2, n] = kept, variance * weight, weight / temperature

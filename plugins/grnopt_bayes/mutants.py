@@ -21,11 +21,10 @@ POOLING = 10
 
 def denoised(samples: Samples) -> np.ndarray:
     """`levels[sample, gene]`. A mutated gene keeps its own, and so do all other samples."""
-    states = samples.kind == AT_REST
-    mutants = states & (samples.shares != 1).any(axis=1)
-    free = np.ma.masked_array(ROOT.of(samples.levels), samples.precision == 0)
+    states, mutants = samples.kind == AT_REST, samples.mutants
     if not mutants.any():
         return samples.levels
+    free = np.ma.masked_array(ROOT.of(samples.levels), samples.precision == 0)
     usual = np.ma.median(free[states], axis=0)
     bends = np.ma.diff(free, 2, axis=0)[samples.smooth[1:-1]] / np.sqrt(6)
     # Real changes inflate either estimate of the noise, so the smaller is the better.

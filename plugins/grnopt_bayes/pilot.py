@@ -17,7 +17,7 @@ from .targets import SCALES
 #: Protein lags, in sampling intervals. The search starts from the first, and from the first of the scales.
 LAGS = 0.7, 0.0, 0.3, 1.6
 #: The pilot's genes, the regulators that each keeps, and the least length of its chains.
-GENES, SHORTLIST, ITERATIONS = 32, 12, 10
+GENES, SHORTLIST, ITERATIONS = 24, 12, 10
 #: The series and the times among which a stimulus's window is sought.
 WINDOW_SERIES, WINDOW_EDGES = 8, 25
 #: The nats by which a choice must beat the one before, and more for each series of each gene, since
@@ -25,6 +25,8 @@ WINDOW_SERIES, WINDOW_EDGES = 8, 25
 MARGIN, MARGIN_EACH = 5.0, 0.05
 #: A brief stimulus can stand in for whatever is unknown of each series' start, so it needs this many margins.
 STIMULUS_MARGINS = 2
+#: The nats, for each sample of each gene, by which another lag must beat the first.
+LAG_MARGIN_EACH = 0.007
 NOBODY = Candidates(np.zeros(0, int), np.zeros(0))
 
 
@@ -45,18 +47,15 @@ def choose(
     genes = _spread(len(samples.data.genes), GENES)
     candidates = [prior.everyone(gene) for gene in genes]
     few = Samples(samples.data.select([samples.data.genes[gene] for gene in genes]))
-    pilot = Pilot(samples, few, prior.regulators, candidates, context, max(iterations, ITERATIONS))
-    runs = pilot.runs(best)
-    if find_window and not context.out_of_time():
-        best, runs = pilot.contest(best, runs, [best.driven(stimulus=pilot.window(best))], STIMULUS_MARGINS)
-
+    pilot = Pilot(samples, few, prior.regulators, candidates, context, max(iterations * 2 // 3, ITERATIONS))
+    stimulated = [best.driven(stimulus=pilot.window(best))] if find_window else []
+    best, runs = pilot.contest(best, None, stimulated, STIMULUS_MARGINS)
     pilot = pilot.shortlisted(runs)
     best, runs = pilot.contest(best, runs, [replace(best, scale=scale) for scale in SCALES[1:]])
     if len(samples.data.series) > 1:
         best, runs = pilot.contest(best, runs, [best.driven(protein_start="series")])
     if lag is None and not context.out_of_time():
-        best = best.driven(lag=pilot.mean_lag(best, runs))
-        runs = pilot.runs(best, runs)
+        best, runs = pilot.mean_lag(best, runs)
 
     sampler, pairs = pilot.sampler(best), zip(best.targets(few), runs, strict=True)
     best = replace(
@@ -111,26 +110,26 @@ class Pilot:
         return self.context.map(task, range(len(observed)), "Choosing the stimulus and lag", threads=True)
 
     def contest(
-        self, holder: Hyperparameters, starts: list[Draws], others: list[Hyperparameters], margins: int = 1
+        self, holder: Hyperparameters, starts: list[Draws] | None, others: list[Hyperparameters], margins: int = 1
     ) -> tuple[Hyperparameters, list[Draws]]:
         """The winner and its draws. All get as long a chain, from the same start."""
-        tried = []
-        for choice in (holder, *others) if others else ():
-            if not self.context.out_of_time():
-                tried.append((choice, self.runs(choice, starts)))
-        if not tried:
+        if starts and self.context.out_of_time():
             return holder, starts
+        tried = [(holder, self.runs(holder, starts))]
+        tried += [(other, self.runs(other, starts)) for other in others if not self.context.out_of_time()]
         scores = [self._evidence(*pair) for pair in tried]
-        scores[0] += margins * (MARGIN + MARGIN_EACH * len(starts) * len(self.samples.data.series))
+        scores[0] += margins * (MARGIN + MARGIN_EACH * len(self.candidates) * len(self.samples.data.series))
         return tried[int(np.argmax(scores))]
 
-    def mean_lag(self, choice: Hyperparameters, starts: list[Draws]) -> float:
-        """The posterior mean of the lag."""
-        choices = [choice.driven(lag=lag) for lag in LAGS]
-        scores = np.array([self._evidence(other, self.runs(other, starts)) for other in choices])
-        # The usual lag is spared the model's small faults, and no lag is the simpler model.
-        scores[:2] += MARGIN_EACH * len(starts) * len(self.samples.data.series), MARGIN
-        return round(float(softmax(scores) @ LAGS), 1)
+    def mean_lag(self, choice: Hyperparameters, starts: list[Draws]) -> tuple[Hyperparameters, list[Draws]]:
+        """The choice at the posterior mean of the lag, and its draws."""
+        runs = [self.runs(choice.driven(lag=lag), starts) for lag in LAGS]
+        scores = np.array([self._evidence(choice, draws) for draws in runs])
+        # No lag is the simpler model. But it also lets mere co-movement explain a little of every sample.
+        scores[:2] += LAG_MARGIN_EACH * len(starts) * len(self.samples.times), MARGIN
+        lag = round(float(softmax(scores) @ LAGS), 1)
+        choice = choice.driven(lag=lag)
+        return choice, runs[LAGS.index(lag)] if lag in LAGS else self.runs(choice, starts)
 
     def shortlisted(self, runs: list[Draws]) -> "Pilot":
         pairs = zip(self.candidates, runs, strict=True)

@@ -19,9 +19,10 @@ from .samples import Samples
 
 #: The iterations of a chain in one round, at 100 genes.
 ITERATIONS = 14
-SURVEY = 100
+#: The survey need only find the shortlist, so its chains are no longer than this.
+SURVEY = 8
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
-SHORTLIST, FOCUS = 100, (60, 30, 20)
+SHORTLIST, FOCUS = 100, (40, 20, 12)
 #: The last round adds at most this many pairs of chains, while their means differ by this on an edge.
 EXTENSIONS, DISAGREEMENT = 4, 0.2
 #: However many targets there are, they count as at most this many witnesses of a hub.

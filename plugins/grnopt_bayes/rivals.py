@@ -26,7 +26,7 @@ from .targets import targets
 
 DRAWS = 24
 #: The standard deviation of each further curve of a dose response, as a share of the target's span.
-DISCREPANCY = 0.1
+BENDING = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,8 @@ class Rivals:
     @classmethod
     def of(cls, sampler: Sampler, samples: Samples, shared: Hyperparameters, levels: np.ndarray) -> "Rivals":
         """Regulators act by `levels[sample, gene]`."""
-        values = np.array([target.values for target in targets(samples, shared.scale)])
+        # What follows a mutation is no unmeasured cause.
+        values = np.array([target.values for target in targets(samples, shared.scale)]) * ~samples.mutants
         # Their prior is tempered as the likelihood is, so that they keep their size.
         columns = confounders(samples, values) * np.sqrt(shared.temperature)
         genes = sampler.design.regulators[sampler.design.regulators < len(values)]
@@ -98,7 +99,7 @@ class Rivals:
         with the inputs' discrepancy integrated out, and with the confounders integrated out."""
         design, nuisance = self.sampler.design, np.median(chain.nuisance, axis=0)
         responses = design.columns.responses[int(nuisance[DECAY])]
-        doses = responses[self.doses] * (DISCREPANCY * target.span / design.reach[self.doses, None])
+        doses = responses[self.doses] * (BENDING * target.span / design.reach[self.doses, None])
         terms = [responses[used] * (used >= 0)[:, None], *self.undelayed[:, sources], target.values]
         white = np.vstack([*terms, doses, self.confounders * self.sizes[gene]], dtype=np.float32)
         gains = np.empty((3, white.shape[1]), np.float32)

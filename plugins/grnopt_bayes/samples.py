@@ -80,6 +80,11 @@ class Samples:
         return shares[self.series]
 
     @cached_property
+    def mutants(self) -> np.ndarray:
+        """Whether each sample is a mutant at rest."""
+        return (self.kind == AT_REST) & (self.shares != 1).any(axis=1)
+
+    @cached_property
     def levels(self) -> np.ndarray:
         """`levels[sample, gene]` as regulators act: gaps are bridged, and a knockout is 0."""
         parts = [filled(part.times, part.levels) for part in self.data.series]

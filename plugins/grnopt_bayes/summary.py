@@ -68,7 +68,7 @@ def summarised(
             f"For {unsettled:,} of the {len(regulations):,} genes, chains still disagreed on some edge. "
             "--set bayes.effort=4 samples longer."
         )
-    warnings = _identification(edges.score.to_numpy())
+    warnings = _identification(edges.score.to_numpy(), len(known.regulators) < len(data.genes))
     if missed := len(data.genes) - len(regulations):
         warnings = (f"The time limit left {missed:,} of the {len(data.genes):,} genes unscreened.",)
     found = Findings(tuple(notes), warnings)
@@ -133,12 +133,13 @@ def _some(firsts: pd.Series, seconds: pd.Series) -> str:
     )
 
 
-def _identification(chances: np.ndarray) -> tuple[str, ...]:
+def _identification(chances: np.ndarray, listed: bool) -> tuple[str, ...]:
     likely = chances[chances > 0.5]
     if likely.sum() > IDENTIFIED * chances.sum():
         return ()
+    more = "known targets as a --prior" if listed else "a list of --regulators"
     found = {0: "no edge is", 1: "only 1 edge is"}.get(len(likely), f"only {len(likely):,} edges are")
     return (
         f"This data cannot identify the network: {found} more likely than not. Read the ranking as "
-        "hints. More series under different conditions, knockouts or a list of --regulators would help.",
+        f"hints. More series under different conditions, knockouts or {more} would help.",
     )

@@ -12,6 +12,8 @@ from .likelihood import inner
 ZERO, ONE = np.float32(0), np.float32(1)
 #: The log odds of a column that may never be used.
 BARRED = np.float32(-1e6)
+#: This share of a column's square is added to its ridge, so that single precision holds for exact data too.
+ROUNDING = np.float32(1e-5)
 
 
 class ColumnPrior(NamedTuple):
@@ -45,6 +47,7 @@ class Tableau(NamedTuple):
     spread: np.ndarray
     cross: np.ndarray
     taken: np.ndarray
+    ridge: np.ndarray
     scratch: np.ndarray
 
     @classmethod
@@ -52,16 +55,16 @@ class Tableau(NamedTuple):
         white = np.empty((-(-samples // 4) * 4, width), np.float32)
         white[samples:] = 0
         slopes, inverse = np.zeros((size, width), np.float32), np.zeros((size, size), np.float32)
-        return cls(white, np.empty(size, np.int64), slopes, inverse, *np.empty((4, width), np.float32))
+        return cls(white, np.empty(size, np.int64), slopes, inverse, *np.empty((5, width), np.float32))
 
 
 @inner
 def clear(table: Tableau, raw: np.ndarray, gains: np.ndarray, prior: ColumnPrior) -> None:
     """Whiten `raw[sample, column]`, and regress on nothing."""
-    white, slots, _, _, spread, cross, taken, state = table
+    white, slots, _, _, spread, cross, taken, ridge, state = table
     target = len(prior.columns)
     for j in range(len(state)):
-        spread[j], cross[j], taken[j], state[j] = prior.ridge[j], 0, 0, 0
+        spread[j], cross[j], taken[j], state[j] = 0, 0, 0, 0
     for n in range(len(raw)):
         kept, gain, scale = gains[0, n], gains[1, n], gains[2, n]
         value = scale * (raw[n, target] - kept * state[target])
@@ -72,14 +75,17 @@ def clear(table: Tableau, raw: np.ndarray, gains: np.ndarray, prior: ColumnPrior
             white[n, j] = innovation = scale * surprise
             spread[j] += innovation * innovation
             cross[j] += innovation * value
+    for j in range(len(state)):
+        ridge[j] = prior.ridge[j] + ROUNDING * spread[j]
+        spread[j] += ridge[j]
     for a in range(len(slots)):
         slots[a] = -1
 
 
 @inner
 def add(table: Tableau, slot: int, column: int, prior: ColumnPrior) -> None:
-    white, slots, slopes, inverse, spread, _, _, products = table
-    new, ridge = slopes[slot], prior.ridge[column]
+    white, slots, slopes, inverse, spread, _, _, ridges, products = table
+    new, ridge = slopes[slot], ridges[column]
     for j in range(len(new)):
         products[j] = 0
     for n in range(0, len(white), 4):
@@ -146,8 +152,8 @@ def conditional_odds(table: Tableau, slot: int, prior: ColumnPrior, out: np.ndar
     `out[:, column]` gets the odds, z, and roughly the probability that the weight is not negligible. All odds
     share a factor: this returns their sum, and that factor.
     """
-    _, slots, slopes, inverse, spread, cross, taken, score = table
-    _, _, group, ridge, log_odds, negligible = prior
+    _, slots, slopes, inverse, spread, cross, taken, ridge, score = table
+    _, _, group, _, log_odds, negligible = prior
     used, odds, signs, sizeable = slots[slot] >= 0, out[0], out[1], out[2]
     pivot = ONE / inverse[slot, slot] if used else ZERO
     old, member = slopes[slot], group[slots[slot]] if used else np.int32(-1)
@@ -157,8 +163,8 @@ def conditional_odds(table: Tableau, slot: int, prior: ColumnPrior, out: np.ndar
         error = ONE / np.sqrt(left if left > ridge[j] else ridge[j])
         odds[j], signs[j] = error * np.sqrt(ridge[j]), (cross[j] + pivot * old[j] * weight) * error
     for j in range(len(odds)):
-        square = (ONE + signs[j] * signs[j]) * odds[j] * odds[j] / np.float32(negligible * negligible)
-        sizeable[j] = square * square / (ONE + square * square)
+        ratio = np.float32(negligible * negligible) / ((ONE + signs[j] * signs[j]) * odds[j] * odds[j])
+        sizeable[j] = ONE / (ONE + ratio * ratio)
     for j in range(len(odds)):
         gain = np.float32(0.5) * signs[j] * signs[j] + log_odds[j]
         barred = (taken[j] > 0) & (group[j] != member) | (log_odds[j] <= BARRED)
