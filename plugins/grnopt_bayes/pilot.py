@@ -110,7 +110,11 @@ class Pilot:
         return self.context.map(task, range(len(observed)), "Choosing the stimulus and lag", threads=True)
 
     def contest(
-        self, holder: Hyperparameters, starts: list[Draws] | None, others: list[Hyperparameters], margins: int = 1
+        self,
+        holder: Hyperparameters,
+        starts: list[Draws] | None,
+        others: list[Hyperparameters],
+        margins: int = 1,
     ) -> tuple[Hyperparameters, list[Draws]]:
         """The winner and its draws. All get as long a chain, from the same start."""
         if starts and self.context.out_of_time():

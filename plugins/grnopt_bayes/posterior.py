@@ -17,14 +17,15 @@ from .rivals import Rivals
 from .sampler import Chain
 from .samples import Samples
 
-#: The iterations of a chain in one round, at 100 genes.
-ITERATIONS = 14
+#: The iterations of a chain in one round, where genes times (samples + 100) is as for 100 genes of 200.
+ITERATIONS, AFFORDED = 14, 30_000
 #: The survey need only find the shortlist, so its chains are no longer than this.
 SURVEY = 8
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
 SHORTLIST, FOCUS = 100, (40, 20, 12)
-#: The last round adds at most this many pairs of chains, while their means differ by this on an edge.
-EXTENSIONS, DISAGREEMENT = 4, 0.2
+#: The last round adds at most this many pairs of chains, while their means on some edge differ by more than
+#: this over the root of their length.
+EXTENSIONS, DISAGREEMENT = 4, 1.0
 #: However many targets there are, they count as at most this many witnesses of a hub.
 WITNESSES = 200
 #: Each learning round keeps this share of the one before, which averages out the chance of short chains.
@@ -64,8 +65,8 @@ class Regulation:
 
 
 def chain_length(samples: Samples, effort: float) -> int:
-    """The iterations of a chain in one round. Few genes can afford more."""
-    scale = np.clip(np.sqrt(100 / len(samples.data.genes)), 0.55, 4)
+    """The iterations of a chain in one round. A small data set can afford more."""
+    scale = np.clip(np.sqrt(AFFORDED / (len(samples.data.genes) * (len(samples.times) + 100))), 0.55, 8)
     return max(round(effort * ITERATIONS * scale), LEAST_ITERATIONS)
 
 
@@ -171,7 +172,7 @@ def _until_agreed(
     pairs = [[go(start, iterations), go(None, iterations)]]
     while True:
         one, other = np.mean([[(run.probability, run.signed) for run in pair] for pair in pairs], axis=0)
-        agreed = np.abs(one - other)[0].max(initial=0) < DISAGREEMENT
+        agreed = np.abs(one - other)[0].max(initial=0) < DISAGREEMENT / np.sqrt(iterations)
         if agreed or len(pairs) > EXTENSIONS:
             chains = [run.chain for pair in pairs for run in pair]
             chain = Chain(*map(np.concatenate, zip(*chains, strict=True)))
