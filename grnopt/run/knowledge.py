@@ -132,9 +132,10 @@ def _regulons(
     }
     edges = _identified(_identified(edges, single, ["regulator"]), known, ["target"])
     edges = _between(edges, edges.regulator.unique(), kept)
+    some = listed((data.symbols.get(name, name) for name in edges.regulator.unique()), 3)
     note = (
         f"{where}: {counted(len(edges), 'edge')} in use, of {total:,} listed, from "
-        f"{counted(edges.regulator.nunique(), 'regulator')} ({listed(edges.regulator.unique(), 3)}) to "
+        f"{counted(edges.regulator.nunique(), 'regulator')} ({some}) to "
         f"{counted(edges.target.nunique(), 'gene')}."
     )
     return edges, Findings((note,)) + findings

@@ -7,6 +7,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
+from grnopt import ScreenContext
+
 from .evidence import CLOSE, COHESION, SOURCES, EdgeEvidence
 from .neighbours import nearest, votes
 from .weights import Examples, Weights, by_chance
@@ -97,24 +99,26 @@ class Scorer:
         found = self.weights.sensitivity * float(np.mean(self.evidence.prior.degrees > 0))
         return 1 - found * (1 - self.weights.noise / 2)
 
-    def scored(self, floor: float) -> tuple[pd.DataFrame, np.ndarray]:
+    def scored(self, floor: float, context: ScreenContext) -> tuple[pd.DataFrame, np.ndarray]:
         """The edges, by places in the prior's matrix, and how far each regulon holds together, as a z."""
         prior = self.evidence.prior
-        tables, cohesion = [], np.zeros((3, len(prior.regulators)))
-        for genes in _blocks(np.arange(len(prior.degrees)), self.evidence):
-            features, strength = (
-                self.evidence.at(genes, self.dynamics.log_factors(genes)),
-                prior.strength[genes].toarray(),
-            )
-            tables.append(self._edges(genes, features, strength, floor))
-            studied = np.isin(genes, prior.studied)
+
+        def task(genes: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
+            features = self.evidence.at(genes, self.dynamics.log_factors(genes))
+            strength, studied = prior.strength[genes].toarray(), np.isin(genes, prior.studied)
             feature = features[COHESION, studied]
-            expected = prior.effort[genes[studied], None] * prior.totals / len(prior.studied)
-            cohesion += np.sum([(strength[studied] - expected) * feature, feature, feature**2], axis=1)
-        mean, square = cohesion[1:] / len(prior.studied)
+            excess = strength[studied] - prior.effort[genes[studied], None] * prior.totals / len(
+                prior.studied
+            )
+            sums = np.sum([excess * feature, feature, feature**2], axis=1)
+            return self._edges(genes, features, strength, floor), sums
+
+        blocks = _blocks(np.arange(len(prior.degrees)), self.evidence)
+        tables, sums = zip(*context.map(task, blocks, "Scoring regulons", threads=True), strict=True)
+        cohesion, mean, square = np.sum(sums, axis=0) / [[1], [len(prior.studied)], [len(prior.studied)]]
         # Each pair of targets is met from both of its ends, which doubles the variance.
         variance = 2 * (square - mean**2) * (prior.squares - prior.totals**2 / len(prior.studied))
-        return pd.concat(tables, ignore_index=True), cohesion[0] / np.sqrt(np.maximum(variance, 1e-9))
+        return pd.concat(tables, ignore_index=True), cohesion / np.sqrt(np.maximum(variance, 1e-9))
 
     def _edges(
         self, genes: np.ndarray, features: np.ndarray, strength: np.ndarray, floor: float

@@ -1,9 +1,12 @@
 """What expression says of each pair of a gene and a regulator, with that gene left out of the prior."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
+
+from grnopt import ScreenContext
 
 from .neighbours import Covariance, Regression, nearest, votes
 from .prior import BROAD, Prior
@@ -36,9 +39,11 @@ class EdgeEvidence:
     scales: np.ndarray
 
     @classmethod
-    def of(cls, profiles: Expression, prior: Prior) -> "EdgeEvidence":
+    def of(cls, profiles: Expression, prior: Prior, context: ScreenContext) -> "EdgeEvidence":
         centred = profiles.shapes - profiles.shapes[prior.studied].mean(axis=0)
-        regressions = tuple(Regression.of(profiles, prior, kernel) for kernel in KERNELS)
+        regressions = tuple(
+            context.map(partial(Regression.of, profiles, prior), KERNELS, "Learning regulons", threads=True)
+        )
         evidence = cls(
             profiles, prior, regressions, centred, prior.strength.T @ centred, np.ones(len(regressions))
         )

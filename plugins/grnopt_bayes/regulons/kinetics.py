@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 from grnopt import Dataset, Profile, Screening, ranked
 
 from .activities import LAGS, Timing
+from .prior import BROAD
 from .switches import Switches
 
 PAIR = ["regulator", "target"]
@@ -44,10 +45,9 @@ def revised(
     hidden = table.index[
         (table.switches & table.transcript.isin(["flat", "unrelated"])) | ~table.index.isin(weighed)
     ]
-    # One target's activity would only be that target again.
-    usable = hidden[table.targets[hidden] > 1].union(
-        likely.regulator[(likely.score == 1) & likely.regulator.isin(hidden)].unique()
-    )
+    # One target's activity would only be that target again, and among many regulons most are noise.
+    telling = (table.switches | (len(table) < BROAD)) & (table.targets > 1)
+    usable = hidden[telling[hidden] | hidden.isin(likely.regulator[likely.score == 1])]
     missing = likely[~_among(likely, supported)]
     driven, values = _driven(data, missing[missing.regulator.isin(usable)], switches)
     # A gene that an activity explains no longer needs the stand-ins that the dynamics found for it.

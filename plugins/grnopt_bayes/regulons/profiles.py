@@ -26,13 +26,18 @@ class Expression:
 
     @classmethod
     def of(cls, linear: Dataset) -> "Expression":
-        offset = np.quantile(linear.samples[linear.samples > 0], 0.01)
-        data = linear.with_values(lambda values: np.log2(np.maximum(values, 0) + offset))
+        data = logarithmic(linear)
         level = np.nanmean(data.samples, axis=0)
         logs = np.nan_to_num(data.samples - level).T
         shapes = _damped(_smoothed(logs, data)) * _reliability(logs, data)[:, None]
         spread = np.log(logs.std(axis=1) + 0.015)
         return cls(*(part.astype(np.float32) for part in (shapes, _standard(level), _standard(spread))))
+
+
+def logarithmic(linear: Dataset) -> Dataset:
+    """In log2, with an offset of about the least level that can be measured."""
+    offset = np.quantile(linear.samples[linear.samples > 0], 0.01)
+    return linear.with_values(lambda values: np.log2(np.maximum(values, 0) + offset))
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

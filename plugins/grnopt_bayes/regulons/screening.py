@@ -49,18 +49,20 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
         listed, genes, known.regulators if known.listed and broad else (), context.rng("studied")
     )
     dynamics = _as_matrix(screening.network, genes, prior, data, weighed, floor)
-    scorer = Scorer.learned(EdgeEvidence.of(Expression.of(genome), prior), dynamics, context.rng("examples"))
-    scored, cohesion = scorer.scored(floor)
+    scorer = Scorer.learned(
+        EdgeEvidence.of(Expression.of(genome), prior, context), dynamics, context.rng("examples")
+    )
+    scored, cohesion = scorer.scored(floor, context)
     scored = scored.assign(regulator=prior.regulators[scored.regulator], target=genes[scored.pop("gene")])
     edges = _joined(scored, screening.network, given, scorer, floor)
 
     # The user's inputs have profiles already.
     regulons = listed[~listed.regulator.isin(data.inputs)].merge(edges[[*PAIR, "score"]], how="left")
-    regulons = regulons.assign(score=regulons.score.fillna(floor), stated=regulons.sign)
+    regulons = regulons.assign(score=regulons.score.fillna(floor))
     findings = accuracy(scorer) + findings
     if not regulons.empty:
         cohesions = pd.Series(cohesion, prior.regulators)
-        switches = Switches.of(genome, regulons, cohesions, genome.left_out)
+        switches = Switches.of(genome, regulons, cohesions)
         screening = revised(screening, data.linear(), edges, switches, weighed, context.rng("draws"))
         screening, findings = (
             replace(screening, activities=switches.courses()),

@@ -14,9 +14,10 @@ USEFUL = 2.0
 CAPTIONS = {
     "regulators": Caption(
         "Which regulators switch, and when",
-        "A regulator switches if its known targets move together more than other genes do (fdr), and its "
-        "activity leaves its starting band. The time is when the largest move is half done. The transcript "
-        "follows or opposes the activity if they correlate, and is otherwise flat or unrelated.",
+        "A regulator switches if its known targets move together more than other genes do, and more than "
+        "their replicates differ (fdr), by a log2 change over 0.5. The time is when the largest move is half "
+        "done. Up is as the prior's signs say or, with none, the way that most targets go. A transcript that "
+        "is not flat follows or opposes the activity if they correlate.",
         -1,
     ),
     "prior_accuracy": Caption(
@@ -69,7 +70,7 @@ def switching(switches: Switches) -> Findings:
         for row in found.head(5).itertuples()
     ]
     note = (
-        f"Judged by their targets, {len(found):,} of the prior's {len(table):,} regulators switch"
+        f"Regulators that switch, judged by their targets, {len(found):,} of {len(table):,}"
         + (f": {', '.join(said)}" if said else "")
         + (", and more." if len(found) > len(said) else ".")
     )

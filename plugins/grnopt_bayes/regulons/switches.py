@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import fdtrc, ndtr
 
 from grnopt import Dataset, filled
 
 from .activities import LAGS, Activity, Timing
-from .profiles import unit
+from .profiles import logarithmic, unit
 
 #: An activity is estimated from at most this many of the likeliest known targets.
 TARGETS = 50
 #: Bands hold 90%. A switch's highest false discovery rate. The correlation of a transcript that follows.
 BAND, FDR, FOLLOWS = 1.645, 0.05, 0.6
-#: A transcript is flat if it stays within this fold change.
-FLAT = 1.5
+#: A smaller log2 fold change than this counts as flat.
+FLAT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,35 +28,45 @@ class Switches:
     table: pd.DataFrame
 
     @classmethod
-    def of(
-        cls, genome: Dataset, known: pd.DataFrame, cohesion: pd.Series, flat: frozenset[str]
-    ) -> "Switches":
-        """From the `known` edges, each regulon's `cohesion` as a z, and the genes that never change."""
-        timing, levels = Timing(genome), standardised(genome)
+    def of(cls, genome: Dataset, known: pd.DataFrame, cohesion: pd.Series) -> "Switches":
+        """From the `known` edges, and each regulon's `cohesion` as a z."""
+        timing, levels, logs = Timing(genome), standardised(genome), logarithmic(genome)
         activities, rows = {}, []
         ordered = known.sort_values("score", ascending=False, kind="stable")
         for name, edges in ordered.groupby("regulator").head(TARGETS).groupby("regulator"):
-            targets = levels[[genome.index[gene] for gene in edges.target]]
-            activity = activities[name] = Activity.of(
-                timing, targets, edges.score.to_numpy(), edges.stated.to_numpy()
+            targets, chances = [genome.index[gene] for gene in edges.target], edges.score.to_numpy()
+            activity = activities[name] = Activity.of(timing, levels[targets], chances, edges.sign.to_numpy())
+            change, chance = _variation(logs, targets, chances * np.sign(activity.gains))
+            clear, *move = _switch(timing, activity)
+            p = max(chance, ndtr(-cohesion[name]))
+            rows.append(
+                (
+                    name,
+                    clear and change > FLAT,
+                    p,
+                    change,
+                    *move,
+                    *_transcript(timing, activity, logs, levels, name),
+                )
             )
-            transcript = (
-                _transcript(timing, activity, levels, name)
-                if name in genome.index
-                else ("flat" if name in flat else "not measured", np.nan)
-            )
-            rows.append((name, *_switch(timing, activity), *transcript))
-        columns = ["regulator", "changes", "series", "time", "direction", "transcript", "correlation"]
-        table = pd.DataFrame(rows, columns=columns).set_index("regulator")
-        table = table.assign(targets=known.regulator.value_counts(), cohesion=cohesion)
-        table = table.sort_values("cohesion", ascending=False, kind="stable")
-        # Benjamini and Hochberg's rates, from the clearest regulon down.
-        rates = ndtr(-table.cohesion) * len(table) / np.arange(1, len(table) + 1)
-        table["fdr"] = rates[::-1].cummin().clip(upper=1)
-        table["switches"] = table.changes & (table.fdr <= FDR)
+        columns = [
+            "regulator",
+            "switches",
+            "fdr",
+            "change",
+            "series",
+            "time",
+            "direction",
+            "transcript",
+            "correlation",
+        ]
+        table = pd.DataFrame(rows, columns=columns).set_index("regulator").sort_values("fdr", kind="stable")
+        table.insert(0, "targets", known.regulator.value_counts())
+        # From P values to Benjamini and Hochberg's rates.
+        table["fdr"] = (table.fdr * len(table) / np.arange(1, len(table) + 1))[::-1].cummin().clip(upper=1)
+        table["switches"] &= table.fdr <= FDR
         table.loc[~table.switches, ["series", "time", "direction"]] = "", np.nan, ""
-        table = table.sort_values("switches", ascending=False, kind="stable")
-        return cls(timing, activities, table[["targets", "switches", "fdr", *columns[2:]]])
+        return cls(timing, activities, table.sort_values("switches", ascending=False, kind="stable"))
 
     def courses(self) -> pd.DataFrame:
         """The activities in each series, with their bands."""
@@ -102,15 +112,36 @@ def _switch(timing: Timing, activity: Activity) -> tuple[bool, str, float, str]:
     return bool(clear), series.name, float(time), "up" if move[peak] > 0 else "down"
 
 
-def _transcript(timing: Timing, activity: Activity, levels: np.ndarray, gene: str) -> tuple[str, float]:
-    column = timing.data.index[gene]
+def _variation(logs: Dataset, genes: list[int], weights: np.ndarray) -> tuple[float, float]:
+    """The range of these genes' weighted mean, and its P value against the replicates, or 0 with none."""
+    centre, weights = np.nanmean(logs.samples[:, genes], axis=0), weights / max(np.abs(weights).sum(), 1e-12)
+    means = np.nan_to_num(logs.samples[:, genes] - centre) @ weights
+    within = freedom = 0.0
+    for part in logs.series:
+        errors = part.replicates[..., genes] - part.levels[:, genes]
+        within += ((np.nan_to_num(errors) @ weights) ** 2).sum()
+        freedom += np.maximum(np.isfinite(errors).any(axis=2).sum(axis=0) - 1, 0).sum()
+    if not (within and freedom):
+        return float(np.ptp(means)), 0.0
+    ratio = means.var(ddof=1) * (1 + freedom / len(means)) / (within / freedom)
+    return float(np.ptp(means)), float(fdtrc(len(means) - 1, freedom, ratio))
+
+
+def _transcript(
+    timing: Timing, activity: Activity, logs: Dataset, levels: np.ndarray, gene: str
+) -> tuple[str, float]:
+    if gene not in logs.index:
+        constant = gene in logs.left_out and "genes" not in logs.read_with
+        return "flat" if constant else "not measured", np.nan
     # A protein follows its transcript with a lag.
-    proteins = timing.filters[LAGS <= 2] @ levels[column]
+    proteins = timing.filters[LAGS <= 2] @ levels[logs.index[gene]]
     correlations = unit(proteins - proteins.mean(axis=1, keepdims=True)) @ unit(
         activity.value - activity.value.mean()
     )
     correlation = float(correlations[np.abs(correlations).argmax()])
-    low, high = np.nanpercentile(timing.data.samples[:, column], [5, 95])
-    if abs(correlation) >= FOLLOWS:
-        return "follows" if correlation > 0 else "opposes", correlation
-    return "flat" if high <= FLAT * low else "unrelated", correlation
+    change, chance = _variation(logs, [logs.index[gene]], np.ones(1))
+    if change <= FLAT or chance > 0.01:
+        return "flat", correlation
+    return "unrelated" if abs(
+        correlation
+    ) < FOLLOWS else "follows" if correlation > 0 else "opposes", correlation

@@ -1,6 +1,7 @@
 """The pieces of the regulon model, each against an independent calculation."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from grnopt_bayes.regulons.switches import standardised
 from grnopt_bayes.regulons.weights import Examples, Weights
 
 GENES = pd.Index([f"G{n:02}" for n in range(60)])
+SERIAL = SimpleNamespace(map=lambda task, items, *_, **__: list(map(task, items)))
 
 
 def course(levels, times=None):
@@ -50,7 +52,9 @@ def test_a_gene_s_own_edges_have_no_say_in_its_features(landmarks, monkeypatch):
     monkeypatch.setattr(neighbours, "LANDMARKS", landmarks)
     profiles, edges, rng = random_case(1)
     moved = pd.concat([edges[edges.target != "G00"], edges[:1].assign(regulator="R07")])
-    first, second = (EdgeEvidence.of(profiles, Prior.of(table, GENES, (), rng)) for table in (edges, moved))
+    first, second = (
+        EdgeEvidence.of(profiles, Prior.of(table, GENES, (), rng), SERIAL) for table in (edges, moved)
+    )
     features = [e.at(np.array([0]), np.zeros((1, 20))) for e in (first, replace(second, scales=first.scales))]
     own = np.isin(SOURCES, ["neighbours", "activity"])
     assert features[0][own] == pytest.approx(features[1][own], abs=2e-3)

@@ -47,6 +47,8 @@ def test_the_network_beats_the_prior_and_marks_what_is_new(truth, result):
 def test_a_regulator_with_a_flat_transcript_is_seen_to_switch(truth, result, tf1):
     row = result.findings.tables["regulators"].set_index("regulator").loc[tf1]
     assert (row.switches, row.series, row.direction, row.transcript) == (True, "treated", "up", "flat")
+    switching = result.findings.tables["regulators"].query("switches").regulator.map(truth.data.symbols)
+    assert set(switching) <= {f"TF{n}" for n in range(1, 8)}
     both = result.activities.merge(truth.activities, on=["series", "time", "regulator"])
     both = both[both.regulator == tf1]
     assert both.value_x.corr(both.value_y) > 0.9
