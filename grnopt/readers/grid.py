@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -155,6 +156,7 @@ def _parsed(cells: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.array(cells, StringDType()), kinds, values
 
 
+@lru_cache(maxsize=2**17)  # a long list names each gene many times
 def _kind(cell: str) -> int:
     word = cell.strip().casefold()
     if word in GAPS:

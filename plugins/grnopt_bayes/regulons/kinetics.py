@@ -40,13 +40,15 @@ def revised(
     assert screening.supported is not None
     assert screening.draws is not None
     supported = screening.supported[[*PAIR, "sign"]].merge(edges[[*PAIR, "score"]]).query("score >= @REFUTED")
-    likely = edges[(edges.score >= WORTHWHILE) & edges.target.isin(data.genes)]
     table = switches.table
-    hidden = table.index[
-        (table.switches & table.transcript.isin(["flat", "unrelated"])) | ~table.index.isin(weighed)
-    ]
+    # Whoever gives a few regulons asks about those very edges.
+    narrow = len(table) < BROAD
+    least = np.where((edges.prior == "known") & narrow, REFUTED, WORTHWHILE)
+    likely = edges[(edges.score >= least) & edges.target.isin(data.genes)]
+    unrelated = table.switches & (table.transcript == "unrelated")
+    hidden = table.index[unrelated | (table.transcript == "flat") | ~table.index.isin(weighed)]
     # One target's activity would only be that target again, and among many regulons most are noise.
-    telling = (table.switches | (len(table) < BROAD)) & (table.targets > 1)
+    telling = (table.switches | narrow) & (table.targets > 1)
     usable = hidden[telling[hidden] | hidden.isin(likely.regulator[likely.score == 1])]
     missing = likely[~_among(likely, supported)]
     driven, values = _driven(data, missing[missing.regulator.isin(usable)], switches)

@@ -59,7 +59,7 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
     # The user's inputs have profiles already.
     regulons = listed[~listed.regulator.isin(data.inputs)].merge(edges[[*PAIR, "score"]], how="left")
     regulons = regulons.assign(score=regulons.score.fillna(floor))
-    findings = accuracy(scorer) + findings
+    switches = None
     if not regulons.empty:
         cohesions = pd.Series(cohesion, prior.regulators)
         switches = Switches.of(genome, regulons, cohesions)
@@ -68,6 +68,7 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
             replace(screening, activities=switches.courses()),
             findings + switching(switches),
         )
+    findings = accuracy(scorer, switches) + findings
     # The dynamics may identify little, and the network yet be known well.
     warnings = tuple(
         w.replace("This data cannot", "Without the prior, this data cannot")

@@ -9,8 +9,8 @@ from grnopt import Caption, Findings
 from .edges import Scorer
 from .switches import Switches
 
-#: The log evidence that a prior needs, beyond its shuffled self, to count as borne out.
-USEFUL = 2.0
+#: A prior is of use with this log evidence over its shuffled self, or a switch of this false discovery rate.
+USEFUL, CLEAR = 2.0, 0.02
 CAPTIONS = {
     "regulators": Caption(
         "Which regulators switch, and when",
@@ -28,7 +28,7 @@ CAPTIONS = {
 }
 
 
-def accuracy(scorer: Scorer) -> Findings:
+def accuracy(scorer: Scorer, switches: Switches | None) -> Findings:
     examples, weights = scorer.examples, scorer.weights
     real = expit(weights.log_odds(examples.features))
     rankings = {
@@ -50,7 +50,9 @@ def accuracy(scorer: Scorer) -> Findings:
         )
     )
     reliability = f"The data bears out about {1 - weights.noise:.0%} of the prior's edges."
-    useful = weights.gain > USEFUL
+    useful = weights.gain > USEFUL or (
+        switches is not None and (switches.table.fdr[switches.table.switches] < CLEAR).any()
+    )
     table = pd.DataFrame(figures.items(), columns=["evidence", "aupr"])
     return Findings(
         (note, reliability) if useful else (note,),
