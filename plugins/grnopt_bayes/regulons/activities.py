@@ -57,7 +57,7 @@ class Timing:
 
     @cached_property
     def roughness(self) -> np.ndarray:
-        """`a @ roughness @ a` sums a's squared steps. All count alike, as samples are dense where it is fast."""
+        """`a @ roughness @ a` sums a's squared steps. All count alike: samples are dense where it is fast."""
         steps = [np.diff(np.eye(len(part.times)), axis=0) for part in self.data.series]
         return block_diag(*(step.T @ step for step in steps), np.zeros((len(self.data.steady),) * 2))
 
