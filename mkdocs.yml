@@ -4,6 +4,7 @@ nav:
   - Tutorial: index.md
   - Using it:
       - input.md
+      - corrections.md
       - choosing.md
       - report.md
       - output.md

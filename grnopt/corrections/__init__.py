@@ -22,12 +22,24 @@ __all__ = ["Corrected", "comparable", "correct"]
 
 SLIPS = (drop_failures, drop_dropouts, drop_outliers)
 FACTORS = (align_fold_changes, remove_batch_effects, remove_loading, remove_gains, convert_steady_states)
+#: What each step did, for a paper's methods section.
+METHODS = {
+    drop_failures: "Failed samples were excluded.",
+    drop_dropouts: "Zeros that neighbouring samples contradicted were excluded as dropouts.",
+    drop_outliers: "Values far outside their replicates and neighbours in time were excluded as outliers.",
+    align_fold_changes: "Series of fold changes were aligned, gene by gene, at the state that they shared.",
+    remove_batch_effects: "Batch effects were removed gene by gene, with empirical Bayes shrinkage.",
+    remove_loading: "Each sample was divided by a loading factor that was estimated from all genes.",
+    remove_gains: "Each series was divided by a gain that was estimated from all genes.",
+    convert_steady_states: "The steady states were rescaled to the unit of the series.",
+    weigh_samples: "Samples were weighted by their depth or their number of cells.",
+    bin_dense_series: "Densely sampled series were averaged in bins.",
+}
 
 
 def correct(data: Dataset) -> Corrected:
     """Make each correction that the data gives evidence for. The genes, series and scale stay the same."""
-    done = _sample_by_sample(data)
-    return done + bin_dense_series(done.data)
+    return _then(_sample_by_sample(data), bin_dense_series)
 
 
 def comparable(training: Dataset, data: Dataset) -> tuple[Dataset, Dataset]:
@@ -56,4 +68,6 @@ def _sample_by_sample(data: Dataset) -> Corrected:
 
 
 def _then(done: Corrected, step: Callable[[Dataset], Corrected]) -> Corrected:
-    return done + step(done.data)
+    later = step(done.data)
+    new = later.data is not done.data and METHODS[step] not in done.methods
+    return done + replace(later, methods=(METHODS[step],) * new)

@@ -1,7 +1,7 @@
 """Data after a correction, and the record of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
@@ -20,17 +20,20 @@ CAPTION = Caption(
 
 @dataclass(frozen=True, eq=False)
 class Corrected:
-    """The `data`, sentences on what was done or could not be, and `rows` of the table of corrections."""
+    """The `data`, sentences on what was done or could not be, and `rows` of the table of corrections.
+
+    `methods` say what was done as a paper would.
+    """
 
     data: Dataset
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     rows: tuple[pd.DataFrame, ...] = ()
+    methods: tuple[str, ...] = ()
 
     def __add__(self, later: "Corrected") -> "Corrected":
-        return Corrected(
-            later.data, self.notes + later.notes, self.warnings + later.warnings, self.rows + later.rows
-        )
+        records = (getattr(self, part.name) + getattr(later, part.name) for part in fields(self)[1:])
+        return Corrected(later.data, *records)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from grnopt.corrections.logarithms import moderated_noise, stacked, unmutated
+from grnopt.corrections.weights import weigh_samples
 from grnopt.corrections.witnesses import beyond_chance, shared_between_series
 from grnopt.data.dataset import LOG_BASES, Dataset
 from grnopt.data.robust import departures, median, neighbours, spread
@@ -53,6 +54,9 @@ class _Courses:
         steadied, self.restored = (np.log, np.exp) if data.scale in LOG_BASES else (np.arcsinh, np.sinh)
         self.values = [steadied(values) for values in self.levels]
         self.noise = moderated_noise([departures(values) for values in self.values])
+        # A sample of few cells or reads is noisier than the rest, and has less weight for that already.
+        weighed = weigh_samples(data).data.series
+        self.shallow = [1.0 if p.weights is None else np.clip(p.weights, 1e-6, 1) ** -0.5 for p in weighed]
         self.data, self.measured = data, [np.isfinite(values) for values in self.values]
 
     def outliers(self, direction: int) -> list[np.ndarray]:
@@ -62,7 +66,7 @@ class _Courses:
         return found
 
     def _outliers(self, direction: int, *, abound: bool) -> list[np.ndarray]:
-        spikes = [self._spikes(direction * values, direction, abound) for values in self.values]
+        spikes = [self._spikes(series, direction, abound) for series in range(len(self.values))]
         suspects = self._without_real_ends(spikes, direction)
         if not (count := int(stacked(suspects).sum())):
             return suspects
@@ -79,7 +83,8 @@ class _Courses:
             flags &= (seen.sum(axis=0) > 2) | ~(real | (crowded[..., None] & (seen.sum(axis=0) < 2)))
         return suspects
 
-    def _spikes(self, values: np.ndarray, direction: int, abound: bool) -> _Spikes:
+    def _spikes(self, series: int, direction: int, abound: bool) -> _Spikes:
+        values = direction * self.values[series]
         top = np.fmax.reduce(values)
         highest = values == top
         second = np.fmax.reduce(np.where(highest, np.nan, values))
@@ -95,7 +100,7 @@ class _Courses:
             high, low = pair.max(axis=0), pair.min(axis=0)
             # A gene that is noisy because it is faint is measured like the others when it is high.
             least = np.minimum(self.noise, 2 * np.median(self.noise))
-            noise = np.maximum(self.noise / np.sqrt(np.maximum(low, 1)), least)
+            noise = np.maximum(self.noise / np.sqrt(np.maximum(low, 1)), least) * self.shallow[series]
             # A real pulse has shoulders, and comes where other genes move too.
             noise = noise * np.fmax(spread(gap / noise, 2) / 2, 1)[..., None]
             far = gap > np.fmax(limit * noise, limit / 3 * shoulders * alone)

@@ -150,6 +150,7 @@ def _run(
         "seed": int(settings.seed),
         "versions": _versions() | dict(choices.plugins().values()),
         "probabilities": result.run.get("probabilities", False),
+        "corrections": list(corrected.methods),
         "losses": {} if result.fit is None else _totals(result),
         "evaluations": context.spent,
         "time_limited": runner.cut,

@@ -20,7 +20,9 @@ def test_an_effect_costs_the_example_little_accuracy(effect, cost):
 def test_corrections_are_saved_and_can_be_turned_off(tmp_path):
     data = load("example", failed=1).data
     grnopt.infer(data, method="correlation", output=tmp_path / "on", jobs=1)
-    findings = grnopt.load(tmp_path / "on").findings
+    saved = grnopt.load(tmp_path / "on")
+    findings = saved.findings
+    assert saved.run["corrections"] == ["Failed samples were excluded."]
     assert list(findings.tables["corrections"].correction) == ["failed sample"]
     assert any("1 failed sample" in note for note in findings.notes)
 

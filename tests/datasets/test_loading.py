@@ -116,6 +116,7 @@ def test_a_wrong_name_or_option_gets_advice(name, options, message):
         ("cold-shock", 16, 6, 5, 36),
         ("liver-clock", 14, 3, 48, 79),
         ("gap-genes", 7, 58, 9, 19),
+        ("boolode-hsc", 11, 4, 10, 30),
         ("rat-cns", 112, 1, 9, None),
         ("p53", 22283, 1, 7, None),
         ("streptomyces-germination", 7115, 1, 13, None),
