@@ -33,7 +33,7 @@ METHODS = {
     remove_gains: "Each series was divided by a gain that was estimated from all genes.",
     convert_steady_states: "The steady states were rescaled to the unit of the series.",
     weigh_samples: "Samples were weighted by their depth or their number of cells.",
-    bin_dense_series: "Densely sampled series were averaged in bins.",
+    bin_dense_series: "Densely sampled series were reduced to bins in time.",
 }
 
 

@@ -36,3 +36,10 @@ def test_no_bin_spans_the_switch_of_an_input(experiment):
 def test_the_unit_of_time_does_not_shrink_with_denser_sampling():
     units = [Units.of(simulate_hill(times=times, noise=0).data).time for times in (21, 201, 2001)]
     assert units == pytest.approx([1, 1, 1], rel=0.35)
+
+
+def test_dense_exact_curves_are_thinned_and_keep_their_values():
+    data = simulate_hill(series=1, times=301, noise=0).data
+    (dense,), (thinned,) = data.series, correct(data).data.series
+    assert len(thinned.times) < 40
+    assert np.array_equal(thinned.levels, dense.levels[np.isin(dense.times, thinned.times)])

@@ -115,7 +115,7 @@ def test_values_of_doubtful_scale_are_left_as_given(stimulated):
 def test_clean_and_exact_data_come_through_untouched(seed):
     for simulated in (
         simulate_s_system(seed=seed),
-        simulate_s_system("hsiao-lee-10", series=1, times=101, seed=seed),
+        simulate_s_system("hsiao-lee-10", series=1, times=61, seed=seed),
         simulate_hill(genes=6, noise=0, seed=seed),
         simulate_hill(genes=8, perturbations=True, seed=seed),
         simulate_hill(inputs=1, seed=seed),
