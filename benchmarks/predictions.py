@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -135,7 +136,9 @@ def covered(result: grnopt.Result, genes: Sequence[str], series: grnopt.Series) 
 def rival() -> None:
     """Held-out errors on measured data, beside those of predictions that need no network."""
     for name in sys.argv[2:] or ("sos", "gap-genes", "rapamycin"):
-        losses = infer(grnopt.datasets.load(name).data, validate=True).run["losses"]
+        # Half of rapamycin's 97 strains are plenty to learn from, and two folds take a fifth of the time.
+        with patch("grnopt.run.validation.MOST_FOLDS", 2 if name == "rapamycin" else 10):
+            losses = infer(grnopt.datasets.load(name).data, validate=True).run["losses"]
         print(name, {key: round(value, 3) for key, value in losses.items() if "held_out" in key}, flush=True)
 
 
