@@ -96,13 +96,14 @@ def _settle_together(series: Sequence[Series], logs: Logarithms) -> bool:
     changes = [(levels - levels[0]) / (np.sqrt(2) * logs.noise) for levels in logs.levels]
     quarters = np.array([[mean(part) for part in np.array_split(change, 4)] for change in changes])
     early, middle, late, last = np.nan_to_num(np.clip(quarters, -4 * MOVED, 4 * MOVED)).swapaxes(0, 1)
-    moved = (np.abs(last) > MOVED).mean(axis=1)
+    # Noise alone leaves a control at under 1.
+    moved = np.sqrt(np.mean(last**2, axis=1))
     own = [np.var(quarter, axis=0).sum() for quarter in (early, middle, last)]
     sizes = np.linalg.svd(last - last.mean(axis=0), compute_uv=False) ** 2
     return bool(
-        np.quantile(moved, 0.2, method="lower") > max(0.1, moved.max() / 4)
+        moved.min() > max(1.2, moved.max() / 5)
         and own[2] > 0.8 * own[1]
-        and own[0] > 0.25 * own[2]
+        and own[0] > 0.15 * own[2]
         and np.sum((last - late) ** 2) < 0.15 * np.sum(last**2)
         and sizes[0] < 0.8 * sizes.sum()
     )

@@ -130,3 +130,10 @@ def test_held_out_series_have_no_say_in_the_training_data(stimulated):
     seen, every = comparable(training, data)
     assert np.array_equal(seen.samples, correct(training).data.samples)
     assert np.median(every.series[2].levels / seen.series[0].levels) == pytest.approx(1, abs=0.03)
+
+
+def test_fold_changes_under_different_drugs_and_a_control_keep_their_differences(experiment):
+    sizes = np.random.default_rng(0).normal(0, 1, (7, 1, 30)) * (1 - np.exp(-TIMES))
+    data = distort(experiment([0 * sizes[0], *sizes]), fold_change=True)
+    control, *_, last = correct(data).data.series
+    assert np.abs(np.log(last.levels / control.levels)[-1] - sizes[-1, -1]).mean() < 0.15
