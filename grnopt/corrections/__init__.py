@@ -23,7 +23,7 @@ __all__ = ["Corrected", "comparable", "correct"]
 SLIPS = (drop_failures, drop_dropouts, drop_outliers)
 FACTORS = (align_fold_changes, remove_batch_effects, remove_loading, remove_gains, convert_steady_states)
 #: What each step did, for a paper's methods section.
-METHODS = {
+METHODS: dict[Callable[[Dataset], Corrected], str] = {
     drop_failures: "Failed samples were excluded.",
     drop_dropouts: "Zeros that neighbouring samples contradicted were excluded as dropouts.",
     drop_outliers: "Values far outside their replicates and neighbours in time were excluded as outliers.",
