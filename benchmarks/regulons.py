@@ -66,7 +66,7 @@ def baseline(prior: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
 def accuracy() -> None:
     """AUPR beside the prior alone, the edges above 0.8, and the share of right signs."""
     rows, motifs = [], ["yeast-gold", "orlando", "rapamycin", "nitrate"]
-    for name, found, prior, gold in (*new_genes(["bsubtilis", *motifs[:2]], 3), *with_motifs(motifs)):
+    for name, found, prior, gold in (*with_motifs(motifs), *new_genes([*motifs[:2], "bsubtilis"], 3)):
         regulators = found.regulators if name.endswith("new genes") else None
         network = grnopt.infer(found.data, prior=prior, regulators=regulators, fit=False).network
         sure = network[(network.score > 0.8) & network.target.isin(gold.target)]
@@ -83,6 +83,7 @@ def accuracy() -> None:
                 "of repressions": right[true < 0].mean(),
             }
         )
+        print(name, f"{rows[-1]['grnopt']:.3f}", flush=True)
     print(pd.DataFrame(rows).groupby("task", sort=False).mean().round(3).to_string())
 
 

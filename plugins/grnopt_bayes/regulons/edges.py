@@ -29,6 +29,7 @@ class CourseScores:
     """The time courses' `probability[gene, regulator]`, for the `targets` and `regulators` weighed.
 
     An edge's probability was `share` beforehand. One that is not given lies below `floor`.
+    `trust` runs from 0, where they identify nothing, to 1.
     """
 
     probability: csr_array
@@ -36,6 +37,7 @@ class CourseScores:
     regulators: np.ndarray
     share: float
     floor: float
+    trust: float
 
     def log_factors(self, genes: np.ndarray) -> np.ndarray:
         weighed = self.targets[genes, None] & self.regulators
@@ -91,7 +93,7 @@ class Scorer:
             factors = examples.features[SOURCES == "dynamics"][0]
             expected = np.average(expit(factors + logit(dynamics.share)), weights=examples.count)
             density = max(expected, min(density, dynamics.share))
-        return cls(evidence, dynamics, Weights.learned(examples, density), examples)
+        return cls(evidence, dynamics, Weights.learned(examples, density, dynamics.trust), examples)
 
     @property
     def unlisted(self) -> float:
@@ -155,9 +157,11 @@ class Scorer:
         chance = expit(weights.log_odds(features) - moved + np.log(self.unlisted + listing))
         # A noisy prior's errors may be expressed like its truths, as when related factors share a motif.
         chance /= 1 + chance * weights.noise / 2
+        chance = expit(logit(chance) + moved)
         # A listed edge may also be real, and idle in this experiment.
-        idle = weights.sensitivity * min(0.5, 1 / prior.degrees[prior.degrees > 0].mean()) * strength
-        return expit(logit(chance + idle * (1 - chance) ** 2) + moved)
+        idle = weights.credence * min(0.5, 1 / prior.degrees[prior.degrees > 0].mean()) * strength
+        idle = expit(logit(idle) + self.dynamics.trust * moved)
+        return chance + idle * (1 - chance) ** 2
 
     def _signs(self, genes: np.ndarray) -> np.ndarray:
         """The sign that the regulator has on the targets that are most like each gene, if they agree."""

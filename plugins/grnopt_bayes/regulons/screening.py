@@ -20,8 +20,9 @@ from .switches import Switches
 
 Sampling = Callable[[Dataset, Knowledge], Screening]
 #: With more genes than this and a broad prior, the dynamics are first tried on the second number of targets.
-#: They go on if they find a likely regulator for this share of them.
-MANY_GENES, TRIAL, EARNED = 600, 150, 0.05
+MANY_GENES, TRIAL = 600, 150
+#: They go on from the first clarity, and are trusted fully from the second.
+EARNED, TRUSTED = 0.1, 0.3
 #: Each combination of supports, by its bits.
 SUPPORT_TEXTS = np.array(
     [", ".join(s for bit, s in enumerate(SUPPORTS) if code >> bit & 1) for code in range(2 ** len(SUPPORTS))],
@@ -100,7 +101,7 @@ def _dynamics(
     if worthwhile and broad and len(others) > 2 * TRIAL and not (mutants or data.inputs or len(rules)):
         tried = context.rng("trial").choice(others, TRIAL, replace=False).tolist()
         found = sample(data.select(sorted([*regulators, *tried])), known).network
-        worthwhile = found.target[found.target.isin(tried) & (found.score > 0.5)].nunique() >= EARNED * TRIAL
+        worthwhile = _clarity(found[found.target.isin(tried)]) >= EARNED
     if worthwhile:
         return sample(data, known), weighed
     none = ranked(pd.DataFrame(columns=PAIR))
@@ -114,6 +115,11 @@ def _dynamics(
     return replace(empty, findings=Findings((note,) if weighed else ())), set()
 
 
+def _clarity(network: pd.DataFrame) -> float:
+    """The share of the expected edges that are more likely than not."""
+    return float(network.score[network.score > 0.5].sum() / max(network.score.sum(), 1e-9))
+
+
 def _as_matrix(
     network: pd.DataFrame, genes: pd.Index, prior: Prior, data: Dataset, weighed: set[str], floor: float
 ) -> CourseScores:
@@ -122,7 +128,12 @@ def _as_matrix(
     probability = csr_array((edges.score.to_numpy(float), places), prior.strength.shape)
     share = min(REGULATORS / max(len(weighed), 1), 0.35)
     return CourseScores(
-        probability, genes.isin(data.genes if weighed else []), prior.regulators.isin(weighed), share, floor
+        probability,
+        genes.isin(data.genes if weighed else []),
+        prior.regulators.isin(weighed),
+        share,
+        floor,
+        min(_clarity(network) / TRUSTED, 1),
     )
 
 

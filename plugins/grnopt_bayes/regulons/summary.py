@@ -45,7 +45,7 @@ def accuracy(scorer: Scorer, switches: Switches | None) -> Findings:
         "The prior looks useless here: it agrees with the data no better than a shuffled one would. "
         + (
             "The data contradicts the prior, which was given little weight."
-            if weights.sensitivity < 0.15
+            if weights.credence < 0.25
             else "Its edges are scored on its word alone."
         )
     )

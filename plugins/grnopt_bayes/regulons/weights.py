@@ -17,9 +17,6 @@ from scipy.special import expit, logit
 
 from .evidence import SOURCES
 
-#: The weights' normal prior. The dynamics are a Bayes factor already, so theirs is near 1.
-CENTRE = np.where(SOURCES == "dynamics", 1.0, 0.0)
-SPREAD = np.where(SOURCES == "dynamics", 0.08, 0.5)
 #: A prior's edges are far from independent, so they count as at most this many.
 WITNESSES = 1000
 
@@ -42,17 +39,26 @@ class Examples:
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """`gain` is the log of the evidence that the prior has anything to do with the data."""
+    """`gain` is the log of the evidence that the prior has anything to do with the data.
+
+    `credence` is how far its edges are still believed where the data says nothing for them.
+    """
 
     intercept: float
     slopes: np.ndarray
     noise: float
     sensitivity: float
     gain: float
+    credence: float
 
     @classmethod
-    def learned(cls, examples: Examples, density: float) -> "Weights":
-        """The posterior's mode, where real edges make up about this `density` of all pairs."""
+    def learned(cls, examples: Examples, density: float, trust: float) -> "Weights":
+        """The posterior's mode, where real edges make up about this `density` of all pairs.
+
+        The dynamics are a Bayes factor already, so their weight keeps near 1 as far as they have `trust`.
+        """
+        centre = np.where(SOURCES == "dynamics", 0.3 + 0.7 * trust, 0.0)
+        spread = np.where(SOURCES == "dynamics", 0.3 - 0.22 * trust, 0.5)
         features, listed, degree = examples.features.astype(float), examples.listed, examples.degree
         count = examples.count * min(1, WITNESSES / (examples.count @ listed))
         share, rate = count / count.sum(), by_chance(examples.rate, degree)
@@ -64,7 +70,7 @@ class Weights:
             silent = np.clip((1 - noise * rate) * missed**degree, 1e-12, 1 - 1e-12)
             # The log likelihood's slope in log(silent).
             pull = count * np.where(listed, -silent / (1 - silent), 1)
-            excess, stray = np.log(share @ real / density) / 0.05, (slopes - CENTRE) / SPREAD
+            excess, stray = np.log(share @ real / density) / 0.05, (slopes - centre) / spread
             fit = count @ np.log(np.where(listed, 1 - silent, silent))
             fit += (
                 np.log(16 * noise * (1 - noise) * sensitivity * (1 - sensitivity))
@@ -76,19 +82,27 @@ class Weights:
                 1 - 2 * noise - noise * (1 - noise) * pull @ (rate / (1 - noise * rate)),
                 1 - 2 * sensitivity - sensitivity * (1 - sensitivity) * pull @ (degree * real / missed),
                 by_odds.sum(),
-                features @ by_odds - stray / SPREAD,
+                features @ by_odds - stray / spread,
             ]
             return -fit, -gradient
 
         # A listed gene's regulon is smaller by that gene, which a negative weight of size would exploit.
-        bounds = [(-12, 12)] * 2 + [(None, None)] + [(0 if s == "size" else None, None) for s in SOURCES]
-        best = minimize(cost, np.r_[0, 0, logit(density), CENTRE], jac=True, bounds=bounds)
+        bounds = (
+            [(-12, 12)] * 2
+            + [(None, None)]
+            + [(0 if s in ("size", "dynamics") else None, None) for s in SOURCES]
+        )
+        best = minimize(cost, np.r_[0, 0, logit(density), centre], jac=True, bounds=bounds)
         gain = -best.fun - count @ np.log(np.where(listed, rate, 1 - rate))
         # Where the evidence is against the prior, so is it against all that was learned from it.
         kept = np.exp(np.clip(gain, -5, 0))
-        (noise, sensitivity), slopes = expit(best.x[:2]).tolist(), CENTRE + kept * (best.x[3:] - CENTRE)
+        (noise, sensitivity), slopes = expit(best.x[:2]).tolist(), centre + kept * (best.x[3:] - centre)
         intercept = brentq(lambda value: share @ expit(value + slopes @ features) - density, -200, 200)
-        return cls(intercept, slopes.astype(np.float32), noise, float(kept * sensitivity), gain)
+        sensitivity *= float(kept)
+        # Only dynamics that are clear can refute a prior.
+        return cls(
+            intercept, slopes.astype(np.float32), noise, sensitivity, gain, 1 - trust * (1 - sensitivity)
+        )
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
         """Of an edge, before the prior's own entry for it is seen."""

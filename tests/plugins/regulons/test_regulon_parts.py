@@ -67,7 +67,7 @@ def test_the_weights_of_a_noisy_prior_are_recovered():
     real = rng.random(count) < expit(-6 + 2 * features[1])
     listed = (real & (rng.random(count) < 0.7)) | (rng.random(count) < 0.01)
     rate, ones = np.full(count, listed.mean()), np.ones(count)
-    weights = Weights.learned(Examples(features, listed, ones, rate, rate, ones), real.mean())
+    weights = Weights.learned(Examples(features, listed, ones, rate, rate, ones), real.mean(), 0)
     assert weights.slopes[1:3] == pytest.approx([2, 0], abs=0.3)
     assert weights.noise == pytest.approx(0.01 / listed.mean(), abs=0.08)
     assert weights.sensitivity == pytest.approx(0.7, abs=0.1)
