@@ -21,6 +21,7 @@ FLOOR = 0.01
 @dataclass(frozen=True, eq=False)
 class Experiment:
     """Its `courses` are the data's series. `interval` is a step of time that follows the genes' courses.
+    They `span` these times, in the user's unit.
 
     Its nodes are the `genes`, then the `inputs`, which have a profile for each series, as it was given.
     `observed` and `weights` are `[sample, node]`, and 0 at gaps: the series' samples, then the steady states.
@@ -32,6 +33,7 @@ class Experiment:
     inputs: Mapping[str, tuple[Profile, ...]]
     courses: tuple[str, ...]
     interval: float
+    span: tuple[float, float]
     units: Units
     drive: Drive
     timeline: Timeline
@@ -55,6 +57,7 @@ class Experiment:
         given = {name: tuple(part.inputs.get(name, ABSENT) for part in data.series) for name in data.inputs}
         sizes = np.ones(len(given)) if scaling == "none" else input_sizes(data)
         interval = Units.of(data).time if scaling == "none" else 1.0
+        span = float(min(s.times[0] for s in data.series)), float(max(s.times[-1] for s in data.series))
         data = units.scaled(data)
         courses = data.series
         window = drive.stimulus and tuple(map(float, units.scaled_time(np.array(drive.stimulus))))
@@ -92,6 +95,7 @@ class Experiment:
             inputs={},
             courses=tuple(course.name for course in courses),
             interval=interval,
+            span=span,
             units=units,
             drive=drive,
             timeline=timeline,
@@ -131,6 +135,10 @@ class Experiment:
         held = np.tile(levels[self.timeline.first_sample[:-1]].mean(axis=0), (len(self.resting), 1))
         profiles = Profiles.through(self.timeline, levels)
         return self._followed_by(inputs, sizes, profiles, np.vstack([levels, held]), top, FLOOR * top)
+
+    def stimulated_throughout(self) -> "Experiment":
+        timeline = replace(self.timeline, stimulated=np.ones_like(self.timeline.stimulated))
+        return replace(self, timeline=timeline, drive=replace(self.drive, stimulus=self.span))
 
     def _followed_by(
         self,

@@ -177,6 +177,10 @@ class Parameterised:
         carry_over(space, layout, self.space, self.layout)
         return replace(self, layout=layout, space=space)
 
+    def stimulated_throughout(self) -> Self:
+        """The same problem with the stimulus on at all times. Its weights stay as free as they were."""
+        return replace(self, experiment=self.experiment.stimulated_throughout())
+
     def with_inputs(self, inputs: Mapping[str, tuple[Profile, ...]]) -> Self:
         """More inputs for edges to read: a profile for each series, at its times, in the user's units."""
         experiment = self.experiment.with_inputs(inputs)

@@ -53,7 +53,14 @@ class Recipe(Method):
     objective: ClassVar[str] = "sse"
     strategy: ClassVar[str] = "least-squares"
     hooks: ClassVar[tuple[str, ...]] = ()
-    stages: ClassVar[tuple[str, ...]] = ("mutant-edges", "shrinkage", "causes", "coupled", "ensemble")
+    stages: ClassVar[tuple[str, ...]] = (
+        "mutant-edges",
+        "shrinkage",
+        "causes",
+        "treatment",
+        "coupled",
+        "ensemble",
+    )
 
     form: Form = option("decoupled", "integral, decoupled (regulators read from the data) or coupled")
     scaling: Scaling = option("max", "divide each gene by its max or its area, or by none")

@@ -7,10 +7,11 @@ from grnopt_lsq.ensemble import Ensemble
 from grnopt_lsq.mutants import MutantEdges
 from grnopt_lsq.shrinkage import Shrinkage
 from grnopt_lsq.strategy import LeastSquares
+from grnopt_lsq.treatment import Treatment
 
 GRNOPT_INTERFACE = 1
 
 
 @hookimpl
 def grnopt_parts() -> list[type[Part]]:
-    return [LeastSquares, MutantEdges, Shrinkage, Causes, Coupled, Ensemble]
+    return [LeastSquares, MutantEdges, Shrinkage, Causes, Treatment, Coupled, Ensemble]
