@@ -121,6 +121,8 @@ class ResultData:
         scenario = Scenario(interventions, series, start, times, stimulus, stimulate, steady, inputs)
         staged = scenario.staged(names, self.run.get("time_unit"))
         table = simulate(scenario, staged, bands=bands, changes=changes, top=top)
+        if top and self.symbols:
+            table.insert(3, "symbol", [self.symbols.get(gene, "") for gene in table.gene])
         return cautioned(table, staged, names, interventions, self.findings.warnings)
 
     def suggest(self, count: int = 5) -> pd.DataFrame:

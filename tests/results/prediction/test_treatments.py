@@ -92,6 +92,7 @@ def test_the_genes_that_change_most_come_first_and_symbols_name_genes(dosed):
     table = dosed.simulate(inhibit={"FOS": [(0.5, 0, 1), (0, 3, 9)]}, top=3)
     assert table[["gene", "time"]].to_numpy().tolist() == [["g0", 4], ["g1", 4]]
     assert (table.change < 0).all()
+    assert table.symbol.tolist() == ["FOS", ""]
 
 
 def test_the_runs_own_verdict_is_repeated(dosed):
