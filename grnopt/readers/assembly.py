@@ -12,9 +12,10 @@ from grnopt.data.inputs import Profile
 from grnopt.data.names import require_known
 from grnopt.data.wording import counted, listed, quoted
 from grnopt.errors import InputError
-from grnopt.readers.clocks import Clock, clock_of
+from grnopt.readers.clocks import clock_of
 from grnopt.readers.design import design_of
 from grnopt.readers.headings import Role
+from grnopt.readers.labels import Clock
 from grnopt.readers.limits import require_size
 from grnopt.readers.perturbations import perturbed_genes
 from grnopt.readers.samples import Hints

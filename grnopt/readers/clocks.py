@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,30 +13,11 @@ from grnopt.errors import InputError
 from grnopt.readers.columns import advice
 from grnopt.readers.files import cell_text
 from grnopt.readers.headings import SURE_TIME, Role, plain, says
-from grnopt.readers.labels import REPLICATE, Labels, parse_labels
-from grnopt.readers.table import HEADER, Fact, Table
+from grnopt.readers.labels import REPLICATE, Clock, parse_labels
+from grnopt.readers.table import HEADER, WIDE, Fact, Table
 from grnopt.readers.times import UNIT_WORDS, converted, is_count, moment_of, smallest, times_in, unit_in
 
 GivenTimes = str | Iterable[float | str]
-
-
-@dataclass(frozen=True, eq=False)
-class Clock:
-    """Each sample's time: NaN if it is in no course, and infinite for a steady state.
-
-    `origins` are the headings that gave them, and `labels` what else those cells say, as WT_2h_rep1 does.
-    A clock is `sure` if its cells can be nothing but times.
-    """
-
-    times: np.ndarray
-    unit: str | None
-    origins: tuple[str, ...] = ()
-    labels: Labels | None = None
-    sure: bool = False
-
-    @property
-    def only_counts(self) -> bool:
-        return self.unit is None and is_count(self.times[np.isfinite(self.times)])
 
 
 class _Slip(InputError):
@@ -57,9 +38,7 @@ def given_times(times: GivenTimes) -> Clock:
 
 def clock_of(table: Table, given: Clock | None = None) -> Clock:
     stated, clocks, faults = [fact for fact in table.having(Role.TIME) if fact.stated], [], []
-    for fact in stated or table.having(Role.TIME) + table.having(Role.SAMPLE) + table.having(
-        Role.SERIES, None
-    ):
+    for fact in stated or table.having(Role.TIME, Role.SAMPLE, Role.SERIES, None):
         try:
             clocks.append(_from_column(table, fact) if fact.role is Role.TIME else _from_labels(table, fact))
         except InputError as error:
@@ -71,17 +50,15 @@ def clock_of(table: Table, given: Clock | None = None) -> Clock:
     if len(stated) > 1 and len(clocks) > 1:
         unit = smallest([clock.unit for clock in clocks])
         times = np.array([converted(clock.times, clock.unit, unit) for clock in clocks]).sum(axis=0)
-        return Clock(times, unit, tuple(fact.heading for fact in stated))
-    usable = [clock for clock in clocks if not (clock.labels and clock.labels.counted)]
+        return Clock(times, unit, origins=tuple(fact.heading for fact in stated))
+    usable = [clock for clock in clocks if not clock.counted]
     if not usable:
         numbered = [f'the labels in "{c.origins[0]}" number the times but do not state them' for c in clocks]
         raise _no_times(table, next(iter(numbered + faults), 'there is no column headed "time"'))
     # "time" (0, 10, 30) beats "timepoint" (1, 2, 3), and labels such as t30 beat a mere "age".
     labels = [fact.heading for fact in table.having(Role.SAMPLE)]
     usable = [clock for clock in usable if len(set(clock.times)) > 1] or usable
-    best = max(
-        usable, key=lambda c: (c.sure and not c.only_counts, c.sure, not c.sure and c.origins[0] in labels)
-    )
+    best = max(usable, key=lambda c: (c.sure, not c.only_counts if c.sure else c.origins[0] in labels))
     for other in usable:
         _require_agreement(table, best, other)
         if not best.unit and np.array_equal(best.times, other.times):
@@ -92,9 +69,7 @@ def clock_of(table: Table, given: Clock | None = None) -> Clock:
 def _no_times(table: Table, fault: str) -> InputError:
     count = len(set(table.labels) if table.layout == "tidy" and any(table.labels) else table.labels)
     if table.sheet:
-        return InputError(
-            f'{table.sheet}: {fault}. Add a column "time", or name it with --columns time=NAME.'
-        )
+        return InputError(f'{table.sheet}: {fault}. Add a column "time", or pass --columns time=NAME.')
     if count == 1:
         return InputError(f"{table.name} holds one sample. If each has a file of its own, give them all.")
     return InputError(
@@ -119,10 +94,12 @@ def _require_agreement(table: Table, best: Clock, other: Clock) -> None:
         return
     sample, names = both[odd.argmax()], (best.origins[0], other.origins[0])
     said = [f'"{fact.heading}" ({fact.cells[sample]})' for fact in table.facts if fact.heading in names]
-    remedy = f"Correct one, or choose with {advice(Role.TIME, *names)}."
+    # The header has no name to choose it by, so the other is skipped.
+    choices = [advice(Role.SKIP, b) if a == HEADER else advice(Role.TIME, a) for a, b in (names, names[::-1])]
+    remedy = f"Correct one, or choose with {' or '.join(choices)}."
     if any("second channel" in fact.heading for fact in table.having(Role.TIME)):
         remedy = "Two-channel arrays with a dye swap look like this. List those of one dye with --samples."
-    elif not best.labels and not other.labels and best.unit != other.unit:
+    elif not best.series and not other.series and best.unit != other.unit:
         remedy += f" If they add up, pass {advice(Role.TIME, ',time='.join(names))}."
     raise InputError(f"{table.sample(sample)}: {' and '.join(said)} disagree on its time. {remedy}")
 
@@ -133,21 +110,18 @@ def _ranks(times: np.ndarray) -> np.ndarray:
 
 def _from_labels(table: Table, fact: Fact) -> Clock:
     codes, distinct = pd.factorize(fact.cells)
-    labels = parse_labels(list(distinct))
-    if fact.role not in (Role.SAMPLE, Role.TIME) and not labels.sure:
+    clock = parse_labels(list(distinct))
+    if fact.role not in (Role.SAMPLE, Role.TIME) and not clock.sure:
         raise InputError(f'"{fact.heading}" states no times')
-    if fact.role is Role.SAMPLE and all(re.fullmatch(r"[-\d.,e]+", label) for label in distinct):
-        # Bare numbers may only number the samples, except in a header that has no other row.
-        alone = fact.heading == HEADER and len(table.having(Role.SAMPLE, Role.TIME)) == 1
-        if not alone and (
-            is_count(labels.times) or not (0 in labels.times or table.layout == "genes in rows")
-        ):
-            raise InputError(f'there is no column headed "time", and {quoted(distinct)} may be no times')
-    series, replicates = ([words[code] for code in codes] for words in (labels.series, labels.replicates))
-    labels = replace(labels, times=labels.times[codes], series=series, replicates=replicates)
-    if fact.role is Role.TIME:
-        return Clock(labels.times, labels.unit or unit_in(fact.heading), (fact.heading,), labels, labels.sure)
-    return Clock(labels.times, labels.unit, (fact.heading,), labels, labels.sure and fact.role is Role.SAMPLE)
+    # Bare numbers may only number the samples, except in a header that has no other row.
+    bare = fact.role is Role.SAMPLE and all(re.fullmatch(r"[-\d.,e]+", label) for label in distinct)
+    alone = fact.heading == HEADER and len(table.having(Role.SAMPLE, Role.TIME)) == 1
+    if bare and not alone and (is_count(clock.times) or not (0 in clock.times or table.layout == WIDE)):
+        raise InputError(f'there is no column headed "time", and {quoted(distinct)} may be no times')
+    series, copies = ([words[code] for code in codes] for words in (clock.series, clock.replicates))
+    unit = clock.unit or (unit_in(fact.heading) if fact.role is Role.TIME else None)
+    sure = clock.sure and fact.role in (Role.SAMPLE, Role.TIME)
+    return Clock(clock.times[codes], unit, series, copies, clock.counted, sure, (fact.heading,))
 
 
 def _from_column(table: Table, fact: Fact) -> Clock:
@@ -179,7 +153,7 @@ def _from_column(table: Table, fact: Fact) -> Clock:
             f'{table.places[at]}, under "{fact.heading}": {fault}{whose}. Write the time since the start, '
             "such as 30 or 30 min, or give all the times with --times or --samples."
         )
-    return Clock(times[codes], unit, tuple(origins), None, says(SURE_TIME, fact.heading))
+    return Clock(times[codes], unit, sure=says(SURE_TIME, fact.heading), origins=tuple(origins))
 
 
 def _spread(table: Table, times: np.ndarray, clocks: list[Clock]) -> np.ndarray:
@@ -191,10 +165,8 @@ def _spread(table: Table, times: np.ndarray, clocks: list[Clock]) -> np.ndarray:
         codes, distinct = pd.factorize(stage, use_na_sentinel=False)
         if len(distinct) == len(times):
             # Stages that are numbered take the times in the order of their numbers.
-            own = (
-                times_in(list(map(str, distinct)))[0] if all(map(moment_of, map(str, distinct))) else [np.nan]
-            )
-            return times[codes if np.isnan(own).any() else _ranks(np.array(own))[codes]]
+            own = times_in(list(map(str, distinct)))[0]
+            return times[codes if np.isnan(own).any() else _ranks(own)[codes]]
     samples = f" ({quoted(table.labels, 12)})" if any(table.labels) else ""
     raise InputError(
         f"--times gives {len(times)} times, but {table.name} has {len(table.labels):,} samples{samples}. "

@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from grnopt.errors import InputError
-from grnopt.readers.clocks import Clock
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import folded
 from grnopt.readers.headings import WELL, Role, plain, says
 from grnopt.readers.inputs import sample_amounts
-from grnopt.readers.labels import FILE_PARTS, REPLICATE, SERIES_WORD, parse_labels
+from grnopt.readers.labels import FILE_PARTS, REPLICATE, SERIES_WORD, Clock, parse_labels
 from grnopt.readers.numerals import is_number
 from grnopt.readers.perturbations import perturbed_genes
 from grnopt.readers.table import Fact, Table
@@ -30,7 +29,7 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
     The index is the sample's position in the table. Each input has the columns "input NAME" and "unit NAME".
     """
     design = pd.DataFrame({"time": clock.times, "labels": table.labels, "series": "", "knockout": ""})
-    design["replicate"] = clock.labels.replicates if clock.labels else ""
+    design["replicate"] = clock.replicates or ""
     used = {fact.heading: Role.SAMPLE for fact in table.having(Role.SAMPLE)[:1]}
     used |= dict.fromkeys(clock.origins, Role.TIME)
     facts = [
@@ -75,8 +74,8 @@ def _factors(table: Table, clock: Clock, facts: list[Fact], design: pd.DataFrame
     stated = [fact for fact in having(Role.SERIES) if fact.stated]
     named = stated or [fact for fact in having(Role.SERIES) if plain(fact.heading) == "series"]
     closed = stated or (named and table.sheet)
-    if clock.labels and not closed:
-        yield Fact.of(clock.origins[0], clock.labels.series, {})
+    if clock.series and not closed:
+        yield Fact.of(clock.origins[0], clock.series, {})
     for fact in named:
         if any(fact.cells) and not all(fact.cells):
             raise InputError(f"{table.places[fact.cells == ''][0]} has no series. Name it in every row.")

@@ -1,5 +1,6 @@
 """From a path or a DataFrame to grids of cells."""
 
+import csv
 import gzip
 import hashlib
 import io
@@ -9,8 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -24,7 +24,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from grnopt.errors import InputError, nearest
 from grnopt.readers.delimited import delimited_grid
 from grnopt.readers.grid import Grid
-from grnopt.readers.limits import text_extent, workbook_extent
+from grnopt.readers.limits import LIMITS, measured
 from grnopt.readers.numerals import spelled
 
 Tabular: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -36,16 +36,15 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 @dataclass(frozen=True, eq=False)
 class File:
-    """A file, with the SHA-256 of what is stored, and the first bytes, `size` and `values` of what it holds.
+    """A file's unpacked `content`, how many `values` that may hold, and the SHA-256 of what is stored.
 
-    All these are found without keeping the content, so that a file past the limits is refused at once.
+    An HDF5 file is read a part at a time, so only its signature is kept.
     """
 
     path: Path
     name: str
     sha256: str
-    start: bytes
-    size: int
+    content: bytes
     values: int
 
     @classmethod
@@ -53,23 +52,20 @@ class File:
         path = Path(path).expanduser()
         name = name or path.name
         try:
-            if path.is_fifo() or path.is_char_device():
-                raise InputError(f"{path} is a pipe, which can be read only once. Save it as a file.")
-            with _unpacked(path) as stream:
-                start = stream.read(1 << 16)
-                if start.startswith(_HDF5):
-                    size = values = 0  # It is read a part at a time.
-                elif start.startswith(b"PK\x03\x04"):
-                    size, values = workbook_extent(path, name)
-                else:
-                    size, values = text_extent(chain([start], iter(partial(stream.read, 1 << 20), b"")), name)
-            with path.open("rb") as stream:
-                return cls(path, name, hashlib.file_digest(stream, "sha256").hexdigest(), start, size, values)
+            with path.open("rb") as opened:
+                start = opened.peek(4)[:4]
+                # A pipe can be read only once.
+                stored = opened if opened.seekable() else io.BytesIO(opened.read(LIMITS["bytes"] + 1))
+                stream = gzip.GzipFile(fileobj=stored) if start.startswith(b"\x1f\x8b") else stored
+                content, values = (
+                    (start, 0) if start == _HDF5 and stream is opened else measured(stream, name)
+                )
+                stored.seek(0)
+                return cls(path, name, hashlib.file_digest(stored, "sha256").hexdigest(), content, values)
         except FileNotFoundError:
             near = nearest(path.name, (other.name for other in path.parent.glob("*")))
-            raise InputError(
-                f"{path}: no such file." + (f' Did you mean "{near}"?' if near else "")
-            ) from None
+            hint = f' Did you mean "{near}"?' if near else ""
+            raise InputError(f"{path}: no such file.{hint}") from None
         except IsADirectoryError:
             raise InputError(f"{path} is a folder. Name the files in it.") from None
         except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -80,17 +76,12 @@ class File:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
     @property
-    def content(self) -> bytes:
-        with _unpacked(self.path) as stream:
-            return stream.read()
-
-    @property
     def is_workbook(self) -> bool:
-        return self.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+        return self.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
     @property
     def is_hdf5(self) -> bool:
-        return self.start.startswith(_HDF5)
+        return self.content.startswith(_HDF5)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -106,9 +97,11 @@ class File:
         """A workbook's sheets of these names, or all that hold anything."""
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(self.content))
-            grids = {}
-            chosen = [self._sheet(name, book.sheet_names) for name in among(names, book.sheet_names)]
-            for name in chosen or book.sheet_names:
+            grids, spellings = {}, {name.strip().casefold(): name for name in book.sheet_names}
+            for asked in among(names, book.sheet_names) or book.sheet_names:
+                if not (name := asked if asked in book.sheet_names else spellings.get(asked.casefold())):
+                    known = ", ".join(book.sheet_names)
+                    raise InputError(f'--sheet: {self.name} has no sheet "{asked}". Its sheets are: {known}.')
                 # The argument that silences this warning is an error before python-calamine 0.12.
                 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                     cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
@@ -122,24 +115,11 @@ class File:
             raise InputError(f"{self.name} is empty. Export it again.")
         return grids
 
-    def _sheet(self, name: str, known: list[str]) -> str:
-        matches = [name] if name in known else [s for s in known if s.strip().casefold() == name.casefold()]
-        if not matches:
-            raise InputError(
-                f'--sheet: {self.name} has no sheet "{name}". Its sheets are: {", ".join(known)}.'
-            )
-        return matches[0]
-
     def grid(self) -> Grid:
         """The one table of a text file, or a workbook's fullest sheet."""
         if self.is_workbook:
             return max(self.sheets().values(), key=lambda grid: grid.text.size)
         return delimited_grid(self.name, self.lines)
-
-
-def _unpacked(path: Path) -> io.BufferedIOBase:
-    with path.open("rb") as stream:
-        return gzip.open(path) if stream.read(2) == b"\x1f\x8b" else path.open("rb")
 
 
 def _no_workbook(name: str, error: Exception) -> InputError:
@@ -151,10 +131,8 @@ def _no_workbook(name: str, error: Exception) -> InputError:
 
 def among(names: Sequence[str], known: Collection[str]) -> list[str]:
     """Names as typed, in which "A,B" is two unless it is known as one."""
-    parts = (
-        part for name in names for part in ([name] if name in known else map(str.strip, name.split(",")))
-    )
-    return list(dict.fromkeys(parts))
+    split = ([name] if name in known else map(str.strip, name.split(",")) for name in names)
+    return list(dict.fromkeys(chain.from_iterable(split)))
 
 
 def grid_of(source: Tabular, name: str = "DataFrame") -> Grid:
@@ -167,29 +145,12 @@ def grid_of(source: Tabular, name: str = "DataFrame") -> Grid:
 
 def frame_grid(frame: pd.DataFrame, name: str) -> Grid:
     """The cells that the DataFrame would have in a file, without an index that only counts rows."""
-    index = frame.index
-    levels = [] if isinstance(index, pd.RangeIndex) and not index.name and index.step == 1 else index.names
-    header = [
-        [cell_text(title) for title in levels]
-        + [cell_text(cell) for cell in frame.columns.get_level_values(depth)]
-        for depth in range(frame.columns.nlevels)
-    ]
-    if levels and len(header) > 1:
-        for row, title in zip(header, frame.columns.names, strict=True):
-            row[0] = cell_text(title)
-    labels = [index.get_level_values(depth).tolist() for depth in range(len(levels))]
-    body = (
-        [cell_text(level[at]) for level in labels] + list(map(cell_text, row))
-        for at, row in enumerate(frame.to_numpy(object))
-    )
-    return Grid.of(name, enumerate((row for rows in (header, body) for row in rows), 1))
+    counts = isinstance(frame.index, pd.RangeIndex) and not frame.index.name and frame.index.step == 1
+    text = frame.to_csv(index=not counts, float_format=spelled, lineterminator="\r\n")
+    return Grid.of(name, enumerate(csv.reader(io.StringIO(text, newline="")), 1))
 
 
 def cell_text(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell
     if isinstance(cell, float | np.floating):
         return spelled(float(cell)) if cell == cell else ""
-    if cell is None or cell is pd.NA or cell is pd.NaT:
-        return ""
-    return cell.isoformat(" ") if isinstance(cell, datetime) else str(cell)
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)

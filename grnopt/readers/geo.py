@@ -5,113 +5,87 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.block import Block
 from grnopt.readers.delimited import delimited_grid
+from grnopt.readers.files import File
 from grnopt.readers.headings import SYMBOL, Role, says
 from grnopt.readers.melting import melted
 from grnopt.readers.samples import Hints
 from grnopt.readers.symbols import named
 from grnopt.readers.table import Fact, Table, joined
 
-# What is known of the samples: `facts[heading][accession]`.
-Facts = defaultdict[str, dict[str, str]]
+_START = re.compile(r'"?(\^(DATABASE|DATASET|SERIES|SAMPLE|PLATFORM)|!(Series_|Sample_|series_matrix))')
 _ACCESSION = re.compile(r"GSM\d+")
+_FACT = re.compile(r"!Sample_(title|platform|source|characteristics)")
 
 
-def is_geo(lines: list[str]) -> bool:
-    start = re.compile(r'"?(\^(DATABASE|DATASET|SERIES|SAMPLE|PLATFORM)|!(Series_|Sample_|series_matrix))')
-    return any(map(start.match, lines[:5]))
+def is_geo(file: File) -> bool:
+    return any(map(_START.match, file.lines[:5]))
 
 
-def geo_table(name: str, lines: list[str], hints: Hints) -> Table:
-    marks = [(at, line) for at, line in enumerate(lines) if line.lstrip('"').startswith(("!", "^", "#"))]
-    facts: Facts = defaultdict(dict)
-    _add_matrix_facts(facts, [line for _, line in marks if re.match(r'"?!Sample_.*\t', line)])
-    spans = [span for span in _add_soft_facts(facts, marks, name) if span[2] - span[1] > 2]
-    platforms = {
-        owner: _symbols(lines[start + 1 : end]) for owner, start, end in spans if owner.startswith("GPL")
-    }
-    tables = [_values(name, lines, *span, hints) for span in spans if span[0] not in platforms]
+def geo_table(file: File, hints: Hints) -> Table:
+    facts, spans = _outline(file)
+    symbols = {owner: _symbols(file.lines[span]) for owner, span in spans if owner.startswith("GPL")}
+    tables = [_values(file, owner, span, hints) for owner, span in spans if owner not in symbols]
     if not tables:
         raise InputError(
-            f"{name} describes samples but holds no values, as is usual for sequencing. Download the table "
-            "of counts from the series' supplementary files, and give its times with --samples."
+            f"{file.name} describes samples but holds no values, as is usual for sequencing. Download the "
+            "table of counts from the series' supplementary files, and give its times with --samples."
         )
     platform = facts.pop("platform", {})
-    used = sorted({platform[label] for table in tables for label in table.labels if label in platform})
-    if len(used) > 1:
-        if not all(map(platforms.get, used)):
-            raise InputError(
-                f"{name} has several platforms ({quoted(used)}). Download the series matrix of one."
-            )
+    used = [platform.get(table.labels[0], next(iter(symbols), "")) for table in tables]
+    if len(names := sorted(set(used))) > 1:
+        if not all(map(symbols.get, used)):
+            raise InputError(f"{file.name} has several platforms ({quoted(names)}). Download one's matrix.")
         # Their probes differ, whatever their numbers, so only symbols can join them.
-        tables = [
-            replace(t, genes=[platforms[platform[t.labels[0]]].get(g, "") for g in t.genes]) for t in tables
-        ]
-    table = tables[0] if len(tables) == 1 else joined(name, tables, hints.duplicates, hints.genes)
-    if len(used) > 1:
-        table = table.noted(f"its platforms ({quoted(used)}) were joined by gene symbol")
-    elif platforms:
-        table = named(table, platforms.get(used[0], {}) if used else next(iter(platforms.values())), hints)
-    stated = hints.stated(facts, name)
-    known = [
-        Fact.of(
-            heading,
-            [cells.get(label, "") for label in table.labels],
-            stated,
-            Role.SAMPLE if heading.startswith(("title", "source")) else None,
-        )
-        for heading, cells in facts.items()
-    ]
-    return replace(table, facts=known, roles={}, notes=tuple(dict.fromkeys(table.notes)))
+        for at, table in enumerate(tables):
+            table = table.noted(f"its platforms ({quoted(names)}) were joined by gene symbol")
+            tables[at] = replace(table, genes=[symbols[used[at]].get(gene, "") for gene in table.genes])
+    table = tables[0] if len(tables) == 1 else joined(file.name, tables, hints.duplicates, hints.genes)
+    if len(names) == 1 and symbols:
+        table = named(table, symbols.get(used[0], {}), hints)
+    stated, columns = hints.stated(facts, file.name), pd.DataFrame(facts, table.labels).fillna("")
+    kinds = {heading: Role.SAMPLE for heading in facts if heading.startswith(("title", "source"))}
+    known = [Fact.of(heading, columns[heading], stated, kinds.get(heading)) for heading in facts]
+    return replace(table, facts=known, roles={})
 
 
-def _add_matrix_facts(facts: Facts, lines: list[str]) -> None:
-    rows = [[cell.strip('" ') for cell in line.split("\t")] for line in lines]
-    samples = next((row[1:] for row in rows if row[0] == "!Sample_geo_accession"), [])
-    for key, *cells in rows:
-        for sample, cell in zip(samples, cells, strict=False):
-            _add_fact(facts, key, sample, cell)
-
-
-def _add_fact(facts: Facts, key: str, sample: str, text: str) -> None:
-    channel = " (second channel)" * key.endswith("ch2")
-    if key in ("!Sample_title", "!Sample_platform_id") or key.startswith("!Sample_source_name"):
-        facts[key.split("_")[1] + channel][sample] = text
-    elif key.startswith("!Sample_characteristics") and ":" in text:
-        heading, _, value = text.partition(":")
-        facts[heading.strip() + channel][sample] = value.strip()
-
-
-def _add_soft_facts(facts: Facts, marks: list[tuple[int, str]], name: str) -> list[tuple[str, int, int]]:
-    """Returns each table: its sample or platform, if it has only one, and the lines that enclose it."""
-    spans, sample, start = [], "", None
-    subset: dict[str, str] = {}
-    for at, line in marks:
-        key, _, text = (part.strip('"\t ') for part in line.partition(" = "))
+def _outline(file: File) -> tuple[dict[str, dict[str, str]], list[tuple[str, slice]]]:
+    """`facts[heading][accession]`; and each table's lines, with the sample or platform that it is about."""
+    facts, spans, owner, start = defaultdict[str, dict[str, str]](dict), [], "", 0
+    # A series matrix has a cell for each sample where SOFT has an entry.
+    row = next((line for line in file.lines if line.lstrip('"').startswith("!Sample_geo_accession\t")), "")
+    samples, entry = _ACCESSION.findall(row), dict[str, str]()
+    for at, line in enumerate(file.lines):
+        if not line.lstrip('"').startswith(("!", "^", "#")):
+            continue
+        key, *cells = (cell.strip('" ') for cell in (line.split("\t") if row else line.split(" = ", 1)))
+        entry = {} if key.startswith("^") else entry
+        entry[key] = text = "".join(cells[:1])
         if key.startswith("^"):
-            sample, subset = text if key in ("^SAMPLE", "^PLATFORM") else "", {}
-        elif key.startswith("!subset_"):
-            subset[key.removeprefix("!subset_")] = text
-            if {"type", "description", "sample_id"} <= subset.keys():
-                facts[subset["type"]].update(
-                    dict.fromkeys(_ACCESSION.findall(subset["sample_id"]), subset["description"])
-                )
+            owner = text if key in ("^SAMPLE", "^PLATFORM") else ""
+        elif key.startswith("!subset_") and {"!subset_type", "!subset_description"} <= entry.keys():
+            members = _ACCESSION.findall(entry.get("!subset_sample_id", ""))
+            facts[entry["!subset_type"]] |= dict.fromkeys(members, entry["!subset_description"])
         elif _ACCESSION.fullmatch(key[1:]):
             facts["title"][key[1:]] = re.sub(r"^Value for GSM\d+: |; src:.*", "", text)
-        elif key.endswith("_table_begin"):
-            start = at
-        elif key.endswith("_table_end") and start is not None:
-            spans.append((sample, start, at))
-            start = None
-        elif sample:
-            _add_fact(facts, key, sample, text)
-    if start is not None:
-        raise InputError(f"{name} ends in the middle of its table. Download it again.")
-    return spans
+        elif key.rstrip().endswith(("_table_begin", "_table_end")):
+            spans += [(owner, slice(start, at))] * (0 < start < at - 1)
+            start = 0 if "_table_end" in key else at + 1
+        elif kind := _FACT.match(key):
+            for sample, cell in zip(samples or [owner], cells, strict=False):
+                heading, _, value = cell.partition(":")
+                if kind[1] != "characteristics" or ":" not in cell:
+                    heading, value = kind[1], cell
+                known = facts[heading.strip() + " (second channel)" * key.endswith("ch2")]
+                known[sample] = f"{known.get(sample, '')} {value.strip()}".strip()
+    if start:
+        raise InputError(f"{file.name} ends in the middle of its table. Download it again.")
+    return facts, spans
 
 
 def _symbols(lines: list[str]) -> dict[str, str]:
@@ -120,14 +94,11 @@ def _symbols(lines: list[str]) -> dict[str, str]:
     return {} if column is None else {row[0]: row[column].strip() for row in rows[1:] if len(row) > column}
 
 
-def _values(name: str, lines: list[str], sample: str, start: int, end: int, hints: Hints) -> Table:
-    grid = delimited_grid(name, lines[start + 1 : end])
-    grid = replace(grid, lines=grid.lines + start + 1)
-    headings = [
-        sample if text.upper() == "VALUE" else text for text in grid.words(0, np.arange(grid.text.shape[1]))
-    ]
+def _values(file: File, sample: str, span: slice, hints: Hints) -> Table:
+    grid = delimited_grid(file.name, file.lines[span])
+    grid = replace(grid, lines=grid.lines + span.start)
+    headings = [sample if text.upper() == "VALUE" else text for text in grid.row(0)]
     kinds = {"IDENTIFIER": Role.SYMBOL} | dict.fromkeys(filter(_ACCESSION.fullmatch, headings), Role.VALUE)
-    roles = {column: kinds.get(text, Role.SKIP) for column, text in enumerate(headings)} | {0: Role.GENE}
-    if Role.VALUE not in roles.values():
-        roles |= {column: Role.VALUE for column in roles if roles[column] is Role.SKIP}
+    other = Role.SKIP if len(kinds) > 1 else Role.VALUE
+    roles = {column: kinds.get(text, other) for column, text in enumerate(headings)} | {0: Role.GENE}
     return melted(Block(grid, 0, dict(enumerate(headings)), [], np.arange(1, len(grid.lines))), roles, hints)

@@ -60,17 +60,18 @@ class Grid:
     def place(self, row: int, column: int | None = None) -> str:
         return f"{self.name}, row {self.lines[row]}" + ("" if column is None else f", column {column + 1}")
 
+    def row(self, row: int) -> list[str]:
+        return self.words(row, np.arange(self.text.shape[1]))
+
     def words(self, rows: Indices | int, columns: Indices | int) -> list[str]:
         """The text of part of one row or one column, as names."""
         rows, columns = np.asarray(rows, int), np.asarray(columns, int)
         cells = self.text[rows, columns].tolist()
         words = list(map({cell: cleaned(cell) for cell in set(cells)}.__getitem__, cells))
-        if self.restyled:
-            values = self.values[rows, columns].tolist()
-            for index, (word, value) in enumerate(zip(words, values, strict=True)):
-                if value == value and not word.isdecimal():
-                    words[index] = spelled(value)
-        return words
+        if not self.restyled:
+            return words
+        pairs = zip(words, self.values[rows, columns].tolist(), strict=True)
+        return [spelled(value) if value == value and not word.isdecimal() else word for word, value in pairs]
 
     def numbers(self, rows: Indices, columns: Indices) -> np.ndarray:
         """These cells as numbers, with NaN for gaps. Anything else in them is an error."""
@@ -86,12 +87,9 @@ class Grid:
         }
         for fault, cells in faults.items():
             if cells.any():
-                down, across = np.argwhere(cells)[0]
-                row, column = rows[down], columns[across]
+                cell = rows[cells.argmax() // len(columns)], columns[cells.argmax() % len(columns)]
                 others = f" {cells.sum() - 1:,} more cells are like it." if cells.sum() > 2 else ""
-                raise InputError(
-                    f'{self.place(row, column)}: "{self.text[row, column][:60]}" {fault}.{others}'
-                )
+                raise InputError(f'{self.place(*cell)}: "{self.text[cell]:.60}" {fault}.{others}')
         short = (kinds == ABSENT).any(axis=1)
         # Some programs trim the empty fields that end a row. Elsewhere, any field may be the missing one.
         if short.any() and not ((kinds == EMPTY).any() and (kinds[:, -1] != EMPTY).all()):

@@ -7,7 +7,7 @@ CT4.1, and S3 is no time at all beside S1 and S2.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 
 import numpy as np
@@ -30,7 +30,7 @@ REPLICATE = re.compile(
     r"(?:(?<![a-z])|(?-i:(?=R[a-z])))"
     r"(?:(?:bio(?:logical|l)?|tech(?:nical)?|[bt])[ _.-]?)?"
     r"(?:(?:replicate|replica|repeat|repl|rep)[ _.#-]{0,2}(?:\d+|[a-h](?![a-z])|i{1,3}(?![a-z]))"
-    r"|r\d{1,2}(?!\d))",
+    r"|r\d{1,2}(?!\d)|(?:(?:donor|subject|patient)[ #]?|batch|mouse|animal)\d+(?![^\W_]|\.\d))",
     re.I,
 )
 SERIES_WORD = re.compile(r"series|exp|experiment|cond|condition|strain|group|line|clone|dose|treatment", re.I)
@@ -39,7 +39,7 @@ _NUMBERING = re.compile(
 )
 # What a pipeline adds to a sample's name: its lane, its measure, and its file's endings.
 FILE_PARTS = re.compile(
-    r"_L00\d(_R[12]_001)?|[._]?(Aligned|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
+    r"_L00\d(_R[12]_001)?|[./_]?(Aligned|accepted_hits|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
     r"|([./_ ](quant|abundance|(genes|isoforms)\.results|htseq|(raw_?|read_?|feature)?counts?|[fr]pkm|tpm)"
     r"|\.([bs]am|cel|fastq|fq|txt|tsv|sf|gz)|[._]?ReadsPerGene\.out)+$",
     re.I,
@@ -48,21 +48,27 @@ _LONGEST = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
-    """What each label says. A time is NaN if its sample belongs to no course.
+class Clock:
+    """Each sample's time: NaN if it is in no course, and infinite for a steady state.
 
-    If `counted`, the times are only a numbering, as in T1, T2, T3. If `sure`, they have a unit.
+    Labels such as WT_2h_rep1 also give `series` and `replicates`. Times that are `counted` are only a
+    numbering, as in T1, T2, T3, and `sure` ones can be nothing but times. `origins` are their headings.
     """
 
     times: np.ndarray
     unit: str | None
-    series: list[str]
-    replicates: list[str]
+    series: Sequence[str] = ()
+    replicates: Sequence[str] = ()
     counted: bool = False
     sure: bool = False
+    origins: tuple[str, ...] = ()
+
+    @property
+    def only_counts(self) -> bool:
+        return self.unit is None and is_count(self.times[np.isfinite(self.times)])
 
 
-def parse_labels(labels: Sequence[str]) -> Labels:
+def parse_labels(labels: Sequence[str]) -> Clock:
     """Raises an InputError that gives the cause if the labels do not state their times."""
     if not len(labels) or not all(labels):
         raise InputError("some samples have no label")
@@ -85,6 +91,10 @@ def parse_labels(labels: Sequence[str]) -> Labels:
     texts = [REPLICATE.sub(" ", text).strip(" _") for text in texts]
 
     found = _without_constants([marked_moments(text) for text in texts])
+    # D2, D6, W2 and W6 may be drought and water as well as days and weeks.
+    letters = {(m.value, m.unit) for moments in found for m in moments if m.unit and m.value and not m.sure}
+    if len(letters) > len(dict(letters)) + 1:
+        raise InputError(f"the letters of the sample labels ({quoted(labels)}) may be no units of time")
     if 2 * sum(map(bool, found)) > len(texts):
         moments = [_marked(*entry) for entry in zip(labels, texts, found, strict=True)]
         if untimed := [label for label, moment in zip(labels, moments, strict=True) if moment is None]:
@@ -94,7 +104,7 @@ def parse_labels(labels: Sequence[str]) -> Labels:
     if len(plain) == len(texts):
         values = [moment.value for moment in plain]
         serial = min(values) > 99 and (is_count(values) or values != sorted(values))
-        return _assembled(labels, texts, plain, replicates, counted or serial)
+        return replace(_assembled(labels, texts, plain, replicates), counted=counted or serial)
     for position in (-1, -2, 0):
         if parsed := _unmarked(labels, texts, replicates, position):
             return parsed
@@ -123,13 +133,11 @@ def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:
     stems = [part[1] if part else text for part, text in zip(parts, texts, strict=True)]
     suffixes = {part[2] for part in parts if part}
     numbered = suffixes == {str(count + 1) for count in range(len(suffixes))}
-    shared = sum(
-        count > 1 for count in Counter(stem for stem, _ in set(zip(stems, texts, strict=True))).values()
-    )
-    # All nine suffixes are a course in steps of 0.1.
+    shared = sum(count > 1 for count in Counter(dict(zip(texts, stems, strict=True)).values()).values())
     # A course with one replicate, as in T0.1, T2.1, T6.1, is not a tenth late throughout.
     if suffixes == {"1"} and all(part and re.search(r"[^\W\d]", part[1]) for part in parts):
         return stems, ["1"] * len(texts)
+    # All nine suffixes are a course in steps of 0.1.
     if not suffixes or not numbered or len(suffixes) == 9 or shared < 2:
         return texts, [""] * len(texts)
     if 2 * shared <= len(set(stems)):
@@ -159,7 +167,7 @@ def _marked(label: str, text: str, moments: list[Moment]) -> Moment | None:
     return Moment(0.0, span=zero.span()) if zero else None
 
 
-def _unmarked(labels: Sequence[str], texts: list[str], replicates: list[str], position: int) -> Labels | None:
+def _unmarked(labels: Sequence[str], texts: list[str], replicates: list[str], position: int) -> Clock | None:
     """Take each label's number at `position` as its time, if the result starts at 0 as only a course does."""
     try:
         found = [list(re.finditer(SIGN + NUMBER, text))[position] for text in texts]
@@ -182,78 +190,50 @@ def _unmarked(labels: Sequence[str], texts: list[str], replicates: list[str], po
         or 2 * sum(0 in times for times in kept) < max(len(kept), 1)
     ):
         return None
-    return Labels(np.where(stray, np.nan, parsed.times), None, parsed.series, parsed.replicates)
+    return replace(parsed, times=np.where(stray, np.nan, parsed.times))
 
 
-def _assembled(
-    labels: Sequence[str],
-    texts: list[str],
-    moments: list[Moment],
-    replicates: list[str],
-    counted: bool = False,
-) -> Labels:
-    axis = on_one_axis(moments)
-    if axis is None:
-        bare = [
-            label for label, moment in zip(labels, moments, strict=True) if moment.value and not moment.unit
-        ]
+def _assembled(labels: Sequence[str], texts: list[str], moments: list[Moment], copies: list[str]) -> Clock:
+    """What is left of the texts, without their times and what numbers their `copies`, names their series."""
+    if (axis := on_one_axis(moments)) is None:
+        bare = [label for label, m in zip(labels, moments, strict=True) if m.value and not m.unit]
         raise InputError(f"some sample labels have a unit of time, but not {quoted(bare)}")
-    times, unit = axis
-    before = [_words(text[: moment.span[0]]) for text, moment in zip(texts, moments, strict=True)]
-    after = [
-        _words(text[moment.span[1] :].removeprefix("-")) for text, moment in zip(texts, moments, strict=True)
-    ]
-    own = _sample_names([left + right for left, right in zip(before, after, strict=True)])
-    before, after = (
-        [[word for word in words if word not in own] for words in side] for side in (before, after)
-    )
-    marks = _pop_bare_replicates(after, 1, everywhere=False) or _pop_bare_replicates(
-        before, 2, everywhere=True
-    )
-    if marks:
-        replicates = [f"{replicate} {mark}" for replicate, mark in zip(replicates, marks, strict=True)]
+    spans = [(text, *moment.span) for text, moment in zip(texts, moments, strict=True)]
+    before = _without_own([_words(text[:start]) for text, start, _ in spans])
+    after = _without_own([_words(text[end:].removeprefix("-")) for text, _, end in spans])
+    copies = [mark.strip().casefold() for mark in copies]
+    # Beside rep1 and rep2, a bare number is more likely a dose or a line.
+    if len(set(copies) - {""}) < 2:
+        copies = _pop_bare_replicates(after, 1) or _pop_bare_replicates(before, 2) or copies
     names = ["_".join(left + right) for left, right in zip(before, after, strict=True)]
-    spellings: dict[str, str] = {}
-    series = [spellings.setdefault(name.casefold(), name) for name in names]
-    sure = any(moment.sure for moment in moments)
-    counted = counted or (not sure and is_count(times))
-    return Labels(
-        times, unit, series, [mark.strip().casefold() for mark in replicates], counted, sure and bool(unit)
-    )
+    spellings = {name.casefold(): name for name in names[::-1]}
+    series, sure = [spellings[name.casefold()] for name in names], any(moment.sure for moment in moments)
+    return Clock(*axis, series, copies, not sure and is_count(axis[0]), sure and bool(axis[1]))
 
 
 def _words(text: str) -> list[str]:
     # The signs of "+Dox" and "p53-/-" tell series apart, but a hyphen between words does not.
-    words = re.findall(
-        r"(?:\d\.\d|[^\s_.,;:()\[\]|])+", re.sub(r"(?<=[^\W_])-(?=\w|$)|^-(?=\w)(?!\D{2})", " ", text)
-    )
-    return [word for word in words if word != "-"]
+    text = re.sub(r"(?<=[^\W_])-(?=\w|$)|^-(?=\w)(?!\D{2})", " ", text)
+    return [word for word in re.findall(r"(?:\d\.\d|[^\s_.,;:()\[\]|])+", text) if word != "-"]
 
 
-def _pop_bare_replicates(words: list[list[str]], fewest: int, everywhere: bool) -> list[str] | None:
-    """Remove and return each label's last word, if those words only count: 1, 2, 3 or A, B, C."""
-    marks = [
-        last[-1].casefold()
-        if len(last) >= fewest
-        and re.fullmatch(r"#?[0-9]{1,2}|[a-hA-H]", last[-1])
-        and not (len(last) > 1 and SERIES_WORD.fullmatch(last[-2]))
-        else ""
-        for last in words
-    ]
-    counts = [ord(mark) - ord("a") + 1 if mark.isalpha() else int(mark.lstrip("#")) for mark in marks if mark]
-    if not counts or min(counts) > 2 or not is_count(counts) or (everywhere and not all(marks)):
+def _pop_bare_replicates(words: list[list[str]], fewest: int) -> list[str] | None:
+    """Remove and return the last of each label's `fewest` words or more, if they count: 1, 2 or A, B."""
+    free = [len(each) >= fewest and not any(map(SERIES_WORD.fullmatch, each[-2:-1])) for each in words]
+    lasts = [each[-1].casefold() if ok else "" for each, ok in zip(words, free, strict=True)]
+    marks = [last if re.fullmatch(r"[#n]?[0-9]{1,2}|[a-h]", last) else "" for last in lasts]
+    counts = [ord(m) - ord("a") + 1 if m.isalpha() else int(m.lstrip("#n")) for m in marks if m]
+    if not counts or min(counts) > 2 or not is_count(counts) or (fewest > 1 and not all(marks)):
         return None
-    for last, mark in zip(words, marks, strict=True):
-        if mark:
-            last.pop()
-    return marks
+    return [each.pop().casefold() if mark else "" for each, mark in zip(words, marks, strict=True)]
 
 
-def _sample_names(words: list[list[str]]) -> set[str]:
-    """The words that are each sample's own, such as an accession or the S12 of a sequencing run."""
+def _without_own(words: list[list[str]]) -> list[list[str]]:
+    """Drop the words that are each sample's own, such as an accession or the S12 of a sequencing run."""
     uses = Counter(word for label in words for word in set(label))
-    own = [[word for word in label if uses[word] == 1 and re.search(r"\d", word)] for label in words]
-    names = {word for label in own for word in label}
+    own = {word for word in uses if uses[word] == 1 and re.search(r"\d", word)}
     # Bare numbers must count the samples, or they may be the start of a window, as in 2-4h.
-    bare = [float(word) for word in names if word.isdecimal()]
-    return names if all(own) and (not bare or is_count(bare)) else set()
+    bare = [float(word) for word in own if word.isdecimal()]
+    if any(map(own.isdisjoint, words)) or (bare and not is_count(bare)):
+        return words
+    return [[word for word in label if word not in own] for label in words]

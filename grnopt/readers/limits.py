@@ -1,26 +1,26 @@
 """The largest input that is read, and how much a file holds before it is read."""
 
+import io
 import re
 import zipfile
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+import numpy as np
 
 from grnopt.errors import InputError
 
 LIMITS = {"bytes": 2 * 10**9, "genes": 500_000, "samples": 10_000, "values": 200_000_000}
 _CELL_BYTES = 50
+_MARKS = (b"\n", b"\t", b",", b";", b"|", b" ", b"  ")
 SMALLER = "Keep only the genes and samples that you need."
 
 
 def require_size(name: str, **counts: int) -> None:
     counts.setdefault("values", counts.get("genes", 0) * counts.get("samples", 0))
     for what, count in counts.items():
-        if count > LIMITS[what]:
-            raise InputError(
-                f"{name} has at least {count:,} {what}, and the limit is {LIMITS[what]:,}. {SMALLER}"
-            )
+        if count > (limit := LIMITS[what]):
+            raise InputError(f"{name} has at least {count:,} {what}, and the limit is {limit:,}. {SMALLER}")
 
 
 @contextmanager
@@ -40,27 +40,23 @@ def require_memory(name: str, values: int) -> None:
         raise InputError(f"{name} has {values:,} values, too many for this machine's memory. {SMALLER}")
 
 
-def text_extent(chunks: Iterable[bytes], name: str) -> tuple[int, int]:
-    """The bytes of a text, and its cells: one for each line and each use of its commonest separator."""
-    size, marks = 0, Counter[bytes]()
-    for chunk in chunks:
-        size += len(chunk)
-        marks.update(
-            {mark: chunk.count(mark) for mark in (b"\n", b"\t", b",", b";", b"|", b" ") if mark in chunk}
-        )
-        # Spaces that align columns separate nothing.
-        marks[b" "] -= 2 * chunk.count(b"  ") if b" " in chunk else 0
-        values = marks[b"\n"] + max(count for mark, count in marks.items() if mark != b"\n")
-        require_size(name, bytes=size, values=values)
-    return size, values
+def measured(stream: io.BufferedIOBase, name: str) -> tuple[bytes, int]:
+    """The content and its number of cells. It is measured first, so that too much is never held.
 
-
-def workbook_extent(path: Path, name: str) -> tuple[int, int]:
-    """The unpacked bytes of a workbook, and the cells that its sheets say they span."""
-    with zipfile.ZipFile(path) as archive:
-        size, values = sum(member.file_size for member in archive.infolist()), 0
+    Text has a cell for each line and each use of its commonest separator. A workbook says what it spans.
+    """
+    marks, values = np.zeros(len(_MARKS), int), 0
+    if stream.read(4) == b"PK\x03\x04":
+        archive = zipfile.ZipFile(stream)
         for sheet in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
             if end := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)', archive.open(sheet).read(4000)):
                 values += int(end[2]) * sum((code - 64) * 26**at for at, code in enumerate(end[1][::-1]))
-    require_size(name, bytes=size, values=values)
-    return size, values
+        require_size(name, bytes=sum(member.file_size for member in archive.infolist()), values=values)
+    else:
+        while chunk := stream.read(1 << 20):
+            marks += [chunk.count(mark) if mark[:1] in chunk else 0 for mark in _MARKS]
+            # Spaces that align columns separate nothing.
+            values = int(marks[0] + max(*marks[1:-2], marks[-2] - 2 * marks[-1]))
+            require_size(name, bytes=stream.tell(), values=values)
+    stream.seek(0)
+    return stream.read(), values

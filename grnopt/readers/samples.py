@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -34,8 +35,8 @@ class SampleSheet:
 
     @classmethod
     def of(cls, grid: Grid, columns: Columns, fault: str = _NO_HEADER) -> "SampleSheet":
-        every, filled = np.arange(grid.text.shape[1]), (grid.kinds[:50] > EMPTY).sum(axis=1)
-        rows = {row: grid.words(row, every) for row in range(len(filled) - 1)}
+        filled = (grid.kinds[:50] > EMPTY).sum(axis=1)
+        rows = {row: grid.row(row) for row in range(len(filled) - 1)}
         heads = [row for row in rows if filled[row] + 1 >= filled[row + 1]][:9]
         timed = [row for row in heads if filled[row] > 1 and any(says(SURE_TIME, cell) for cell in rows[row])]
         known = [row for row in heads if any(map(role, rows[row])) or columns.among(rows[row])]
@@ -145,17 +146,14 @@ def _matched(labels: Collection[str], names: Collection[str]) -> dict[str, str]:
     """Each label's name in the sheet: itself, or else the name within it, as in bam/NAME.sorted.bam."""
     found = same = {label: label for label in labels if label and label in names}
     if len(same) < min(len(labels), len(names)) and len(labels) < 5000:
+        # A mere number is found only in the whole label, where R has put an X before it.
         known = {_words(name.rpartition("/")[2]): name for name in names if not name.isdecimal()}
-        found = {}
-        for label in labels:
+        found = {f"X{name}": name for name in names if f"X{name}" in labels} | same
+        for label in set(labels) - found.keys():
             words = _words(label)[-20:]
-            spans = (
-                words[at : at + size]
-                for size in range(len(words), 0, -1)
-                for at in range(len(words) - size + 1)
-            )
-            if name := same.get(label) or next(filter(None, map(known.get, spans)), None):
-                found[label] = name
+            spans = [words[start:end] for start, end in combinations(range(len(words) + 1), 2)]
+            if span := max(filter(known.__contains__, spans), key=len, default=None):
+                found[label] = known[span]
     return found if len(set(found.values())) == len(found) else same
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grnopt.data.wording import listed, quoted
+from grnopt.data.wording import listed
 from grnopt.errors import InputError
 from grnopt.readers.annotated import anndata_table, h5ad_table
 from grnopt.readers.block import LAYOUTS
@@ -60,9 +60,10 @@ class Sources:
             if places[path.resolve()] > 1:
                 raise InputError(f"{path.name} is given twice. Give each file once.")
             files.append(self._open(source, f"{path.parent.name}/" * (names[path.name] > 1) + path.name))
-            require_size("The data", bytes=sum(f.size for f in files), values=sum(f.values for f in files))
-        if (values := sum(file.values for file in files)) > 10**7:
-            require_memory("The data", values)
+            values = sum(file.values for file in files)
+            require_size("The data", bytes=sum(len(file.content) for file in files), values=values)
+            if values > 10**7:
+                require_memory("The data", values)
         self.courses = [file.name for file in files]
         return files
 
@@ -89,21 +90,16 @@ def _file_tables(file: File, sheets: Sequence[str], layer: str | None, hints: Hi
         raise InputError(f"--sheet is for workbooks, and {file.name} is not one. Leave it out.")
     if file.is_hdf5:
         return {stem: h5ad_table(file, hints, layer)}
-    if not file.is_workbook and is_geo(file.lines):
-        return {stem: geo_table(file.name, file.lines, hints)}
     if not file.is_workbook:
-        return {stem: table_of(file.grid(), hints)}
+        return {stem: geo_table(file, hints) if is_geo(file) else table_of(file.grid(), hints)}
     grids = file.sheets(sheets)
     if sheets:
         return {sheet: table_of(grid, hints) for sheet, grid in grids.items()}
     tables = [grid for grid in grids.values() if _holds_values(grid)] or list(grids.values())[:1]
     if len(tables) > 1:
-        if not any((grid.kinds[:5] == TEXT).any() for grid in tables):
-            raise InputError(
-                f"{file.name} has {len(tables)} sheets of numbers with no header ({quoted(grids, 3)}). "
-                f"Put all the genes in one table, with a header. {LAYOUTS}"
-            )
-        raise InputError(f"{file.name} has several sheets: {listed(grids, 40)}. Choose with --sheet.")
+        headed = any(TEXT in grid.kinds[:5] for grid in tables)
+        remedy = "Choose with --sheet." if headed else f"Make them one table, with a header. {LAYOUTS}"
+        raise InputError(f"{file.name} has several sheets: {listed(grids, 40)}. {remedy}")
     return {stem: table_of(tables[0], hints)}
 
 

@@ -15,6 +15,7 @@ from grnopt.readers.limits import require_size
 
 Duplicates = Literal["mean", "first"]
 HEADER = "the header"
+WIDE, ACROSS, TIDY = "genes in rows", "genes in columns", "tidy"
 _MONTH = r"(jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])\.?"
 DATE = re.compile(
     rf"\d\d?[-/. ]+{_MONTH}([-/ ]\d+)?|(?!oct)(?=...[- ]\d\d$){_MONTH}[- ]\d\d|oct-0\d"
@@ -84,7 +85,8 @@ class Table:
         return replace(self, notes=self.notes + notes)
 
     def having(self, *roles: Role | None) -> list[Fact]:
-        return [fact for fact in self.facts if fact.role in roles]
+        """The facts of these roles, in the order of the roles."""
+        return [fact for kind in roles for fact in self.facts if fact.role is kind]
 
     def at(self, samples: np.ndarray) -> "Table":
         arrays = {name: getattr(self, name)[samples] for name in ("rows", "places", "labels", "cells")}
