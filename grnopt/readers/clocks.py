@@ -14,7 +14,7 @@ from grnopt.readers.columns import advice
 from grnopt.readers.files import cell_text
 from grnopt.readers.headings import SURE_TIME, Role, plain, says
 from grnopt.readers.labels import REPLICATE, Clock, parse_labels
-from grnopt.readers.table import HEADER, WIDE, Fact, Table
+from grnopt.readers.table import ACROSS, HEADER, WIDE, Fact, Table
 from grnopt.readers.times import UNIT_WORDS, converted, is_count, moment_of, smallest, times_in, unit_in
 
 GivenTimes = str | Iterable[float | str]
@@ -47,10 +47,8 @@ def clock_of(table: Table, given: Clock | None = None) -> Clock:
             faults += [str(error)] * (fact.role in (Role.TIME, Role.SAMPLE))
     if given:
         return replace(given, times=_spread(table, given.times, clocks))
-    if len(stated) > 1 and len(clocks) > 1:
-        unit = smallest([clock.unit for clock in clocks])
-        times = np.array([converted(clock.times, clock.unit, unit) for clock in clocks]).sum(axis=0)
-        return Clock(times, unit, origins=tuple(fact.heading for fact in stated))
+    if len(stated) > 1:
+        return _added(table, stated, clocks)
     usable = [clock for clock in clocks if not clock.counted]
     if not usable:
         numbered = [f'the labels in "{c.origins[0]}" number the times but do not state them' for c in clocks]
@@ -64,6 +62,16 @@ def clock_of(table: Table, given: Clock | None = None) -> Clock:
         if not best.unit and np.array_equal(best.times, other.times):
             best = replace(best, unit=other.unit)
     return best
+
+
+def _added(table: Table, facts: list[Fact], clocks: list[Clock]) -> Clock:
+    """Such as a day and an hour. Beside a day, 8:30 is in hours."""
+    units = [c.unit or ("h" if ":" in f.cells[0] else None) for c, f in zip(clocks, facts, strict=False)]
+    headings = tuple(fact.heading for fact in facts)
+    if len(clocks) < len(facts) or any(units) != all(units):
+        raise InputError(f'{table.name}: to add up {quoted(headings)}, write their units, as in "age (d)".')
+    parts = [converted(clock.times, unit, smallest(units)) for clock, unit in zip(clocks, units, strict=True)]
+    return Clock(np.array(parts).sum(axis=0), smallest(units), origins=headings)
 
 
 def _no_times(table: Table, fault: str) -> InputError:
@@ -86,19 +94,27 @@ def _require_agreement(table: Table, best: Clock, other: Clock) -> None:
     mine, theirs = best.times[both], np.asarray(converted(other.times[both], other.unit, best.unit))
     if other.only_counts or len(set(theirs)) < 2 or not (odd := ~np.isclose(mine, theirs, rtol=0.02)).any():
         return
-    slope = 1.0 if best.unit and other.unit else np.ptp(mine) / np.ptp(theirs)
+    slope = (
+        1.0 if (best.unit and other.unit) or best.origins == other.origins else np.ptp(mine) / np.ptp(theirs)
+    )
     shifted = np.ptp(mine - slope * theirs) <= 1e-3 * np.ptp(mine)
     # A sheet that gives every sample another time, in the same order, means to.
     meant = table.sheet and odd.all() and (_ranks(mine) == _ranks(theirs)).all()
     if shifted or meant or not (other.sure or odd.mean() < 0.3):
         return
     sample, names = both[odd.argmax()], (best.origins[0], other.origins[0])
-    said = [f'"{fact.heading}" ({fact.cells[sample]})' for fact in table.facts if fact.heading in names]
-    # The header has no name to choose it by, so the other is skipped.
-    choices = [advice(Role.SKIP, b) if a == HEADER else advice(Role.TIME, a) for a, b in (names, names[::-1])]
+    facts = [fact for fact in table.facts if fact.heading in names]
+    said = [f'"{fact.heading}" ({fact.cells[sample]})' for fact in facts]
+    # Labels are chosen by skipping their rival.
+    timed = [fact.heading for fact in facts if fact.role is Role.TIME] or [n for n in names if n != HEADER]
+    choices = [advice(Role.TIME, *timed), *[advice(Role.SKIP, *timed)] * (len(timed) == 1)]
     remedy = f"Correct one, or choose with {' or '.join(choices)}."
+    if table.layout == ACROSS and not table.sheet and len(set(theirs)) + len(set(mine)) > len(both):
+        remedy += f" If it is a gene, pass {advice(Role.GENE, timed[-1])}."
     if any("second channel" in fact.heading for fact in table.having(Role.TIME)):
         remedy = "Two-channel arrays with a dye swap look like this. List those of one dye with --samples."
+    elif names[0] == names[1]:
+        remedy = "If tables stand side by side, copy each into a file of its own."
     elif not best.series and not other.series and best.unit != other.unit:
         remedy += f" If they add up, pass {advice(Role.TIME, ',time='.join(names))}."
     raise InputError(f"{table.sample(sample)}: {' and '.join(said)} disagree on its time. {remedy}")

@@ -57,9 +57,8 @@ class File:
                 # A pipe can be read only once.
                 stored = opened if opened.seekable() else io.BytesIO(opened.read(LIMITS["bytes"] + 1))
                 stream = gzip.GzipFile(fileobj=stored) if start.startswith(b"\x1f\x8b") else stored
-                content, values = (
-                    (start, 0) if start == _HDF5 and stream is opened else measured(stream, name)
-                )
+                on_disk = start == _HDF5 and stream is opened
+                content, values = (start, 0) if on_disk else measured(stream, name)
                 stored.seek(0)
                 return cls(path, name, hashlib.file_digest(stored, "sha256").hexdigest(), content, values)
         except FileNotFoundError:

@@ -39,6 +39,13 @@ INDEX = re.compile(rf"(index|idx|spot|gid|serial|order|cycle){_TAG}|no|nr|number
 WELL = re.compile(r"well( (id|name|position|row|col))?|row|col|column")
 CELL = re.compile(r"(cells?|(cell )?barcodes?)( ?(ids?|names?))?")
 CYCLES = re.compile(r"\b(d|dd|δ|δδ)?[cс][tqpт]\b")
+MEASURE = re.compile(
+    r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
+    r"|\b(normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
+)
+MEAN = re.compile(r"\b(mean|avg|average)\b")
+SPREAD = re.compile(r"\b(sd|sem?|std|st ?dev|std ?err|err|error|cv|ci|lower|upper)\b")
+TEST = re.compile(r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|lfc se|base mean)\b")
 _PATTERNS = {
     Role.SERIES: r"(series|experiment|exp|((simulation|preequilibration) )?condition|cond|treatment|strain"
     r"|genotype( variation)?|group|cell ?(line|type)|tissue|agent|stimulus|medium|trajectory|course|lineage"
@@ -62,11 +69,14 @@ _PATTERNS = {
     Role.SKIP: rf"{INDEX.pattern}|((gene|transcript|effective|eff|exon) ?)?(length|start|end|stop|strand"
     r"|width|biotype|description|title|type)|chr|chrom|chromosome( .*)?|position|gc( content)?|[ge]weight"
     r"|[ge]order|aid|cluster|module|rank|notes?|comments?|annotation|function|plate|lane|date|efficiency"
-    r"|units?|sd|sem?|std|stdev|(adj )?[pq] ?(val|value|adj)|fdr|base ?mean|ave ?expr|lfc ?se|stat|lr"
+    r"|units?|sd|sem?|std|stdev|(adj )?[pq] ?(val|value|adj)|fdr|base ?mean|ave ?expr|lfc ?se|stat|lr|bh q"
     r"|coverage|(noise|observable) parameters|size ?factor|lib size|norm factors|total|sum|mean|average"
-    r"|median|variance|(n|total|pct) (counts?|genes|features?)( .*)?|pseudo ?time ?\d*",
+    r"|copies|.*gc content|median|variance|(n|total|pct) (counts?|genes|features?)( .*)?|pseudo ?time ?\d*",
 }
-_ROLES = [(kind, re.compile(pattern)) for kind, pattern in _PATTERNS.items()]
+_ROLES = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
+_WORD = re.compile(r"[^\W_]+")
+# Before a capital within a word, and the wrapping of ArrayExpress's headings.
+_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])|^(Factor ?Value|Characteristics) ?(?=\[)")
 SUMMARY = re.compile(
     r"(grand )?totals?:?|sum|mean|average|summe|gesamt|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)",
     re.I,
@@ -76,9 +86,7 @@ SUMMARY = re.compile(
 @lru_cache(maxsize=1 << 16)
 def plain(heading: str) -> str:
     """The heading's words in lower case: "GeneID" and "gene_id" are both "gene id", but fdrA is one word."""
-    heading = re.sub(r"^(Factor ?Value|Characteristics) ?(?=\[)", "", heading[:200])  # ArrayExpress's sheets
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])", " ", heading)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    return " ".join(_WORD.findall(_BREAK.sub(" ", heading[:200]).casefold()))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -86,11 +94,10 @@ def role(heading: str) -> Role | None:
     if heading.startswith("T°"):
         return Role.SKIP
     # A unit in brackets, as in "expression (AU)", does not change the role.
-    for text in dict.fromkeys((plain(heading), plain(re.sub(r"[(\[]\D*[)\]]$", "", heading[:200])))):
-        for kind, pattern in _ROLES:
-            if pattern.fullmatch(text):
-                return kind
-    return None
+    found = _ROLES.fullmatch(plain(heading)) or (
+        heading.endswith((")", "]")) and _ROLES.fullmatch(plain(re.sub(r"[(\[]\D*[)\]]$", "", heading[:200])))
+    )
+    return Role(str(found.lastgroup)) if found else None
 
 
 def could_be_gene(heading: str) -> bool:

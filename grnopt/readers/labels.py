@@ -20,6 +20,7 @@ from grnopt.readers.times import (
     Moment,
     clock_moments,
     is_count,
+    lacking_units,
     marked_moments,
     moment_of,
     number,
@@ -28,7 +29,7 @@ from grnopt.readers.times import (
 
 REPLICATE = re.compile(
     r"(?:(?<![a-z])|(?-i:(?=R[a-z])))"
-    r"(?:(?:bio(?:logical|l)?|tech(?:nical)?|[bt])[ _.-]?)?"
+    r"(?:(?:bio(?:logical|l)?|tech(?:nical)?)[ _.-]?|[bt])?"
     r"(?:(?:replicate|replica|repeat|repl|rep)[ _.#-]{0,2}(?:\d+|[a-h](?![a-z])|i{1,3}(?![a-z]))"
     r"|r\d{1,2}(?!\d)|(?:(?:donor|subject|patient)[ #]?|batch|mouse|animal)\d+(?![^\W_]|\.\d))",
     re.I,
@@ -39,11 +40,12 @@ _NUMBERING = re.compile(
 )
 # What a pipeline adds to a sample's name: its lane, its measure, and its file's endings.
 FILE_PARTS = re.compile(
-    r"_L00\d(_R[12]_001)?|[./_]?(Aligned|accepted_hits|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
+    r"_L00\d(_R[12]_001)?| \([\d.]+ total\)|[./_]?(Aligned|accepted_hits|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
     r"|([./_ ](quant|abundance|(genes|isoforms)\.results|htseq|(raw_?|read_?|feature)?counts?|[fr]pkm|tpm)"
     r"|\.([bs]am|cel|fastq|fq|txt|tsv|sf|gz)|[._]?ReadsPerGene\.out)+$",
     re.I,
 )
+_AMOUNT = re.compile(r"[ _]?([pnuµμm]M|[nuµμm]g|Gy|%|°?C|pct|percent|ppm|MOI)(?![a-zA-Z])")
 _LONGEST = 300
 
 
@@ -80,17 +82,20 @@ def parse_labels(labels: Sequence[str]) -> Clock:
     texts = [FILE_PARTS.sub("", label.removeprefix(folder)[:_LONGEST]).replace("−", "-") for label in labels]
     _require_points(texts)
     # In t0a, t0b, t0c and t0d, the d is no day.
-    lettered = [re.fullmatch(r"(.*\d)([a-h])", text, re.I) for text in texts]
-    if all(lettered) and {"a", "b"} <= {found[2].casefold() for found in lettered if found}:
+    lettered = all(re.search(r"\d[a-hA-H]$", text) for text in texts)
+    if lettered and {"a", "b"} <= {text[-1].casefold() for text in texts}:
         texts = [f"{text[:-1]}_rep{text[-1]}" for text in texts]
-    # R puts an X before a heading that starts with a digit.
-    counted = all(re.fullmatch(r"X\d+", text) for text in texts) and is_count([int(t[1:13]) for t in texts])
+    # R puts an X before a heading that starts with a digit, such as a sample's number.
+    numbered = lettered or all(re.fullmatch(r"X\d+", text) for text in texts)
     texts = [re.sub(r"^X(?=\d)", "", text) for text in texts]
     texts, dotted = _without_dotted_replicates(texts)
     replicates = [" ".join([*REPLICATE.findall(text), dot]) for text, dot in zip(texts, dotted, strict=True)]
     texts = [REPLICATE.sub(" ", text).strip(" _") for text in texts]
 
-    found = _without_constants([marked_moments(text) for text in texts])
+    found = list(map(marked_moments, texts))
+    # What every label says, such as the age in "7d seedlings, 2h", is not its time.
+    constant = set.intersection(*map(set, found))
+    found = [[moment for moment in moments if moment not in constant] or moments[:1] for moments in found]
     # D2, D6, W2 and W6 may be drought and water as well as days and weeks.
     letters = {(m.value, m.unit) for moments in found for m in moments if m.unit and m.value and not m.sure}
     if len(letters) > len(dict(letters)) + 1:
@@ -103,8 +108,9 @@ def parse_labels(labels: Sequence[str]) -> Clock:
     plain = list(filter(None, map(moment_of, texts)))
     if len(plain) == len(texts):
         values = [moment.value for moment in plain]
-        serial = min(values) > 99 and (is_count(values) or values != sorted(values))
-        return replace(_assembled(labels, texts, plain, replicates), counted=counted or serial)
+        serial = min(values) > 99 and (1 in np.diff(values) or values != sorted(values))
+        counted = serial or (numbered and is_count(values) and not any(moment.unit for moment in plain))
+        return replace(_assembled(labels, texts, plain, replicates), counted=counted)
     for position in (-1, -2, 0):
         if parsed := _unmarked(labels, texts, replicates, position):
             return parsed
@@ -146,19 +152,10 @@ def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:
     return stems, [part[2] if part else "" for part in parts]
 
 
-def _without_constants(found: list[list[Moment]]) -> list[list[Moment]]:
-    """Drop what every label says, such as the age in "7d seedlings, 2h"."""
-    constant = set.intersection(*({(moment.value, moment.unit) for moment in moments} for moments in found))
-    return [
-        [moment for moment in moments if (moment.value, moment.unit) not in constant] or moments[:1]
-        for moments in found
-    ]
-
-
 def _marked(label: str, text: str, moments: list[Moment]) -> Moment | None:
-    if len({(moment.value, moment.unit) for moment in moments}) > 1:
-        # In D1_T30, D1 is a donor.
-        moments = [moment for moment in moments if moment.sure or moment.unit is None]
+    if len(set(moments)) > 1:
+        # In D1_T30, D1 is a donor, and in T47D_2h, T47D is a cell line.
+        moments = [m for m in moments if (m.sure or m.unit is None) and text[m.span[1] - 1] not in "DM"]
         if len(moments) != 1:
             raise InputError(f'the sample label "{label}" holds more than one time')
     if moments:
@@ -176,28 +173,26 @@ def _unmarked(labels: Sequence[str], texts: list[str], replicates: list[str], po
     # A number on a single letter is a stage, a plate or a sample: E11, P0, S4.
     if any(re.search(r"(?<![^\W\d_])[^\W\d_]$", match.string[: match.start()]) for match in found):
         return None
+    if any(_AMOUNT.match(match.string, match.end()) for match in found):
+        return None
     parsed = _assembled(labels, texts, [Moment(number(m[0]), span=m.span()) for m in found], replicates)
     courses = defaultdict(set)
     for series, time in zip(parsed.series, parsed.times, strict=True):
         courses[series].add(time)
-    stray = np.array([len(courses[series]) < 3 for series in parsed.series])
     kept = [list(times) for times in courses.values() if len(times) >= 3]
-    if (
-        stray.mean() > 0.1
-        or any(not series[:1].isalpha() for series in np.array(parsed.series)[stray])
-        or any(map(is_count, kept))
-        or any(map(_NUMBERING.fullmatch, courses))
-        or 2 * sum(0 in times for times in kept) < max(len(kept), 1)
-    ):
+    stray = np.array([len(courses[series]) < 3 for series in parsed.series])
+    named = all(len(times) >= 3 or series[:1].isalpha() for series, times in courses.items())
+    counts = any(map(is_count, kept)) or any(map(_NUMBERING.fullmatch, courses))
+    if stray.mean() > 0.1 or not named or counts or 2 * sum(0 in times for times in kept) < len(kept):
         return None
     return replace(parsed, times=np.where(stray, np.nan, parsed.times))
 
 
 def _assembled(labels: Sequence[str], texts: list[str], moments: list[Moment], copies: list[str]) -> Clock:
     """What is left of the texts, without their times and what numbers their `copies`, names their series."""
-    if (axis := on_one_axis(moments)) is None:
-        bare = [label for label, m in zip(labels, moments, strict=True) if m.value and not m.unit]
+    if bare := [label for label, lacks in zip(labels, lacking_units(moments), strict=True) if lacks]:
         raise InputError(f"some sample labels have a unit of time, but not {quoted(bare)}")
+    times, unit = on_one_axis(moments)
     spans = [(text, *moment.span) for text, moment in zip(texts, moments, strict=True)]
     before = _without_own([_words(text[:start]) for text, start, _ in spans])
     after = _without_own([_words(text[end:].removeprefix("-")) for text, _, end in spans])
@@ -208,7 +203,7 @@ def _assembled(labels: Sequence[str], texts: list[str], moments: list[Moment], c
     names = ["_".join(left + right) for left, right in zip(before, after, strict=True)]
     spellings = {name.casefold(): name for name in names[::-1]}
     series, sure = [spellings[name.casefold()] for name in names], any(moment.sure for moment in moments)
-    return Clock(*axis, series, copies, not sure and is_count(axis[0]), sure and bool(axis[1]))
+    return Clock(times, unit, series, copies, not sure and is_count(times), sure and bool(unit))
 
 
 def _words(text: str) -> list[str]:
@@ -223,7 +218,9 @@ def _pop_bare_replicates(words: list[list[str]], fewest: int) -> list[str] | Non
     lasts = [each[-1].casefold() if ok else "" for each, ok in zip(words, free, strict=True)]
     marks = [last if re.fullmatch(r"[#n]?[0-9]{1,2}|[a-h]", last) else "" for last in lasts]
     counts = [ord(m) - ord("a") + 1 if m.isalpha() else int(m.lstrip("#n")) for m in marks if m]
-    if not counts or min(counts) > 2 or not is_count(counts) or (fewest > 1 and not all(marks)):
+    # A lone A, or B and C with no A, name treatments.
+    named = set(marks) == {"", "a"} or ("b" in marks and {"", "a"}.isdisjoint(marks))
+    if not counts or min(counts) > 2 or not is_count(counts) or named or (fewest > 1 and not all(marks)):
         return None
     return [each.pop().casefold() if mark else "" for each, mark in zip(words, marks, strict=True)]
 

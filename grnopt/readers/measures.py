@@ -11,21 +11,16 @@ from grnopt.errors import InputError
 from grnopt.readers.block import Block
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import NUMBER
-from grnopt.readers.headings import CYCLES, SUMMARY, Role, could_be_gene, plain
+from grnopt.readers.headings import CYCLES, MEAN, MEASURE, SPREAD, SUMMARY, TEST, Role, could_be_gene, plain
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.samples import Hints
 
 _COUNTS = re.compile(r"(?<!norm )(?<!ed )(?<!log )(?<!log2 )\b(est counts|expected count|counts?|reads)\b")
-_LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc)?\b")
-_MEASURE = re.compile(
-    r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
-    r"|\b(normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
-)
-_SPREAD = re.compile(r"\b(sd|sem?|std|st ?dev|std ?err|err|error|cv|ci|lower|upper)\b")
-_CENTRE = re.compile(rf"\b(mean|avg|average|value)\b|{_MEASURE.pattern}")
-_TEST = re.compile(
-    r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|lfc se|base mean|ave expr)\b"
-)
+_LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc|fold)?\b")
+_CENTRE = re.compile(rf"{MEAN.pattern}|\bvalue\b|{MEASURE.pattern}")
+_STATISTIC = re.compile("|".join(each.pattern for each in (MEAN, SPREAD, TEST)))
+# What limma, edgeR, DESeq2 and JTK_CYCLE write beside their P values.
+_RESULT = re.compile(r"[bftz]|per|lag|amp|ave expr.*|log ?cpm|.*\b(log ?2? ?)?(fc|fold change)\b.*")
 _CT = re.compile(r"^[cс][tqpт]$")
 
 
@@ -34,22 +29,26 @@ def without_statistics(block: Block, columns: list[int]) -> list[int]:
     if stated := [column for column in block.having(Role.VALUE) if block.is_stated(column)]:
         return stated
     words = {column: plain(block.headings[column]) for column in columns}
-    means = {tuple(_CENTRE.sub("", each).split()) for each in words.values()} - {()}
-    words = {c: each for c, each in words.items() if not _TEST.search(each) or could_be_gene(each)}
-    kept = [
-        c for c, w in words.items() if not _SPREAD.search(w) or tuple(_SPREAD.sub("", w).split()) not in means
-    ]
+    marked = {c: each for c, each in words.items() if _STATISTIC.search(each)}
+    means = {tuple(_CENTRE.sub("", each).split()) for each in words.values()} - {()} if marked else set()
+    left = {c for c, each in marked.items() if TEST.search(each) and not could_be_gene(each)}
+    left |= {c for c, w in marked.items() if SPREAD.search(w) and tuple(SPREAD.sub("", w).split()) in means}
+    kept = [column for column in columns if column not in left]
     # The mean of replicates that are there themselves is no further sample.
-    return [column for column in kept if not re.search(r"\b(mean|avg|average)\b", words[column])] or kept
+    return [column for column in kept if not MEAN.search(marked.get(column, ""))] or kept
 
 
 def of_one_measure(block: Block, values: list[int], hints: Hints) -> list[int]:
     """Of counts and FPKM side by side, those that the options call for. A sample's own file gives its TPM."""
-    groups: dict[str, list[int]] = defaultdict(list)
+    groups, words = defaultdict[str, list[int]](list), {c: plain(text) for c, text in block.headings.items()}
+    samples = [column for column in values if not _RESULT.fullmatch(words[column])]
+    # B and F are samples beside A.
+    tested = any(map(TEST.search, words.values())) and "a" not in words.values()
+    values = samples if tested and len(samples) > 2 and not block.is_stated(values[0]) else values
     # STAR writes a column of counts for each strand, and no header.
     strands = block.head is None and SUMMARY.fullmatch(block.words(block.corner)[0])
     for column in values:
-        found = _MEASURE.search(plain(block.headings[column]))
+        found = MEASURE.search(words[column])
         groups[block.title(column) if strands else found[0] if found else ""].append(column)
     if len(groups) < 2 or block.is_stated(values[0]):
         return values

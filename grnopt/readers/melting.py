@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,15 +10,26 @@ import numpy as np
 import pandas as pd
 
 from grnopt.errors import InputError
-from grnopt.readers.block import Block, several_tables
+from grnopt.readers.block import Block, filled, several_tables
 from grnopt.readers.grid import EMPTY, TEXT, folded
-from grnopt.readers.headings import CYCLES, SUMMARY, SURE_TIME, SYMBOL, Role, plain, role, says
+from grnopt.readers.headings import (
+    CYCLES,
+    MEAN,
+    SUMMARY,
+    SURE_TIME,
+    SYMBOL,
+    Role,
+    could_be_gene,
+    plain,
+    role,
+    says,
+)
 from grnopt.readers.labels import REPLICATE
 from grnopt.readers.limits import require_size
 from grnopt.readers.measures import measure_of
 from grnopt.readers.samples import Hints
 from grnopt.readers.symbols import named
-from grnopt.readers.table import HEADER, Fact, Table
+from grnopt.readers.table import ACROSS, HEADER, TIDY, WIDE, Fact, Table
 from grnopt.readers.times import moment_of
 
 _NUMBERED = re.compile(rf"(.+?)(?:[ _.-]+({REPLICATE.pattern})|[ _]+([1-9]))", re.I)
@@ -39,19 +50,27 @@ def melted(block: Block, roles: Mapping[int, Role | None], hints: Hints) -> Tabl
     numbers, lines = grid.numbers(block.body, values), [f"row {line}" for line in grid.lines[block.body]]
     dates = [c for c in roles if gene is None and plain(block.headings[c]) == "date"]
     described = [column for column in roles if roles[column] not in _NOT_FACTS or column in dates]
-    rows = Axis([Fact.of(block.title(c), block.words(c), block.stated, roles[c]) for c in described], lines)
+    facts = [Fact.of(block.title(c), _unmerged(block, c), block.stated, roles[c]) for c in described]
+    rows = Axis(facts, lines)
     columns = Axis(_header_rows(block, values), [f"column {column + 1}" for column in values])
     if gene is None:
         genes, facts = _genes_across(block, values, columns.facts, hints)
-        table = _spread(grid.name, "genes in columns", genes, numbers.T, Axis(facts, columns.places), rows)
+        table = _spread(grid.name, ACROSS, genes, numbers.T, Axis(facts, columns.places), rows)
     else:
         table = _genes_down(block, block.words(gene), values, numbers, rows, columns)
     if gene is not None and symbol is not None:
         symbols = dict(zip(block.words(gene), block.words(symbol), strict=True))
         table = named(table, symbols, hints, fixed=says(SYMBOL, block.headings[gene]))
     others = {block.title(column): kind for column, kind in roles.items() if kind and kind in _NOT_FACTS}
-    measure = measure_of(block, values, numbers, samples=table.layout == "genes in rows")
+    measure = measure_of(block, values, numbers, samples=table.layout == WIDE)
     return replace(table, roles=others, notes=block.notes + table.notes, measure=measure)
+
+
+def _unmerged(block: Block, column: int) -> list[str]:
+    """A series that is named only once, at the top of its rows, is in a merged cell."""
+    names = list(filter(None, cells := block.words(column)))
+    once = cells[0] and 1 < len(set(names)) == len(names) <= len(cells) / 2
+    return filled(cells) if once and block.roles[column] is Role.SERIES else cells
 
 
 def _genes_down(
@@ -59,7 +78,7 @@ def _genes_down(
 ) -> Table:
     kinds, heading = {fact.role for fact in rows.facts}, block.headings[values[0]]
     long = bool(kinds & {Role.TIME, Role.SAMPLE} or (kinds and len(values) == 1))
-    if long and "" in genes:
+    if kinds and "" in genes:
         raise InputError(f"{block.grid.name}, {rows.places[genes.index('')]} has no gene name. Name it.")
     # A column with no values, such as a spacer between series, is no sample.
     if not len(held := np.flatnonzero(np.isfinite(numbers).any(axis=0))):
@@ -67,7 +86,7 @@ def _genes_down(
     facts = [fact.at(held) for fact in columns.facts]
     if len(values) > 1 or (heading and not long and role(heading) is not Role.VALUE):
         facts = _header(block, [values[at] for at in held], facts, long) + facts
-    columns, layout = Axis(facts, [columns.places[at] for at in held]), "tidy" if long else "genes in rows"
+    columns, layout = Axis(facts, [columns.places[at] for at in held]), TIDY if long else WIDE
     return _spread(block.grid.name, layout, genes, numbers[:, held], rows, columns)
 
 
@@ -79,7 +98,7 @@ def _without_asides(block: Block, gene: int | None) -> Block:
         return block.without(lone, "remarks")
     names = block.words(gene)
     heads = {grid.words(row, [gene])[0] for row in (*block.above, block.head) if row is not None}
-    if again := [at for at, name in enumerate(names) if name in heads and says(SURE_TIME, name)]:
+    if again := [at for at, name in enumerate(names) if name in heads and not could_be_gene(name)]:
         raise several_tables(grid, block.body[again[0]])
     blank = (grid.text[:, [c for c in block.textual if c != gene]][block.body] == "NTC").any(axis=1)
     totals = np.array(["_" in name and bool(SUMMARY.fullmatch(name)) for name in names])
@@ -96,15 +115,16 @@ def _header_rows(block: Block, values: list[int]) -> list[Fact]:
         kind = role(title)
         if kind in (None, Role.GENE) and all(map(moment_of, filter(None, cells))) and len(set(cells)) > 2:
             kind = Role.SAMPLE
-        facts.append(Fact.of(title, cells if kind is Role.KNOCKOUT else _filled(cells), block.stated, kind))
+        facts.append(Fact.of(title, cells if kind is Role.KNOCKOUT else filled(cells), block.stated, kind))
     return facts
 
 
 def _header(block: Block, values: list[int], rows: list[Fact], long: bool) -> list[Fact]:
     """The headings, as the labels of samples, and as what the corner beside them says that they are."""
-    headings, corner = [block.headings[column] for column in values], block.headings[block.corner]
+    headings, left = [block.headings[c] for c in values], [block.headings[c] for c in block.textual]
+    corner = next((text for text in left if says(SURE_TIME, text)), block.headings[block.corner])
     if rows:
-        headings = _filled(headings)
+        headings = filled(headings)
     elif block.head is not None:
         _require_headings(block, values)
     facts = [Fact.of(HEADER, headings, {}, Role.SERIES if long else Role.SAMPLE)]
@@ -119,13 +139,13 @@ def _genes_across(
 ) -> tuple[list[str], list[Fact]]:
     """Each column's gene, and what tells apart the columns of one: rows above, or marks of replicates."""
     genes = [block.headings[column] for column in values]
-    if all(CYCLES.search(plain(gene)) for gene in genes):
-        genes = [re.sub(r"^c[tqp][ _.-]+|[ _.(-]+c[tqp]\)?$", "", gene, flags=re.I) for gene in genes]
-    if rows and len(set(genes)) < len(genes) and all(genes):
-        return genes, rows
+    if all(CYCLES.search(plain(gene)) or MEAN.search(plain(gene)) for gene in genes):
+        genes = [re.sub(r"^c[tqp][ _.-]+|[ _.(-]+(c[tqp]|mean)\)?$", "", gene, flags=re.I) for gene in genes]
+    if rows and genes[0] and len(set(filled(genes))) < len(genes):
+        return filled(genes), rows
     parts = [part for gene in genes if (part := _NUMBERED.fullmatch(gene))]
     marks = [part[2] or part[3] for part in parts] if len(parts) == len(genes) else []
-    names = [part[1] for part in parts] if marks else _filled(genes)
+    names = [part[1] for part in parts] if marks else filled(genes)
     counts = set(Counter(names).values())
     # Bare numbers also tell genes apart, so they must be the same for all.
     regular = len(counts) == 1 < len(set(names)) and (not marks or counts == {len(set(marks))})
@@ -151,13 +171,13 @@ def _spread(name: str, layout: str, genes: list[str], values: np.ndarray, along:
         cube[group, :, gene] = values
         tiled = np.arange(len(first)) % width
         beside = [fact.at(tiled) for fact in beside] + [fact.at(first) for fact in facts]
-        places = [lines[line] for line in first] if layout == "tidy" else [places[at] for at in tiled]
+        places = [lines[line] for line in first] if layout == TIDY else [places[at] for at in tiled]
         lines = [lines[line] for line in np.unique(gene, return_index=True)[1]]
         genes, values = list(names), cube.reshape(-1, len(names)).T
     labels = next((fact.cells for fact in beside if fact.role is Role.SAMPLE), [""] * len(places))
     places = [f"{name}, {place}" for place in places]
     table = Table.of(name, layout, genes, values.T, labels, facts=beside, places=places, gene_places=lines)
-    if layout == "tidy":
+    if layout == TIDY:
         _require_one_spelling(table)
     return table
 
@@ -173,11 +193,6 @@ def _require_one_spelling(table: Table) -> None:
                 f'{table.name}, {table.gene_place(gene)}: gene "{name}" is spelt "{table.genes[other]}" in '
                 f"{table.gene_place(other)}. Use one spelling."
             )
-
-
-def _filled(cells: Sequence[str]) -> list[str]:
-    last = ""
-    return [last := cell or last for cell in cells]
 
 
 def _require_headings(block: Block, columns: list[int]) -> None:

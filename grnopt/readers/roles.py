@@ -14,7 +14,7 @@ from grnopt.errors import InputError
 from grnopt.readers.block import LAYOUTS, Block
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import TEXT
-from grnopt.readers.headings import INDEX, SUMMARY, SYMBOL, WELL, Role, plain, says
+from grnopt.readers.headings import INDEX, SUMMARY, SYMBOL, WELL, Role, plain, role, says
 from grnopt.readers.measures import of_one_measure, value_columns, without_statistics
 from grnopt.readers.samples import Hints
 from grnopt.readers.times import marked_moments, moment_of
@@ -32,17 +32,17 @@ def roles_across(block: Block, time: int | None = None, labels: int | None = Non
         if kind in (None, Role.VALUE) or (kind is Role.GENE and block.is_stated(column)):
             return bool(heading) or column != block.corner
         laid_out = block.counts_rows(column) or (kind is not Role.TIME and block.has_levels(column))
-        among = unknown[0] < column < unknown[-1]
-        if kind not in (Role.TIME, Role.SKIP) and not (
-            block.whole[column] or laid_out or block.is_stated(column)
-        ):
-            return True
-        return not (block.is_sure(column) or SUMMARY.fullmatch(heading) or (laid_out and not among))
+        measured = not (block.whole[column] or laid_out or kind in (Role.TIME, Role.SKIP))
+        if block.is_stated(column) or (block.is_sure(column) and not measured) or SUMMARY.fullmatch(heading):
+            return False
+        return not laid_out or unknown[0] < column < unknown[-1]
 
     values = without_statistics(block, [c for c in block.numeric if c not in (time, labels) and is_gene(c)])
     if time is not None and len(values) < 200 and 2 * sum(map(block.has_levels, values)) <= len(values):
         for title in (block.title(c) for c in values if not block.is_stated(c) and _crossed(block, c, time)):
             options = ", ".join(advice(kind, title) for kind in (Role.SERIES, Role.REPLICATE, Role.GENE))
+            if role(title) is Role.TIME:
+                options += ", " + advice(Role.TIME, title, f"{block.title(time)},time={title}")
             raise InputError(
                 f'{block.grid.name}: "{title}" has the same few values at every time, as a dose does. Pass '
                 f"one of --inputs {shlex.quote(title)}, {options}."
@@ -74,6 +74,10 @@ def roles_wide(block: Block, hints: Hints) -> Roles:
         return not (column in leading or names or odd or (block.counts_rows(column) and len(block.body) > 5))
 
     values = of_one_measure(block, without_statistics(block, list(filter(is_sample, block.numeric))), hints)
+    if not any(map(block.is_stated, values)):
+        # Under a time, text such as 2.5* is a fault in a sample.
+        timed = [c for c in block.textual[1:] if moment_of(block.headings[c]) and not block.is_stated(c)]
+        values = sorted([*values, *(column for column in timed if block.words(column)[0][:1].isdigit())])
     rest = sorted(block.headings.keys() - set(values))
     names = [c for c in rest if c in block.textual or block.whole[c] or block.is_stated(c)]
     names = [c for c in names if block.roles[c] not in (Role.SKIP, *_DESIGN)] or names[:1]
@@ -81,10 +85,8 @@ def roles_wide(block: Block, hints: Hints) -> Roles:
         raise InputError(f"{block.grid.name} has no column of gene names, and no time column. {LAYOUTS}")
     roles, genes = _with_genes(block, names, hints)
     for column in rest if len(set(genes)) < len(genes) else ():
-        kind = block.roles[column]
-        if roles[column] is Role.SKIP and (
-            kind in _DESIGN or (kind is None and _spans(block, column, genes))
-        ):
+        kind, free = block.roles[column], roles[column] is Role.SKIP
+        if free and (kind in _DESIGN or (kind is None and _spans(block, column, genes))):
             roles[column] = kind
     return _completed(block, roles, values)
 
@@ -99,8 +101,8 @@ def roles_long(block: Block, time: int | None, labels: int | None, hints: Hints)
     names = [c for c in block.having(Role.GENE, Role.SYMBOL) if c not in keys]
     names = [c for c in names if c in block.textual or (block.whole[c] and block.has_levels(c) and named)]
     sure = any(block.is_stated(column) or says(SYMBOL, block.headings[column]) for column in names)
-    varied = [c for c in block.numeric if not (c in keys or block.has_levels(c) or block.counts_rows(c))]
-    measured = any(map(block.is_sure, named)) or (bool(named) and not others and set(varied) <= set(named))
+    design = (c in (*keys, *named) or block.has_levels(c) or block.counts_rows(c) for c in block.numeric)
+    measured = any(map(block.is_sure, named)) or (bool(named) and not others and all(design))
     names = [column for column in names if sure or len(set(block.words(column))) < len(block.body)]
     if not names and measured and len(others) < 4:
         names = [c for c in block.textual if block.roles[c] is None and block.has_levels(c) and c not in keys]
@@ -121,7 +123,8 @@ def roles_long(block: Block, time: int | None, labels: int | None, hints: Hints)
         if kind in (None, Role.REPLICATE) and (kind is None or says(WELL, heading)):
             spans = _spans(block, column, genes) and (column in block.textual or block.has_levels(column))
             roles[column] = kind if column in keys or (spans and not closed) else Role.SKIP
-        elif kind in (Role.TIME, Role.SAMPLE, *_DESIGN):
+        # A column headed t is a statistic, unless it is laid out as times are.
+        elif kind in (Role.TIME, Role.SAMPLE, *_DESIGN) and (column == time or heading != "t"):
             roles[column] = kind
         if re.fullmatch("(time )?units?", plain(heading)):
             roles[column] = None
@@ -132,11 +135,7 @@ def _completed(block: Block, roles: Roles, values: list[int], labels: int | None
     """With the values and the labels, and with the user's word over ours."""
     if not values:
         raise InputError(f"{block.grid.name} has no column of expression values. {LAYOUTS}")
-    if (
-        labels is not None
-        and roles[labels] is None
-        and (labels in block.numeric or not block.has_levels(labels))
-    ):
+    if labels is not None and not roles[labels] and (labels in block.numeric or not block.has_levels(labels)):
         roles[labels] = Role.SAMPLE
     stated = {c: kind for c, kind in block.roles.items() if block.is_stated(c) and kind is not Role.GENE}
     return roles | stated | dict.fromkeys(values, Role.VALUE)

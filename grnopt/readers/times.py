@@ -2,21 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
 
 from grnopt.errors import InputError
 
-SECONDS: dict[str | None, int] = {
-    "s": 1,
-    "min": 60,
-    "h": 3600,
-    "d": 86_400,
-    "weeks": 604_800,
-    "months": 2_629_800,
-}
+SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "weeks": 604_800, "months": 2_629_800}
 _SPELLINGS = {
     "s": "s sec secs second seconds",
     "min": "m mn min mins minute minutes mpi",
@@ -64,9 +57,9 @@ class Moment:
 
     value: float
     unit: str | None = None
-    span: tuple[int, int] = (0, 0)
-    sure: bool = True
-    dashed: bool = False
+    span: tuple[int, int] = field(default=(0, 0), compare=False)
+    sure: bool = field(default=True, compare=False)
+    dashed: bool = field(default=False, compare=False)
 
 
 def number(text: str) -> float:
@@ -105,7 +98,7 @@ def clock_moments(texts: Sequence[str]) -> list[Moment] | None:
     """Times from ISO dates, or from a stopwatch. A clock that may have passed midnight is refused."""
     clocks = [found for text in texts if (found := _CLOCK.fullmatch(text))]
     if len(clocks) == len(texts):
-        fields = np.array([[float(field or 0) for field in found.groups()] for found in clocks])
+        fields = np.array([[float(part or 0) for part in found.groups()] for found in clocks])
         minutes = fields @ [1440, 60, 1, 1 / 60]
         # 1:30 may be hours or minutes, so it has no unit.
         unit, values = ("min", minutes) if clocks[0][4] else (None, minutes / 60)
@@ -136,20 +129,21 @@ def smallest(units: Sequence[str | None]) -> str | None:
 
 
 def converted(times: np.ndarray | float, unit: str | None, wanted: str | None) -> np.ndarray | float:
-    if unit not in SECONDS or wanted not in SECONDS or unit == wanted:
+    if not unit or not wanted or unit == wanted or wanted not in SECONDS:
         return times
     # Rounded, so that 0.1 h and 6 min are the same time.
     return np.round(times * (SECONDS[unit] / SECONDS[wanted]), 9)
 
 
-def on_one_axis(
-    moments: Sequence[Moment], default: str | None = None
-) -> tuple[np.ndarray, str | None] | None:
-    """The times in their smallest unit, or None if some have a unit and others, apart from 0, have none."""
-    units = [moment.unit or default for moment in moments if moment.value] or [moments[0].unit or default]
-    if any(units) and not all(units):
-        return None
-    unit = smallest(units)
+def lacking_units(moments: Sequence[Moment]) -> list[bool]:
+    """Which have no unit though others do. Zero needs none."""
+    marked = any(moment.unit for moment in moments if moment.value)
+    return [marked and bool(moment.value) and not moment.unit for moment in moments]
+
+
+def on_one_axis(moments: Sequence[Moment], default: str | None = None) -> tuple[np.ndarray, str | None]:
+    """The times, in the smallest of their units."""
+    unit = smallest([m.unit or default for m in moments if m.value] or [moments[0].unit or default])
     times = np.array([converted(moment.value, moment.unit or default, unit) for moment in moments])
     dashed = np.array([moment.dashed for moment in moments])
     # The hyphen of t-30 is a minus sign beside t30, and a separator beside t-0.
@@ -163,12 +157,12 @@ def times_in(cells: Sequence[str], unit: str | None = None) -> tuple[np.ndarray,
 
     A cell is NaN if it is no time, or if it lacks the unit that others have and no `unit` is given.
     """
-    found = dict(enumerate(clock_moments(cells) or map(moment_of, cells)))
-    marked = not unit and any(moment.unit for moment in found.values() if moment and moment.value)
-    moments = {at: m for at, m in found.items() if m and (m.unit or not m.value or not marked)}
+    found = {at: m for at, m in enumerate(clock_moments(cells) or map(moment_of, cells)) if m}
     times = np.array([np.inf if cell.casefold() in ("inf", "steady") else np.nan for cell in cells])
-    if moments and (axis := on_one_axis(list(moments.values()), unit)):
-        times[list(moments)], unit = axis
+    if found:
+        moments = list(found.values())
+        values, least = on_one_axis(moments, unit)
+        times[list(found)], unit = values if unit else np.where(lacking_units(moments), np.nan, values), least
     return times, unit
 
 

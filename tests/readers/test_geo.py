@@ -88,3 +88,9 @@ def test_a_series_with_no_values_points_to_its_supplement(saved, refusal):
 
 def test_an_unfinished_download_is_refused(saved, refusal):
     assert "ends in the middle" in refusal(saved(matrix(TITLES)[:-30]))
+
+
+def test_a_characteristic_with_no_heading_keeps_series_apart(saved, contents):
+    forms = ('"time: {time}h"', '"{strain}"')
+    text = matrix(*(line("!Sample_characteristics_ch1", form) for form in forms))
+    assert contents(read(saved(text))) == EXPECTED
