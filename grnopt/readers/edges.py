@@ -10,8 +10,15 @@ import pandas as pd
 from grnopt.errors import InputError
 from grnopt.readers.files import File, Tabular, grid_of
 from grnopt.readers.grid import EMPTY, NUMBER, TEXT, Grid
-from grnopt.readers.headings import plain
-from grnopt.readers.priors import REGULATOR, TARGET, gene_set_edges, is_gene_sets, matrix_edges
+from grnopt.readers.headings import Role, plain, role
+from grnopt.readers.priors import (
+    REGULATOR,
+    TARGET,
+    gene_set_edges,
+    is_gene_sets,
+    matrix_edges,
+    weight_columns,
+)
 
 _NAMED = r"(genes?|names?|id|symbol|genesymbol|node|locus|tag|uniprot|ncbi|ensembl|entrez|systematic)"
 _HEADINGS = {
@@ -134,8 +141,11 @@ def _columns(grid: Grid, start: int, known: Collection[str]) -> tuple[dict[str, 
 def _heads_matrix(grid: Grid, head: int, used: list[int], known: Collection[str]) -> bool:
     """Whether only numbers stand beside the rows' names. Genes may be numbered too, as by Entrez."""
     body = grid.kinds[head + 1 :, used[1:]]
-    if not (body == NUMBER).any() or (body == TEXT).any():
+    if not (body == NUMBER).any():
         return False
+    if (body == TEXT).any():
+        cornered = grid.kinds[head, used[0]] == EMPTY or role(grid.words(head, used[:1])[0]) is Role.GENE
+        return bool(cornered and len(weight_columns(grid, head)) >= max(2, len(used) - 3))
     ours = "|".join(pattern for kind, pattern in _HEADINGS.items() if kind not in ("regulator", "target"))
     if all(re.fullmatch(ours, plain(heading)) for heading in grid.words(head, used[1:])):
         raise InputError(f"{grid.name} names only one end of each edge. {_EXAMPLE}")

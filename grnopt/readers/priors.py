@@ -8,7 +8,7 @@ import pandas as pd
 
 from grnopt.errors import InputError
 from grnopt.readers.files import File
-from grnopt.readers.grid import Grid, cleaned
+from grnopt.readers.grid import ABSENT, EMPTY, NUMBER, TEXT, Grid, cleaned
 from grnopt.readers.headings import plain
 
 REGULATOR = r"regulators?|regulatory|tfs?|transcription factors?|sources?|from|parent"
@@ -20,11 +20,17 @@ _SET = re.compile(r"(.+?)(_target(s|_genes)|_regulon| ?\(([+-])\)| .*)", re.I)
 
 def matrix_edges(grid: Grid, head: int, regulators: Collection[str]) -> pd.DataFrame:
     """The cells that are not 0, under the heading row `head`: regulator, target and signed weight."""
-    rows, columns = np.arange(head + 1, len(grid.lines)), np.arange(1, grid.text.shape[1])
-    headings = grid.words(head, np.arange(grid.text.shape[1]))
+    rows, columns = np.arange(head + 1, len(grid.lines)), weight_columns(grid, head)
     # R leaves the corner out, so that its header is one field short.
-    corner, *across = headings if headings[-1] else ["", *headings[:-1]]
+    short = int(grid.kinds[head, -1] == ABSENT)
+    corner, across = "" if short else grid.words(head, [0])[0], grid.words(head, columns - short)
+    if "" in across:
+        raise InputError(
+            f"{grid.place(head, columns[across.index('')])} has no name. Name it, or remove the column."
+        )
     down = grid.words(rows, 0)
+    if "" in down:
+        raise InputError(f"{grid.place(rows[down.index('')])} has no name. Name it, or remove the row.")
     weights = np.nan_to_num(grid.numbers(rows, columns))
     row, column = np.nonzero(weights)
     ends = [np.array(names, dtype=object)[at] for names, at in ((down, row), (across, column))]
@@ -37,6 +43,13 @@ def matrix_edges(grid: Grid, head: int, regulators: Collection[str]) -> pd.DataF
         )
     regulator, target = ends if rows_regulate else ends[::-1]
     return pd.DataFrame({"regulator": regulator, "target": target, "weight": weights[row, column]})
+
+
+def weight_columns(grid: Grid, head: int) -> np.ndarray:
+    """The columns after the first that hold mostly numbers. Others are empty, or remarks."""
+    numbers, words = ((grid.kinds[head + 1 :, 1:] == kind).sum(axis=0) for kind in (NUMBER, TEXT))
+    named = grid.kinds[head, 1:] > EMPTY
+    return np.flatnonzero((numbers >= words) & (named | (numbers > 0))) + 1
 
 
 def _rows_regulate(corner: str, sides: list[set[str]], used: list[set[str]], named: set[str]) -> bool | None:

@@ -40,6 +40,7 @@ def file(tmp_path):
     [
         "\tabcA\tdefB\nghiC\t1\t0\njklD\t0\t-1\ndefB\t1\t0\n",
         "abcA\tdefB\nghiC\t1\t0\njklD\t0\t-1\ndefB\t1\t0\n",
+        ",abcA,defB,note,\nghiC,1,0,x,\njklD,0,-1,y,\ndefB,1,0,z,\n",
         "gene,abcA,defB\nghiC,1,\njklD,,-1\ndefB,1,\n",
         ",ghiC,jklD,defB\nabcA,1,0,1\ndefB,0,-1,0\n",
         "TF,ghiC,jklD,defB\nabcA,1,0,1\ndefB,0,-1,0\njklD,0,0,0\n",

@@ -159,7 +159,7 @@ class Scorer:
         chance /= 1 + chance * weights.noise / 2
         chance = expit(logit(chance) + moved)
         # A listed edge may also be real, and idle in this experiment.
-        idle = weights.credence * min(0.5, 1 / prior.degrees[prior.degrees > 0].mean()) * strength
+        idle = weights.credence * min(0.4, 1 / prior.degrees[prior.degrees > 0].mean()) * strength
         idle = expit(logit(idle) + self.dynamics.trust * moved)
         return chance + idle * (1 - chance) ** 2
 
