@@ -67,8 +67,7 @@ def accuracy() -> None:
     """AUPR beside the prior alone, the edges above 0.8, and the share of right signs."""
     rows, motifs = [], ["yeast-gold", "orlando", "rapamycin", "nitrate"]
     for name, found, prior, gold in (*with_motifs(motifs), *new_genes([*motifs[:2], "bsubtilis"], 3)):
-        regulators = found.regulators if name.endswith("new genes") else None
-        network = grnopt.infer(found.data, prior=prior, regulators=regulators, fit=False).network
+        network = grnopt.infer(found.data, prior=prior, fit=False).network
         sure = network[(network.score > 0.8) & network.target.isin(gold.target)]
         signed = network.merge(gold[gold.get("sign", 0 * gold.index) != 0], on=PAIR, suffixes=("", "_true"))
         right, true = signed.sign == signed.get("sign_true"), signed.get("sign_true", signed.sign)

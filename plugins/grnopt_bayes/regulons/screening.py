@@ -1,28 +1,24 @@
 """The screen's steps, where there is a prior."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from grnopt import Dataset, Findings, Knowledge, ScreenContext, Screening, ranked
+from grnopt import Dataset, Findings, ScreenContext, Screening, ranked
 
-from .edges import REGULATORS, SUPPORTS, CourseScores, Scorer
+from .dynamics import Sampling, as_matrix, sampled
+from .edges import SUPPORTS, Scorer
 from .evidence import EdgeEvidence
-from .kinetics import PAIR, STARTS, revised
+from .kinetics import PAIR, revised
 from .prior import BROAD, Prior
 from .profiles import Expression
 from .summary import accuracy, switching
 from .switches import Switches
 
-Sampling = Callable[[Dataset, Knowledge], Screening]
-#: With more genes than this and a broad prior, the dynamics are first tried on the second number of targets.
-MANY_GENES, TRIAL = 600, 150
-#: They go on from the first clarity, and are trusted fully from the second.
-EARNED, TRUSTED = 0.1, 0.3
+#: Regulons with this log evidence predict well without the dynamics.
+STRONG = 100
 #: Each combination of supports, by its bits.
 SUPPORT_TEXTS = np.array(
     [", ".join(s for bit, s in enumerate(SUPPORTS) if code >> bit & 1) for code in range(2 ** len(SUPPORTS))],
@@ -42,17 +38,25 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
     given = given[~own & given.target.isin(genome.genes)]
     listed = given[given.probability > 0]
 
-    screening, weighed = _dynamics(data, known, given, sample, context)
     if listed.empty:
+        screening, _ = sampled(data, known, given, sample, context, lambda: False)
         return replace(screening, findings=screening.findings + findings)
     genes, broad = pd.Index(genome.genes), listed.regulator.nunique() >= BROAD
     prior = Prior.of(
         listed, genes, known.regulators if known.listed and broad else (), context.rng("studied")
     )
-    dynamics = _as_matrix(screening.network, genes, prior, data, weighed, floor)
-    scorer = Scorer.learned(
-        EdgeEvidence.of(Expression.of(genome), prior, context), dynamics, context.rng("examples")
-    )
+    evidence = EdgeEvidence.of(Expression.of(genome), prior, context)
+
+    def learned(network: pd.DataFrame, weighed: set[str]) -> Scorer:
+        return Scorer.learned(
+            evidence, as_matrix(network, genes, prior, data, weighed, floor), context.rng("examples")
+        )
+
+    def strong() -> bool:
+        return learned(ranked(listed[PAIR][:0]), set()).weights.gain > STRONG
+
+    screening, weighed = sampled(data, known, given, sample, context, strong)
+    scorer = learned(screening.network, weighed)
     scored, cohesion = scorer.scored(floor, context)
     scored = scored.assign(regulator=prior.regulators[scored.regulator], target=genes[scored.pop("gene")])
     edges = _joined(scored, screening.network, given, scorer, floor)
@@ -79,61 +83,6 @@ def informed(data: Dataset, context: ScreenContext, sample: Sampling, floor: flo
         warnings = tuple(w for w in warnings if w in screening.findings.warnings)
     return replace(
         screening, network=edges, findings=findings + replace(screening.findings, warnings=warnings)
-    )
-
-
-def _dynamics(
-    data: Dataset, known: Knowledge, given: pd.DataFrame, sample: Sampling, context: ScreenContext
-) -> tuple[Screening, set[str]]:
-    """What the time courses say with only the prior's rules, and the regulators that they weighed."""
-    regulons = set(given.regulator)
-    broad, regulators = len(regulons) >= BROAD and len(data.genes) > MANY_GENES, known.regulators
-    if broad and not known.listed:
-        regulators = tuple(name for name in regulators if name in regulons)
-    rules = given[
-        (given.rule != "") & given.regulator.isin([*regulators, *data.inputs]) & given.target.isin(data.genes)
-    ]
-    known = replace(known, regulators=regulators, prior=rules if len(rules) else None)
-    weighed = {*regulators, *data.inputs}
-    worthwhile = bool(weighed)
-    others = sorted(set(data.genes) - weighed)
-    mutants = any(part.perturbation for part in data.series + data.steady)
-    if worthwhile and broad and len(others) > 2 * TRIAL and not (mutants or data.inputs or len(rules)):
-        tried = context.rng("trial").choice(others, TRIAL, replace=False).tolist()
-        found = sample(data.select(sorted([*regulators, *tried])), known).network
-        worthwhile = _clarity(found[found.target.isin(tried)]) >= EARNED
-    if worthwhile:
-        return sample(data, known), weighed
-    none = ranked(pd.DataFrame(columns=PAIR))
-    note = f"Regulators' transcripts explained few of {TRIAL} genes tried, so the dynamics were left out."
-    empty = Screening(
-        none,
-        none,
-        starts={"hill": pd.DataFrame(columns=STARTS).astype({"value": float})},
-        draws=none.drop(columns="score").assign(draw=0),
-    )
-    return replace(empty, findings=Findings((note,) if weighed else ())), set()
-
-
-def _clarity(network: pd.DataFrame) -> float:
-    """The share of the expected edges that are more likely than not."""
-    return float(network.score[network.score > 0.5].sum() / max(network.score.sum(), 1e-9))
-
-
-def _as_matrix(
-    network: pd.DataFrame, genes: pd.Index, prior: Prior, data: Dataset, weighed: set[str], floor: float
-) -> CourseScores:
-    edges = network[network.regulator.isin(prior.regulators)]
-    places = genes.get_indexer(edges.target), prior.regulators.get_indexer(edges.regulator)
-    probability = csr_array((edges.score.to_numpy(float), places), prior.strength.shape)
-    share = min(REGULATORS / max(len(weighed), 1), 0.35)
-    return CourseScores(
-        probability,
-        genes.isin(data.genes if weighed else []),
-        prior.regulators.isin(weighed),
-        share,
-        floor,
-        min(_clarity(network) / TRUSTED, 1),
     )
 
 
