@@ -32,7 +32,7 @@ EFFECT_SD, FIXED_SD = 0.3, 0.5
 #: The first grows to this share of the target's largest effect, which counts as at most this much.
 WIDENING, LARGEST = 0.8, 3.0
 #: It is at least this share of the target's span, and an effect below the second share is no edge.
-RANGE, NEGLIGIBLE = 0.6, 0.1
+RANGE, NEGLIGIBLE = 0.6, 0.05
 #: Before the genes have been pooled, the prior that a stimulus reaches a gene in a series.
 STIMULUS_SHARE = 0.2
 

@@ -15,19 +15,23 @@ KNOTS, COLUMNS = 24, 48
 SMOOTHNESS = 0.8
 #: This many genes may share a pattern for no other reason than that they regulate one another.
 HANDFUL = 3.0
-POWER, SIZE, PATTERN = 2.0, 1.0, 1.0
 
 
 def confounders(samples: Samples, values: np.ndarray) -> np.ndarray:
     """`[column, sample]`, from the genes' centred `values[gene, sample]`."""
     values = unit(values)
-    # Series that start far apart and converge owe their differences to their starts, and not to a cause.
-    starts = values[:, samples.kind == FIRST]
-    power = max(values.shape[1] * starts.var(axis=1, ddof=starts.shape[1] > 1).mean(), 1)
-    columns = np.vstack(
-        [SIZE * _courses(samples, values, power), PATTERN * _patterns(samples, values, power)]
-    )
+    power = _power(samples, values)
+    columns = np.vstack([_courses(samples, values, power), _patterns(samples, values, power)])
     return columns[np.argsort(-np.linalg.norm(columns, axis=1), kind="stable")[:COLUMNS]]
+
+
+def _power(samples: Samples, values: np.ndarray) -> float:
+    """Series that start far apart and converge owe their differences to their starts, and not to a cause.
+
+    So the shares below, all under 1, are raised to this: the starts' variance over that of all samples.
+    """
+    starts = values[:, samples.kind == FIRST]
+    return max(values.shape[1] * starts.var(axis=1, ddof=starts.shape[1] > 1).mean(), 1)
 
 
 def _courses(samples: Samples, values: np.ndarray, power: float) -> np.ndarray:
@@ -53,7 +57,7 @@ def _courses(samples: Samples, values: np.ndarray, power: float) -> np.ndarray:
     between = np.tensordot(courses[..., 1:], courses[..., :-1], axes=[(1, 2), (1, 2)])
     shares, gains = np.linalg.eigh(between + between.T)
     shares = np.maximum(shares, 1e-12) / np.maximum(shares, 1e-12).sum()
-    gains = (gains * np.sqrt(shares * len(series)) * (shares @ shares) ** (POWER * power / 2)).T[-COLUMNS:]
+    gains = (gains * np.sqrt(shares * len(series)) * (shares @ shares) ** power).T[-COLUMNS:]
 
     apart = np.subtract.outer(np.arange(len(knots)), np.arange(len(knots)))
     curves = np.linalg.eigh(np.exp(-((apart / SMOOTHNESS) ** 2) / 2))

@@ -35,6 +35,7 @@ class Courses:
     noise: np.ndarray
     regulators: np.ndarray
     compared: np.ndarray
+    symbols: np.ndarray
 
     @classmethod
     def of(cls, samples: Samples, regulators: np.ndarray) -> "Courses":
@@ -45,8 +46,9 @@ class Courses:
         observed = targets(samples, Scale(PROPORTIONAL, PROPORTIONAL))
         scatter = np.array([y.scatter / y.freedom if y.freedom else np.nan for y in observed])
         noise = scatter * (1 / np.where(samples.precision, samples.precision, np.inf)).sum(axis=0) / squares
+        symbols = np.array([samples.data.symbols.get(gene, gene) for gene in samples.data.genes])
         genes, forms = regulators[regulators < len(shapes)], _forms(shapes, samples.kind)
-        return cls(shapes, (shapes * forms).sum(axis=2), noise, genes, forms[:, genes])
+        return cls(shapes, (shapes * forms).sum(axis=2), noise, genes, forms[:, genes], symbols)
 
     def varies(self) -> np.ndarray:
         """The probability that each gene does more than scatter about one level."""
@@ -57,7 +59,8 @@ class Courses:
     def copies(self, gene: int) -> tuple[np.ndarray, np.ndarray]:
         """The places of the regulators that may be copies of this gene, and the probability of each.
 
-        The difference of two copies is small, and is white noise.
+        The difference of two copies is small, and is white noise. Correlated rows with one symbol are copies
+        for certain.
         """
         correlation = self.compared[0] @ self.shapes[gene]
         near = np.flatnonzero((correlation > 0.5) & (self.regulators != gene))
@@ -67,6 +70,7 @@ class Courses:
         bound = (np.maximum(lasting, 0) + squares / np.sqrt(self.shapes.shape[1])) / (2 * correlation[near])
         z = self._z(squares, lasting, self.noise[gene] + self.noise[others])
         chance = expit(2 * (SIGNIFICANT - z)) / (1 + (bound / TOLERANCE) ** 4)
+        chance = np.where(self.symbols[others] == self.symbols[gene], 1, np.minimum(chance, 0.999))
         best = np.argsort(-chance, kind="stable")[: min(np.count_nonzero(chance > 0.02), MOST)]
         return near[best], chance[best]
 

@@ -11,21 +11,41 @@ from .samples import Samples
 #: The prior that a regulator, and no unmeasured cause, is behind a match that cannot tell them apart. It is
 #: the first for a lone candidate or where inputs drive the experiment, and falls to the second with many.
 LONE, CROWDED = 0.8, 0.4
+#: Where neither gene leads, the prior that the edge runs the other way or, if the target is no candidate,
+#: that they only share a regulator.
+REVERSED, SIBLINGS = 0.5, 0.15
+#: For each of a regulator's clear edges, this many more are expected to leave no trace in the data.
+UNSEEN = 0.25
 #: A sign is given where it is this probable, if the regulator leads with the second probability.
 EARNED, LEADING = 0.8, 0.6
+#: Copies share by this power of their probability, since the chains can often tell doubtful ones apart.
+SHARPNESS = 4
 
 
 def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -> pd.DataFrame:
     """Regulator and target as nodes, score, sign and direction, then the `association`, which is the
     probability that the regulator's course helps to explain the target's, and what it `survives` and `leads`.
     """
-    rows = [np.zeros((9, 0))]
+    rows = [np.zeros((10, 0))]
     for regulation in regulations:
         places, chance = regulation.candidates.regulators, regulation.probability
         rule, stated = prior.required(regulation.gene, places)
         mine = [prior.regulators[places], np.full(len(places), regulation.gene), chance, regulation.sign]
-        rows.append(np.array([*mine, *regulation.trials, stated, rule]))
-    names = ["regulator", "target", "association", "lean", "beyond", "survives", "leads", "stated", "rule"]
+        rows.append(
+            np.array([*mine, *regulation.trials, stated, rule, np.full(len(places), regulation.varies)])
+        )
+    names = [
+        "regulator",
+        "target",
+        "association",
+        "lean",
+        "beyond",
+        "survives",
+        "leads",
+        "stated",
+        "rule",
+        "varies",
+    ]
     edges = pd.DataFrame(np.hstack(rows).T, columns=names).astype({"regulator": int, "target": int})
     edges.association *= edges.beyond.fillna(1)
     chance, required = edges.association.to_numpy(), edges.rule.to_numpy() > 0
@@ -35,9 +55,10 @@ def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior
 
     credit = CROWDED + (LONE - CROWDED) / np.sqrt(1 if prior.inputs else len(prior.regulators))
     score = chance * (survives + (1 - survives) * credit)
-    # Where neither gene leads, the edge may as well run the other way, if the target is a candidate.
     reversible = np.isin(edges.target, prior.regulators)
-    score *= 1 - reversible * (1 - leads) * chance / 2
+    score *= 1 - np.where(reversible, REVERSED, SIBLINGS) * (1 - leads) * chance
+    found = np.bincount(edges.regulator, score**2)[edges.regulator] - score**2
+    score += (1 - score) * UNSEEN * edges.varies.to_numpy() * found / len(samples.data.genes)
     earned = required | (np.abs(edges.lean) > 2 * EARNED - 1) & (leads > LEADING)
     sign = np.where(edges.stated, edges.stated, np.sign(edges.lean) * earned).astype(int)
     edges = edges.assign(score=np.where(required, 1, score), sign=sign, survives=survives, leads=leads)
@@ -63,9 +84,10 @@ def copy_matrix(regulations: list[Regulation], samples: Samples, prior: EdgePrio
 
 
 def _shared(edges: pd.DataFrame, copies: sparse.csr_array) -> pd.DataFrame:
-    """Regulators that are copies divide each target between them, and hardly regulate one another."""
+    """Regulators that are copies divide each target between them."""
     if edges.empty or not copies.nnz:
         return edges
+    copies = copies.power(SHARPNESS)
     target, regulator = edges.target.to_numpy(), edges.regulator.to_numpy()
 
     def gathered(values: np.ndarray) -> np.ndarray:
@@ -80,9 +102,6 @@ def _shared(edges: pd.DataFrame, copies: sparse.csr_array) -> pd.DataFrame:
     score = edges.score.to_numpy()
     sharers, signed = gathered(np.ones(len(edges))), gathered(score * edges.sign.to_numpy())
     total = -np.expm1(gathered(np.log1p(-np.minimum(score, 1 - 1e-9))))
-    shared = total / sharers * (1 - COPY * copies[target, regulator])
+    shared = total / sharers
     sign = np.where(edges.sign, edges.sign, np.sign(signed) * (np.abs(signed) > total / 2)).astype(int)
     return edges.assign(score=np.where(edges.rule > 0, 1, shared), sign=sign)
-
-
-COPY = 0.5

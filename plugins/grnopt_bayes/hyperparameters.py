@@ -74,7 +74,9 @@ def inflation(residuals: np.ndarray) -> float:
     Unmeasured causes raise it above 1, and make chance fits that much likelier. Dividing the evidence by it
     is genomic control (Devlin and Roeder 1999).
     """
-    residuals, seen = unit(residuals), np.count_nonzero(residuals.any(axis=0))
+    seen = np.count_nonzero(residuals.any(axis=0))
+    # Residuals are standardised, so those of a nearly exact fit are too small to count.
+    residuals = residuals / np.maximum(np.linalg.norm(residuals, axis=1, keepdims=True), np.sqrt(seen) / 2)
     squares = seen * (residuals @ residuals.T)[np.triu_indices(len(residuals), 1)] ** 2
     # A few pairs say little, so fifty more stand for independence.
     return max(float(squares.sum() + 50) / (len(squares) + 50), 1.0)

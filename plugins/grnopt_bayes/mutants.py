@@ -26,7 +26,7 @@ def denoised(samples: Samples) -> np.ndarray:
         return samples.levels
     free = np.ma.masked_array(ROOT.of(samples.levels), samples.precision == 0)
     usual = np.ma.median(free[states], axis=0)
-    bends = np.ma.diff(free, 2, axis=0)[samples.smooth[1:-1]] / np.sqrt(6)
+    bends = np.ma.diff(free, 2, axis=0)[samples.inside[1:-1]] / np.sqrt(6)
     # Real changes inflate either estimate of the noise, so the smaller is the better.
     scatters = [
         np.ma.median(np.abs(part), axis=0).filled(np.inf)

@@ -16,8 +16,9 @@ from .targets import SCALES
 
 #: Protein lags, in sampling intervals. The search starts from the first, and from the first of the scales.
 LAGS = 0.7, 0.0, 0.3, 1.6
-#: The pilot's genes, the regulators that each keeps, and the least length of its chains.
-GENES, SHORTLIST, ITERATIONS = 24, 12, 10
+#: The pilot takes a tenth of the genes, within these bounds. Then come the regulators that each keeps,
+#: and the least length of its chains.
+GENES, SHORTLIST, ITERATIONS = (24, 96), 12, 10
 #: The series and the times among which a stimulus's window is sought.
 WINDOW_SERIES, WINDOW_EDGES = 8, 25
 #: The nats by which a choice must beat the one before, and more for each series of each gene, since
@@ -44,7 +45,7 @@ def choose(
     best = Hyperparameters(Drive(LAGS[0] if lag is None else lag, "shared", window), SCALES[0])
     if context.out_of_time():
         return best
-    genes = _spread(len(samples.data.genes), GENES)
+    genes = _spread(len(samples.data.genes), int(np.clip(len(samples.data.genes) // 10, *GENES)))
     candidates = [prior.everyone(gene) for gene in genes]
     few = Samples(samples.data.select([samples.data.genes[gene] for gene in genes]))
     pilot = Pilot(samples, few, prior.regulators, candidates, context, max(iterations * 2 // 3, ITERATIONS))
@@ -129,8 +130,10 @@ class Pilot:
         """The choice at the posterior mean of the lag, and its draws."""
         runs = [self.runs(choice.driven(lag=lag), starts) for lag in LAGS]
         scores = np.array([self._evidence(choice, draws) for draws in runs])
-        # No lag is the simpler model. But it also lets mere co-movement explain a little of every sample.
-        scores[:2] += LAG_MARGIN_EACH * len(starts) * len(self.samples.times), MARGIN
+        # A short lag lets mere co-movement explain a little of every sample. But downstream of an input,
+        # a lag can stand in for a gene of the cascade, so there it must be shown.
+        scores[0] += LAG_MARGIN_EACH * len(starts) * len(self.samples.times)
+        scores[1] += MARGIN * bool(self.samples.data.inputs)
         lag = round(float(softmax(scores) @ LAGS), 1)
         choice = choice.driven(lag=lag)
         return choice, runs[LAGS.index(lag)] if lag in LAGS else self.runs(choice, starts)

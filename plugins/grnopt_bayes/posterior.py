@@ -22,7 +22,7 @@ ITERATIONS, AFFORDED = 14, 30_000
 #: The survey need only find the shortlist, so its chains are no longer than this.
 SURVEY = 8
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
-SHORTLIST, FOCUS = 100, (40, 20, 12)
+SHORTLIST, FOCUS = 100, (40, 24, 16)
 #: The last round adds at most this many pairs of chains, while their means on some edge differ by more than
 #: this over the root of their length.
 EXTENSIONS, DISAGREEMENT = 4, 1.0
@@ -41,7 +41,7 @@ class Regulation:
     """One target's `candidates`, with the `probability` and expected `sign` of each, and its latest draws.
 
     `errors[:, sample]` has the expected errors of its measurements, and its fit. `copies` are as
-    `Courses.copies` gives them, and `trials` as `Rivals.tried` does.
+    `Courses.copies` gives them, and `trials` as `Rivals.tried` does. `varies` scaled its edges' prior.
     """
 
     gene: int
@@ -52,6 +52,7 @@ class Regulation:
     errors: np.ndarray
     copies: tuple[np.ndarray, np.ndarray]
     trials: np.ndarray
+    varies: float
     converged: bool = True
 
     def revised(self, focus: np.ndarray, draws: Draws, memory: float) -> "Regulation":
@@ -89,14 +90,23 @@ def explore(
     def survey(gene: int, iterations: int = min(iterations, SURVEY)) -> Regulation | None:
         copies, target = courses.copies(gene), observed[gene]
         # A copy would explain the gene so well that its regulators went unseen.
-        barred = copies[0][copies[1] > 0.5] if gene in prior.regulators else []
+        # But a named regulator may well drive its own operon.
+        barred = copies[0][(copies[1] > 0.5) if gene in prior.regulators else (copies[1] == 1)]
         everyone = prior.everyone(gene, barred)
         draws = sampler.run(target, everyone, None, iterations, context.rng("survey", names[gene]))
         kept = everyone.likeliest(draws.probability, SHORTLIST)
         draws = replace(draws, probability=draws.probability[kept], signed=draws.signed[kept])
         errors, trials = sampler.residuals(target, draws.chain)[1:], np.full((3, len(kept)), np.nan)
         return Regulation(
-            gene, everyone.at(kept), draws.probability, draws.sign, draws, errors, copies, trials
+            gene,
+            everyone.at(kept),
+            draws.probability,
+            draws.sign,
+            draws,
+            errors,
+            copies,
+            trials,
+            prior.varies[gene],
         )
 
     def learn(stage: int, gene: int) -> Regulation:
@@ -126,10 +136,7 @@ def explore(
             break
         regulations = _pooled(prior, regulations, shared)
         if shared.confounding < 1:
-            errors, fits = np.stack([r.errors for r in regulations], axis=2)
-            errors = (1 - shared.confounding) * (errors + samples.bridging_errors(fits))
-            cleaned = shared.scale.effects.undo(shared.scale.effects.of(samples.levels) - errors)
-            levels = np.where(acting == samples.levels, cleaned, acting)
+            levels = _cleaned(samples, shared, acting, regulations)
             # Two designs of a genome should not be in memory at once.
             del sampler
             sampler = Sampler(
@@ -151,6 +158,16 @@ def _pooled(prior: EdgePrior, regulations: list[Regulation], shared: Hyperparame
     )
     pairs = zip(regulations, pooled, strict=True)
     return [replace(old, candidates=candidates, probability=chance) for old, (candidates, chance) in pairs]
+
+
+def _cleaned(
+    samples: Samples, shared: Hyperparameters, acting: np.ndarray, regulations: list[Regulation]
+) -> np.ndarray:
+    """Regulators lose their expected errors of measurement and of bridged gaps, but in mutants at rest."""
+    errors, fits = np.stack([r.errors for r in regulations], axis=2)
+    errors = (1 - shared.confounding) * (errors + samples.bridging_errors(fits))
+    cleaned = shared.scale.effects.undo(shared.scale.effects.of(samples.levels) - errors)
+    return np.where(acting == samples.levels, cleaned, acting)
 
 
 def _adapted(sampler: Sampler, regulations: list[Regulation]) -> Sampler:

@@ -34,12 +34,7 @@ def gene_responses(
     after = np.repeat(np.arange(len(pieces)), pieces)
     back = ((ends[after] - np.arange(len(after))) / SUBSTEPS)[:, None]
     levels = levels[:, genes]
-    protein = (
-        levels[after] * (1 - back)
-        + levels[after - 1] * back
-        - back * (1 - back) * _bends(samples, levels)[after]
-    )
-    protein = np.maximum(protein, 0).astype(np.float32, order="C")
+    protein = (levels[after] * (1 - back) + levels[after - 1] * back).astype(np.float32, order="C")
     steps = samples.steps[after] / SUBSTEPS
     if drive.lag:
         start = protein.copy()
@@ -72,22 +67,6 @@ def stimulus_responses(samples: Samples, window: Window) -> np.ndarray:
     since_on, since_off = (np.maximum(samples.times - np.maximum(edge, began), 0) for edge in window)
     response = np.exp(-DECAYS[:, None] * since_off) - np.exp(-DECAYS[:, None] * since_on)
     return response[:, None] * (np.arange(len(samples.data.series))[:, None] == samples.series)
-
-
-def _bends(samples: Samples, levels: np.ndarray) -> np.ndarray:
-    """How far levels bend between each sample and the one before, as the square term of a parabola.
-
-    Of the curvatures at the two ends it takes the smaller, or none if they differ in sign (the minmod
-    limiter), so that neither noise nor a kink is followed.
-    """
-    steps, smooth = samples.steps[:, None], samples.smooth[:, None]
-    slopes = np.diff(levels, axis=0, prepend=0) / np.where(steps, steps, 1)
-    at_end = np.diff(slopes, axis=0, append=0) / np.where(smooth, steps + np.roll(steps, -1), np.inf)
-    at_start = np.where(np.roll(smooth, 1), np.roll(at_end, 1, axis=0), at_end)
-    at_end = np.where(smooth, at_end, at_start)
-    bends = np.clip(at_end, np.minimum(at_start, 0), np.maximum(at_start, 0)) * steps
-    # A steeper bend would overshoot both samples.
-    return np.clip(bends, -np.abs(slopes), np.abs(slopes)) * steps
 
 
 def _steps(profile: Profile) -> tuple[np.ndarray, np.ndarray]:

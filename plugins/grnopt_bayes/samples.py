@@ -60,15 +60,9 @@ class Samples:
         return np.where(self.kind, 0, np.diff(self.times, prepend=0))
 
     @cached_property
-    def smooth(self) -> np.ndarray:
-        """Whether each sample lies inside a series, where no schedule of an input takes a step."""
-        inside = (self.kind == 0) & (np.roll(self.kind, -1) == 0)
-        for place, part in enumerate(self.data.series):
-            for profile in part.inputs.values():
-                if not profile.estimated:
-                    jumps = profile.times[np.diff(profile.values, prepend=0) != 0]
-                    inside[self.series == place] &= ~np.isin(part.times, jumps)
-        return inside
+    def inside(self) -> np.ndarray:
+        """Whether each sample has one before it and one after it in its series."""
+        return (self.kind == 0) & (np.roll(self.kind, -1) == 0)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -96,7 +90,7 @@ class Samples:
     @cached_property
     def typical(self) -> np.ndarray:
         """The levels under a running median of three, so that a sample's own noise hardly shows in them."""
-        inside = ((self.kind == 0) & (np.roll(self.kind, -1) == 0))[:, None]
+        inside = self.inside[:, None]
         before, after = np.roll(self.levels, 1, axis=0), np.roll(self.levels, -1, axis=0)
         return np.where(
             inside, np.clip(self.levels, np.minimum(before, after), np.maximum(before, after)), self.levels

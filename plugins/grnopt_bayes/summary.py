@@ -28,7 +28,8 @@ TOGETHER = Caption(
 )
 COPIES = Caption(
     "Near-copies",
-    "The two rows of each pair differ only by noise, with this `probability`. They may be one transcript. "
+    "The two rows of each pair differ only by noise, with this `probability`. They may be one "
+    "transcript, or move in step. "
     "The data cannot say which of them regulates a target, so they divide its score between them.",
 )
 
@@ -72,7 +73,7 @@ def summarised(
     if missed := len(data.genes) - len(regulations):
         warnings = (f"The time limit left {missed:,} of the {len(data.genes):,} genes unscreened.",)
     found = Findings(tuple(notes), warnings)
-    return found + _together(edges) + _copies(regulations, samples, prior)
+    return found + _together(edges, samples) + _copies(regulations, samples, prior)
 
 
 def _unexplained_response(samples: Samples) -> str:
@@ -86,13 +87,14 @@ def _unexplained_response(samples: Samples) -> str:
     folds = np.exp(np.maximum(rise, -fall))
     if folds.max() < STRIKING:
         return "No stimulus was needed to explain the data."
+    gene = samples.nodes[folds.argmax()]
     return (
-        f"Genes respond over time, {samples.nodes[folds.argmax()]} by {folds.max():.0f}-fold, but the data "
-        "does not show when a stimulus acted. If there was one, give --stimulus START:END or --inputs."
+        f"Genes respond over time, {samples.data.symbols.get(gene, gene)} by {folds.max():.0f}-fold, but the "
+        "data does not show when a stimulus acted. If one did, give --stimulus START:END or --inputs."
     )
 
 
-def _together(edges: pd.DataFrame) -> Findings:
+def _together(edges: pd.DataFrame, samples: Samples) -> Findings:
     level = edges.leads < 0.5
     pairs = edges.assign(reason=np.where(level & (edges.survives > 0.5), "neither leads", "shared course"))
     pairs = pairs[(pairs.association > 0.5) & (pairs.score < 0.8) & (level | (pairs.survives < 0.5))]
@@ -103,7 +105,7 @@ def _together(edges: pd.DataFrame) -> Findings:
     table = pairs.rename(columns={"regulator": "gene", "target": "moves_with"}).reset_index(drop=True)
     note = (
         f"These genes move together, but the data does not show that one regulates the other: "
-        f"{_some(table.gene, table.moves_with)}."
+        f"{_some(table, samples)}."
     )
     columns = ["gene", "moves_with", "association", "score", "reason"]
     return Findings(
@@ -112,25 +114,24 @@ def _together(edges: pd.DataFrame) -> Findings:
 
 
 def _copies(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -> Findings:
-    pairs = triu(copy_matrix(regulations, samples, prior)).tocoo()
-    table = pd.DataFrame(
-        {"gene": samples.nodes[pairs.row], "copy_of": samples.nodes[pairs.col], "probability": pairs.data}
-    )
+    """Only copies that are both candidates have edges to share."""
+    pairs = triu(copy_matrix(regulations, samples, prior)[prior.regulators][:, prior.regulators]).tocoo()
+    names = samples.nodes[prior.regulators]
+    table = pd.DataFrame({"gene": names[pairs.row], "copy_of": names[pairs.col], "probability": pairs.data})
     table = table[table.probability > 0.5].sort_values(
         "probability", ascending=False, kind="stable", ignore_index=True
     )
     if table.empty:
         return Findings()
-    note = f"These are near-copies, and so share their edges: {_some(table.gene, table.copy_of)}."
+    note = f"Near-copies, too alike to tell apart, share their edges: {_some(table, samples)}."
     return Findings((note,), tables={"near_copies": table}, captions={"near_copies": COPIES})
 
 
-def _some(firsts: pd.Series, seconds: pd.Series) -> str:
-    rest = f"; and {len(firsts) - NAMED:,} more pairs" if len(firsts) > NAMED else ""
-    return (
-        "; ".join(f"{one} and {other}" for one, other in zip(firsts[:NAMED], seconds[:NAMED], strict=True))
-        + rest
-    )
+def _some(table: pd.DataFrame, samples: Samples) -> str:
+    """The first few pairs of a table's first two columns, by their symbols."""
+    pairs = table.iloc[:NAMED, :2].map(lambda gene: samples.data.symbols.get(gene, gene)).to_numpy()
+    rest = f"; and {len(table) - NAMED:,} more" if len(table) > NAMED else ""
+    return "; ".join(map(" and ".join, pairs)) + rest
 
 
 def _identification(chances: np.ndarray, listed: bool) -> tuple[str, ...]:

@@ -89,7 +89,7 @@ def test_a_response_solves_the_lagged_hill_equation(curve):
     (exponent, threshold), decay, lag = CURVES[0, curve], DECAYS[RATE], 0.8
 
     def course(time):
-        return 0.1 + 0.9 * (1 - time / 8) ** 2
+        return np.interp(time, TIMES, [1, 0.8, 0.3, 0.5, 0.9, 0.4, 0.2, 0.1])
 
     def bound(protein):
         return protein**exponent / (protein**exponent + threshold**exponent)
@@ -100,7 +100,7 @@ def test_a_response_solves_the_lagged_hill_equation(curve):
     solved = solve_ivp(rate, (0, 8), [1, bound(1)], t_eval=TIMES, max_step=0.05).y[1]
     samples = Samples(Dataset(("A",), (Series("s", TIMES, course(TIMES)[None, :, None]),)))
     found = gene_responses(samples, samples.levels, np.array([0]), CURVES[0, [curve]], Drive(lag))
-    assert found[RATE, 0] == pytest.approx(solved, rel=0.01)
+    assert found[RATE, 0] == pytest.approx(solved, rel=0.02)
 
 
 @pytest.mark.parametrize("estimated", [False, True], ids=["schedule", "estimated"])

@@ -256,3 +256,17 @@ def test_dream4_is_found_without_being_told_of_its_stimulus(public_data):
     found = screened(dream.data)
     assert found.drive.stimulus == (0, 500)
     assert aupr(found.network, dream) > 0.8
+
+
+def test_exact_and_dense_data_is_not_taken_for_confounded():
+    exact = load("hill", genes=8, series=3, times=39, noise=0)
+    result = inferred(exact.data)
+    assert aupr(result.network, exact) > 0.9
+    assert "the evidence was divided" not in " ".join(result.findings.notes)
+
+
+def test_nearly_exact_replicates_keep_the_sums_finite():
+    data = load(
+        "unregulated", pattern="switches", genes=8, series=4, times=30, replicates=10, noise=1e-4, seed=1
+    )
+    assert len(inferred(data.data, corrections=False).network.dropna()) > 8
