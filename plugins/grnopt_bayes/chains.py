@@ -1,6 +1,6 @@
 """Running one target's chain."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ SWEEPS = 4
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9
 LEAST_ITERATIONS = 3
+#: No real weight comes near this.
+RUNAWAY = 1e4
 #: Prior standard deviations of an effect and of a fixed weight, in shares of the target's maximum.
 EFFECT_SD, FIXED_SD = 0.3, 0.5
 #: The first grows to this share of the target's largest effect, which counts as at most this much.
@@ -107,6 +109,10 @@ class Sampler:
             self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain,
             burn_in, Tableau.blank(*room), Workspace.blank(*room), included,
         )  # fmt: skip
+        if not (np.isfinite(included).all() and np.abs(chain.weights[chain.slots >= 0]).max() < RUNAWAY):
+            # Single precision gave way, as it can for collinear columns and next to no noise.
+            hotter = replace(self, temperature=4 * self.temperature)
+            return hotter.run(target, candidates, start, iterations, rng, evidence=evidence)
         slots, weights, nuisance, fit = (part[1 + burn_in :] for part in chain)
         chain = Chain(np.where(slots < 0, -1, prior.columns[slots]), weights, nuisance, fit)
         probability, signed = (

@@ -16,8 +16,9 @@ from .targets import PROPORTIONAL, Scale, targets
 TOLERANCE = 0.025
 #: A difference is as likely real as not at this many standard errors.
 SIGNIFICANT = 3.0
-#: A gene is as likely to vary as not at this many.
-VARIES = 1.0
+#: A gene is as likely to vary as not at this many: without replicates, and with them, when a real change
+#: would show clearly.
+VARIES = 1.0, 2.5
 #: A gene has at most this many copies.
 MOST = 8
 
@@ -52,8 +53,7 @@ class Courses:
 
     def varies(self) -> np.ndarray:
         """The probability that each gene does more than scatter about one level."""
-        # With replicates a real change would show clearly, so the bar is higher.
-        bar = VARIES * (2 - np.isnan(self.noise))
+        bar = np.where(np.isnan(self.noise), *VARIES)
         return expit(2 * (self._z(1, self.own[1:].max(axis=0), self.noise) - bar))
 
     def copies(self, gene: int) -> tuple[np.ndarray, np.ndarray]:

@@ -24,15 +24,16 @@ class Samples:
 
     @cached_property
     def doses(self) -> dict[str, np.ndarray]:
-        """The values that each input takes."""
+        """The values that each input takes. One that is never on, as in a part of the data, counts as 1."""
         series, steady = self.data.series, self.data.steady
-        return {
+        taken = {
             name: np.hstack(
                 [part.inputs[name].values for part in series if name in part.inputs]
                 + [state.inputs.get(name, 0) for state in steady]
             )
             for name in self.data.inputs
         }
+        return {name: values if values.any() else np.ones(1) for name, values in taken.items()}
 
     @cached_property
     def series(self) -> np.ndarray:
