@@ -54,9 +54,7 @@ def joint_design(
     clocks = {stem: clock_of(table, given) for stem, table in tables.items()}
     units = {clock.unit: tables[stem].name for stem, clock in clocks.items()}
     if None in units and len(units) > 2:
-        raise InputError(
-            f'{units[None]} has no unit of time, and the others differ. Write it, as "time (h)".'
-        )
+        raise InputError(f'{units[None]} has no unit of time, and the others differ. Write it: "time (h)".')
     unit, found = smallest(list(units)), {stem: design_of(tables[stem], clocks[stem]) for stem in tables}
     uses = Counter(name for design, _ in found.values() for name in set(design["series"]) - {""})
     designs, parts = [], list[Table]()
@@ -68,18 +66,12 @@ def joint_design(
         times = np.where(np.isnan(table.values).all(axis=1)[table.rows[design.index]], np.nan, times)
         design = design.assign(series=names.replace("", stem), time=times, source=table.name)
         designs.append(design.set_axis(design.index + sum(len(part.rows) for part in parts)))
-        lists = {
-            "in no series": table.labels[np.isnan(clock.times)],
-            "shared": design["labels"][design["shared"]],
-        }
-        notes = [
-            f"samples that are {what}: {quoted(dict.fromkeys(v))}" for what, v in lists.items() if len(v)
-        ]
-        roles = {fact.heading: Role.SKIP for fact in table.facts if fact.heading != HEADER} | {
-            **table.roles,
-            **roles,
-        }
-        parts.append(replace(table, roles=roles).noted(*["times from --times"] * bool(given), *notes))
+        stray, shared = table.labels[np.isnan(clock.times)], design["labels"][design["shared"]].unique()
+        lists = {"in no series": stray, "shared": shared}
+        notes = [f"samples that are {what}: {quoted(some)}" for what, some in lists.items() if len(some)]
+        idle = {fact.heading: Role.SKIP for fact in table.facts if fact.heading != HEADER}
+        table = replace(table, roles={**idle, **table.roles, **roles})
+        parts.append(table.noted(*["times from --times"] * bool(given), *notes))
     design = pd.concat(designs)
     for column, spellings in design.filter(regex="^unit ").items():
         if len(mixed := spellings.dropna().unique()) > 1:
@@ -104,10 +96,8 @@ def build_series(name: str, samples: pd.DataFrame, values: np.ndarray, genes: Al
 
     gaps = {key: gap for key, gap in _GAPS.items() if key in samples and samples[key].any()}
     known = {key: laid_out(samples[key].fillna(gap).to_numpy(), gap) for key, gap in gaps.items()}
-    amounts, units = (
-        _inputs(samples).groupby(moment).first(),
-        samples.filter(regex="^unit ").fillna("").iloc[0],
-    )
+    amounts = _inputs(samples).groupby(moment).first()
+    units = samples.filter(regex="^unit ").fillna("").iloc[0]
     inputs = {key: Profile(times, amounts[key].to_numpy(), unit=units[f"unit {key}"]) for key in amounts}
     cube = laid_out(values[samples.index], np.nan)
     return Series(name, times, cube, _knocked(samples, genes), inputs=inputs, **known)

@@ -14,7 +14,7 @@ from grnopt.readers.columns import advice
 from grnopt.readers.files import cell_text
 from grnopt.readers.headings import SURE_TIME, Role, plain, says
 from grnopt.readers.labels import REPLICATE, Clock, parse_labels
-from grnopt.readers.table import ACROSS, HEADER, WIDE, Fact, Table
+from grnopt.readers.table import ACROSS, HEADER, TIDY, WIDE, Fact, Table
 from grnopt.readers.times import UNIT_WORDS, converted, is_count, moment_of, smallest, times_in, unit_in
 
 GivenTimes = str | Iterable[float | str]
@@ -75,7 +75,7 @@ def _added(table: Table, facts: list[Fact], clocks: list[Clock]) -> Clock:
 
 
 def _no_times(table: Table, fault: str) -> InputError:
-    count = len(set(table.labels) if table.layout == "tidy" and any(table.labels) else table.labels)
+    count = len(set(table.labels) if table.layout == TIDY and any(table.labels) else table.labels)
     if table.sheet:
         return InputError(f'{table.sheet}: {fault}. Add a column "time", or pass --columns time=NAME.')
     if count == 1:
@@ -174,7 +174,7 @@ def _from_column(table: Table, fact: Fact) -> Clock:
 
 def _spread(table: Table, times: np.ndarray, clocks: list[Clock]) -> np.ndarray:
     """One time for each sample, from one for each sample or one for each stage that replicates share."""
-    if len(times) == len(table.labels) and table.layout != "tidy":
+    if len(times) == len(table.labels) and table.layout != TIDY:
         return times
     stages = [*(fact.cells for fact in table.having(Role.TIME)), *(clock.times for clock in clocks)]
     for stage in (*stages, np.array([REPLICATE.sub("", label) for label in table.labels]), table.labels):

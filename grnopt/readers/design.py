@@ -18,7 +18,7 @@ from grnopt.readers.inputs import sample_amounts
 from grnopt.readers.labels import FILE_PARTS, REPLICATE, SERIES_WORD, Clock, parse_labels
 from grnopt.readers.numerals import is_number
 from grnopt.readers.perturbations import perturbed_genes
-from grnopt.readers.table import Fact, Table
+from grnopt.readers.table import ACROSS, Fact, Table
 
 _WORD = re.compile(rf"(?:{SERIES_WORD.pattern})[ _.-]?\d+|[\d.]+ ?[pnuµm](?-i:M)|[^\W\d_]+|\+", re.I)
 
@@ -32,9 +32,7 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
     design["replicate"] = clock.replicates or ""
     used = {fact.heading: Role.SAMPLE for fact in table.having(Role.SAMPLE)[:1]}
     used |= dict.fromkeys(clock.origins, Role.TIME)
-    facts = [
-        _recognised(fact, table.genes) for fact in _with_one_hot(table) if fact.heading not in clock.origins
-    ]
+    facts = [_recognised(f, table.genes) for f in _with_one_hot(table) if f.heading not in clock.origins]
     wells = [fact for fact in facts if says(WELL, fact.heading) and not fact.stated]
 
     def add(fact: Fact, kind: Role) -> None:
@@ -53,7 +51,7 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
     described = design["series"].nunique() > 1 or design["replicate"].any()
     for fact in wells:
         add(fact, Role.SERIES if not described and _separates(design, fact.cells) else Role.REPLICATE)
-    if not design["series"].any() and table.layout == "genes in columns" and not table.sheet:
+    if not design["series"].any() and table.layout == ACROSS and not table.sheet:
         design["series"] = _runs(table, design)
     design = _with_shared_starts(design)
     for fact in facts:
@@ -117,10 +115,7 @@ def _with_one_hot(table: Table) -> list[Fact]:
     if len(flags) < 2 or not np.isin(chosen.sum(axis=0), (1, len(flags))).all():
         return list(table.facts)
     names = np.where(chosen.all(axis=0), "start", [flags[at].heading for at in chosen.argmax(axis=0)])
-    return [
-        Fact.of("", names.tolist(), {}, Role.SERIES),
-        *(fact for fact in table.facts if fact not in flags),
-    ]
+    return [Fact.of("", names.tolist(), {}, Role.SERIES), *(f for f in table.facts if f not in flags)]
 
 
 def _respelt(cells: np.ndarray, times: np.ndarray) -> np.ndarray:

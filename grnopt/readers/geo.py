@@ -63,7 +63,7 @@ def _outline(file: File) -> tuple[dict[str, dict[str, str]], list[tuple[str, sli
     for at, line in enumerate(file.lines):
         if not line.lstrip('"').startswith(("!", "^", "#")):
             continue
-        key, *cells = (cell.strip('" ') for cell in (line.split("\t") if row else line.split(" = ", 1)))
+        key, *cells = (cell.strip('"\t ') for cell in (line.split("\t") if row else line.split(" = ", 1)))
         entry = {} if key.startswith("^") else entry
         entry[key] = text = "".join(cells[:1])
         if key.startswith("^"):

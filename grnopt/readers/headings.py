@@ -41,10 +41,12 @@ CELL = re.compile(r"(cells?|(cell )?barcodes?)( ?(ids?|names?))?")
 CYCLES = re.compile(r"\b(d|dd|δ|δδ)?[cс][tqpт]\b")
 MEASURE = re.compile(
     r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
-    r"|\b(normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
+    r"|\b(raw|normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
 )
-MEAN = re.compile(r"\b(mean|avg|average)\b")
-SPREAD = re.compile(r"\b(sd|sem?|std|st ?dev|std ?err|err|error|cv|ci|lower|upper)\b")
+MEAN = re.compile(r"\b(mean|avg|average|median)\b")
+SPREAD = re.compile(
+    r"\b(sd|sem?|std|st ?dev|(bead )?std ?err|err|error|var|variance|cv|ci|lower|upper|stat)\b"
+)
 TEST = re.compile(r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|nbeads|lfc se|base mean)\b")
 _PATTERNS = {
     Role.SERIES: r"(series|experiment|exp|((simulation|preequilibration) )?condition|cond|treatment|strain"
@@ -78,7 +80,8 @@ _WORD = re.compile(r"[^\W_]+")
 # Before a capital within a word, and the wrapping of ArrayExpress's headings.
 _BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])|^(Factor ?Value|Characteristics) ?(?=\[)")
 SUMMARY = re.compile(
-    r"(grand )?totals?:?|sum|mean|average|summe|gesamt|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)",
+    r"(grand )?totals?:?|sum|mean|average|summe|gesamt|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique",
     re.I,
 )
 

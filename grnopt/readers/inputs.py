@@ -50,9 +50,7 @@ def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedul
     grid = source if isinstance(source, Grid) else grid_of(source, "The inputs")
     fault = '--inputs: {} needs the columns "series" and "time", and one for each input.'
     sheet = SampleSheet.of(grid, Columns(), fault)
-    facts = [
-        fact for fact in sheet.facts if any(fact.cells) and not re.fullmatch(r"column \d+", fact.heading)
-    ]
+    facts = [f for f in sheet.facts if any(f.cells) and not re.fullmatch(r"column \d+", f.heading)]
     time = next((fact for fact in facts if fact.role is Role.TIME), None)
     groups = [fact for fact in facts if fact.heading.casefold() == "series"]
     groups += [fact for fact in facts[: facts.index(time) if time else 0] if fact.role is Role.SERIES]
@@ -60,24 +58,17 @@ def read_inputs(source: Tabular | Grid, time_unit: str | None = None) -> Schedul
     if time is None or not inputs:
         raise InputError(fault.format(grid.name))
     times, unit = times_in(time.cells.tolist(), unit_in(time.heading))
-    rows = pd.DataFrame(
-        {"series": groups[0].cells if groups else "", "time": converted(times, unit, time_unit)}
-    )
-    for wrong, what in (
-        (~np.isfinite(times), "needs a time, as 30 min"),
-        (rows.duplicated(), "repeats a time"),
-    ):
-        if wrong.any():
-            raise InputError(
-                f"{grid.name}, row {sheet.lines[wrong.argmax()]} {what}. Correct it, or remove it."
-            )
+    rows = pd.DataFrame({"time": converted(times, unit, time_unit)})
+    rows["series"] = groups[0].cells if groups else ""
+    if (wrong := ~np.isfinite(times) | rows.duplicated().to_numpy()).any():
+        what = "repeats a time" if np.isfinite(times[wrong][0]) else "needs a time, as 30 min"
+        raise InputError(f"{grid.name}, row {sheet.lines[wrong][0]} {what}. Correct it, or remove it.")
     schedules: Schedules = {name: {} for name in rows["series"]}
     for fact in inputs:
         values, unit = amounts(list(filter(None, fact.cells)), f'{grid.name}, "{fact.heading}"')
         for name, part in rows[fact.cells != ""].assign(value=values).sort_values("time").groupby("series"):
-            schedules[str(name)][fact.heading] = Profile(
-                part["time"].to_numpy(), part["value"].to_numpy(), unit=unit
-            )
+            profile = Profile(part["time"].to_numpy(), part["value"].to_numpy(), unit=unit)
+            schedules[str(name)][fact.heading] = profile
     return schedules
 
 

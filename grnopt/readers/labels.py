@@ -41,8 +41,8 @@ _NUMBERING = re.compile(
 # What a pipeline adds to a sample's name: its lane, its measure, and its file's endings.
 FILE_PARTS = re.compile(
     r"_L00\d(_R[12]_001)?| \([\d.]+ total\)|[./_]?(Aligned|accepted_hits|sorted|dedup|trimmed)[\w.]*\.[bs]am$"
-    r"|([./_ ](quant|abundance|(genes|isoforms)\.results|htseq|(raw_?|read_?|feature)?counts?|[fr]pkm|tpm)"
-    r"|\.([bs]am|cel|fastq|fq|txt|tsv|sf|gz)|[._]?ReadsPerGene\.out)+$",
+    r"|([./_ ](quant|salmon|kallisto|abundance|(genes|isoforms)(\.results)?|htseq|[fr]pkm(_tracking)?|tpm"
+    r"|(raw_?|read_?|feature)?counts?)|\.([bs]am|cel|fastq|fq|txt|tsv|sf|gz)|[._]?ReadsPerGene\.out)+$",
     re.I,
 )
 _AMOUNT = re.compile(r"[ _]?([pnuµμm]M|[nuµμm]g|Gy|%|°?C|pct|percent|ppm|MOI)(?![a-zA-Z])")
@@ -214,15 +214,18 @@ def _words(text: str) -> list[str]:
 
 def _pop_bare_replicates(words: list[list[str]], fewest: int) -> list[str] | None:
     """Remove and return the last of each label's `fewest` words or more, if they count: 1, 2 or A, B."""
-    free = [len(each) >= fewest and not any(map(SERIES_WORD.fullmatch, each[-2:-1])) for each in words]
-    lasts = [each[-1].casefold() if ok else "" for each, ok in zip(words, free, strict=True)]
+    # They may be followed by what all labels end in, such as a program's suffix.
+    at = -1 - len(commonprefix([each[::-1] for each in words]))  # noqa: RUF071
+    lasts = [each[at].casefold() if len(each) + at >= fewest - 1 else "" for each in words]
+    if any(SERIES_WORD.fullmatch(word) for each in words for word in each[at - 1 : at]):
+        return None
     marks = [last if re.fullmatch(r"[#n]?[0-9]{1,2}|[a-h]", last) else "" for last in lasts]
     counts = [ord(m) - ord("a") + 1 if m.isalpha() else int(m.lstrip("#n")) for m in marks if m]
     # A lone A, or B and C with no A, name treatments.
     named = set(marks) == {"", "a"} or ("b" in marks and {"", "a"}.isdisjoint(marks))
     if not counts or min(counts) > 2 or not is_count(counts) or named or (fewest > 1 and not all(marks)):
         return None
-    return [each.pop().casefold() if mark else "" for each, mark in zip(words, marks, strict=True)]
+    return [each.pop(at).casefold() if mark else "" for each, mark in zip(words, marks, strict=True)]
 
 
 def _without_own(words: list[list[str]]) -> list[list[str]]:

@@ -11,9 +11,10 @@ from enum import IntEnum
 import numpy as np
 
 from grnopt.errors import InputError
-from grnopt.readers.block import Block, locate, with_header, with_sample_rows, without_units
+from grnopt.readers.block import Block
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import Grid
+from grnopt.readers.headers import locate, with_header, with_sample_rows, without_units
 from grnopt.readers.headings import SURE_TIME, SYMBOL, Role, role, says
 from grnopt.readers.labels import parse_labels
 from grnopt.readers.melting import melted
@@ -45,7 +46,13 @@ def table_of(grid: Grid, hints: Hints) -> Table:
     header, (side, labels) = _in_header(wide, hints), _in_labels(block, hints)
     timing, time = _in_time_column(block, known=side >= Evidence.LABELS or bool(hints.times))
     block, side = without_units(block, time), max(side, timing)
-    if header < max(side, Evidence.NUMBERS) and (roles := roles_long(block, time, labels, hints)):
+    # One of several files that says nothing of times is one sample's, whatever else its rows describe.
+    alone = hints.several and not side and not hints.times
+    if (
+        header < max(side, Evidence.NUMBERS)
+        and not alone
+        and (roles := roles_long(block, time, labels, hints))
+    ):
         return melted(block, roles, hints)
     if _genes_run_across(block, header, side):
         return melted(block, roles_across(block, time, labels), hints)

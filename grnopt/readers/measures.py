@@ -17,8 +17,9 @@ from grnopt.readers.samples import Hints
 
 _COUNTS = re.compile(r"(?<!norm )(?<!ed )(?<!log )(?<!log2 )\b(est counts|expected count|counts?|reads)\b")
 _LOGS = re.compile(r"\b(r?log|log ?(2|10|1p)|vst|lfc)(cpm|tpm|fc|fold)?\b")
-_CENTRE = re.compile(rf"{MEAN.pattern}|\bvalue\b|{MEASURE.pattern}")
-_STATISTIC = re.compile("|".join(each.pattern for each in (MEAN, SPREAD, TEST)))
+_CENTRE = re.compile(rf"{MEAN.pattern}|\b(value|coef|signal)\b|{MEASURE.pattern}")
+_LETTER = re.compile(r"\b[pt]\b")
+_STATISTIC = re.compile("|".join(each.pattern for each in (MEAN, SPREAD, TEST, _LETTER)))
 # What limma, edgeR, DESeq2 and JTK_CYCLE write beside their P values.
 _RESULT = re.compile(r"[bftz]|per|lag|amp|ave expr.*|log ?cpm|.*\b(log ?2? ?)?(fc|fold change)\b.*")
 _CT = re.compile(r"^[cс][tqpт]$")
@@ -29,22 +30,35 @@ def without_statistics(block: Block, columns: list[int]) -> list[int]:
     if stated := [column for column in block.having(Role.VALUE) if block.is_stated(column)]:
         return stated
     words = {column: plain(block.headings[column]) for column in columns}
-    marked = {c: each for c, each in words.items() if _STATISTIC.search(each)}
-    means = {tuple(_CENTRE.sub("", each).split()) for each in words.values()} - {()} if marked else set()
-    left = {c for c, each in marked.items() if TEST.search(each) and not could_be_gene(each)}
-    left |= {c for c, w in marked.items() if SPREAD.search(w) and tuple(SPREAD.sub("", w).split()) in means}
-    kept = [column for column in columns if column not in left]
+    if not (marked := {c: each for c, each in words.items() if _STATISTIC.search(each)}):
+        return columns
+    stems = {_less(_CENTRE, each) for each in words.values()} - {""}
+    # A lone p or t may be a treatment, except beside a heading that says what it estimates.
+    estimates = {_less(_CENTRE, each) for each in words.values() if _CENTRE.search(each)} - {""}
+    for column, each in marked.items():
+        spread = SPREAD.search(each) and _less(SPREAD, each) in stems
+        letter = _LETTER.search(each) and _less(_LETTER, each) in estimates
+        if spread or letter or (TEST.search(each) and not could_be_gene(each)):
+            del words[column]
     # The mean of replicates that are there themselves is no further sample.
-    return [column for column in kept if not MEAN.search(marked.get(column, ""))] or kept
+    others = {word for each in words.values() if not MEAN.search(each) for word in each.split()}
+    means = {c for c, each in words.items() if MEAN.search(each) and set(_less(MEAN, each).split()) <= others}
+    return [column for column in words if column not in means] or list(words)
+
+
+def _less(pattern: re.Pattern[str], words: str) -> str:
+    return " ".join(pattern.sub("", words).split())
 
 
 def of_one_measure(block: Block, values: list[int], hints: Hints) -> list[int]:
     """Of counts and FPKM side by side, those that the options call for. A sample's own file gives its TPM."""
     groups, words = defaultdict[str, list[int]](list), {c: plain(text) for c, text in block.headings.items()}
     samples = [column for column in values if not _RESULT.fullmatch(words[column])]
-    # B and F are samples beside A.
+    # B and F are samples beside A, and fold changes give way only to more samples than they are.
     tested = any(map(TEST.search, words.values())) and "a" not in words.values()
-    values = samples if tested and len(samples) > 2 and not block.is_stated(values[0]) else values
+    if tested and not block.is_stated(values[0] if values else block.corner):
+        changes = [column for column in values if column not in samples and MEASURE.search(words[column])]
+        values = samples if len(samples) > max(2, len(changes)) else sorted({*changes, *samples}) or values
     # STAR writes a column of counts for each strand, and no header.
     strands = block.head is None and SUMMARY.fullmatch(block.words(block.corner)[0])
     for column in values:

@@ -37,8 +37,7 @@ def styled_number(cell: str, decimal: str) -> float:
 
 
 def is_number(cell: str) -> bool:
-    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
-    return any(style.fullmatch(cell) for style in STYLES.values())
+    return not all(math.isnan(styled_number(cell, decimal)) for decimal in STYLES)
 
 
 def spelled(value: float) -> str:

@@ -37,23 +37,17 @@ def mutant_shares(
     mutants: Mutants, series: Collection[str], genes: Mapping[str, list[str]]
 ) -> dict[str, dict[str, float]]:
     """Each mutant series' perturbation. `genes` are those that each name stands for."""
-    if isinstance(mutants, Mapping):
-        entries = mutant_entries(mutants)
-    else:
-        entries = [
-            _mutant(text, series, genes)
-            for text in (mutants.split(",") if isinstance(mutants, str) else mutants)
-        ]
+    texts = mutants.split(",") if isinstance(mutants, str) else mutants
+    if isinstance(texts, Mapping):
+        texts = [":".join(map(str, entry)) for entry in mutant_entries(texts)]
+    entries = [_mutant(str(text).strip(), series, genes) for text in texts]
     require_known([entry[0] for entry in entries], series, "--mutant", "series")
     require_known([entry[1] for entry in entries], genes, "--mutant")
     changes: dict[str, dict[str, float]] = {}
     for name, gene, share in entries:
-        if not 0 <= plain_number(str(share)) < np.inf:
-            raise InputError(
-                f'--mutant: "{share}" is no share of normal expression. Give 0 for a knockout, or 0.5 for '
-                "half."
-            )
-        changes.setdefault(name, {}).update(dict.fromkeys(genes[gene], float(str(share))))
+        if not 0 <= plain_number(share) < np.inf:
+            raise InputError(f'--mutant: "{share}" is no share of the normal level. Give 0, or 0.5 for half.')
+        changes.setdefault(name, {}).update(dict.fromkeys(genes[gene], float(share)))
     return changes
 
 
@@ -67,7 +61,6 @@ def mutant_entries(mutants: Mapping[str, Any]) -> list[tuple[str, str, Any]]:
 
 
 def _mutant(text: str, series: Collection[str], genes: Collection[str]) -> tuple[str, str, str]:
-    text = str(text).strip()
     if ":" not in text:
         raise InputError(f'--mutant: write "{text}" as SERIES:GENE for a knockout, or as SERIES:GENE:SHARE.')
     # Names may hold colons themselves.

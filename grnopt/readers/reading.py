@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from os import PathLike
+from os.path import isfile
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -105,9 +107,11 @@ def read(
     data = Dataset(tuple(names), tuple(courses), tuple(states), scaled.scale, unit, notes, opened.hashes)
     data = replace(data, doubt=scaled.doubt, read_with=options, symbols=shown, files=tuple(opened.courses))
     data = require_informative(data, asked=inputs is not None or "input=" in str(columns))
-    if genes is None:
+    if wanted is None:
         return data
-    return replace(data.select(resolved(read_names(genes, known), names, shown, "--genes")), unselected=data)
+    # The data's names show which column of a file is meant, but a pipe cannot be read again.
+    asked = read_names(genes, known) if isinstance(genes, str | PathLike) and isfile(genes) else wanted  # noqa: PTH113
+    return replace(data.select(resolved(asked, names, shown, "--genes")), unselected=data)
 
 
 def _choice(option: str, value: str | None, choices: Sequence[str]) -> str | None:
@@ -117,6 +121,4 @@ def _choice(option: str, value: str | None, choices: Sequence[str]) -> str | Non
 
 
 def _several(names: str | Iterable[str] | None) -> list[str]:
-    return (
-        [] if names is None else [str(name) for name in ([names] if isinstance(names, str | int) else names)]
-    )
+    return [str(names)] if isinstance(names, str | int) else [] if names is None else list(map(str, names))

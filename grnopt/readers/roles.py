@@ -13,7 +13,7 @@ from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.block import LAYOUTS, Block
 from grnopt.readers.columns import advice
-from grnopt.readers.grid import TEXT
+from grnopt.readers.grid import NUMBER, TEXT
 from grnopt.readers.headings import INDEX, SUMMARY, SYMBOL, WELL, Role, plain, role, says
 from grnopt.readers.measures import of_one_measure, value_columns, without_statistics
 from grnopt.readers.samples import Hints
@@ -56,7 +56,9 @@ def roles_wide(block: Block, hints: Hints) -> Roles:
     """A column of numbers is a sample, unless it identifies, annotates or groups the genes."""
     leading = [column for column in block.numeric if column < min(block.textual, default=block.corner + 1)]
     leading = leading if 2 * len(leading) < len(block.numeric) or len(leading) == 1 else []
-    plainly = sum(block.roles[column] is None for column in block.numeric)
+    # Cufflinks fills columns with dashes. Under merged headings, an empty column may still name the next.
+    held = [c for c in block.numeric if block.above or NUMBER in block.grid.kinds[block.body, c]]
+    plainly = sum(block.roles[column] is None for column in held)
     fractions = 2 * block.whole[block.numeric].sum() < len(block.numeric)
     stacked = all(map(block.has_levels, block.having(Role.GENE) or block.textual or [block.corner]))
 
@@ -73,7 +75,7 @@ def roles_wide(block: Block, hints: Hints) -> Roles:
         odd = fractions and bool(re.fullmatch(r"\D+", heading)) and not block.has_levels(column)
         return not (column in leading or names or odd or (block.counts_rows(column) and len(block.body) > 5))
 
-    values = of_one_measure(block, without_statistics(block, list(filter(is_sample, block.numeric))), hints)
+    values = of_one_measure(block, without_statistics(block, list(filter(is_sample, held))), hints)
     if not any(map(block.is_stated, values)):
         # Under a time, text such as 2.5* is a fault in a sample.
         timed = [c for c in block.textual[1:] if moment_of(block.headings[c]) and not block.is_stated(c)]

@@ -89,17 +89,13 @@ class SampleSheet:
         if not found:
             raise InputError(f"{self.name} gives a time for no sample of {table.name} ({quoted(labels)}).")
         chosen, samples = np.array(found).T
-        table, facts = (
-            table.at(samples).noted(f"samples described by {self.name}"),
-            [f.at(chosen) for f in facts],
-        )
+        table = table.at(samples).noted(f"samples described by {self.name}")
         if left := [label for label in labels if names.get(label) not in rows]:
             table = table.noted(f"left out {counted(len(left), 'sample')} with no time in it: {quoted(left)}")
         # What the sheet says replaces what the table says under the same role or heading.
         taken = {each for fact in facts for each in (fact.role, fact.heading)} - {None, Role.SAMPLE}
-        facts += [
-            fact for fact in table.facts if taken.isdisjoint([fact.heading, not fact.stated and fact.role])
-        ]
+        own = [f for f in table.facts if taken.isdisjoint([f.heading, not f.stated and f.role])]
+        facts = [fact.at(chosen) for fact in facts] + own
         places = np.array([f"{self.name}, row {line}" for line in self.lines[chosen]], object)
         return replace(table, labels=facts[0].cells, facts=facts, places=places, sheet=self.name)
 
@@ -110,9 +106,8 @@ class SampleSheet:
         rows, blank = dict[str | None, list[int]](), GAPS | {""}
         for row, name in enumerate(facts[0].cells):
             if name in present and not (times and all(cells[row].casefold() in blank for cells in times)):
-                same = [
-                    r for r in rows.setdefault(name, []) if all(cells[r] == cells[row] for cells in series)
-                ]
+                earlier = rows.setdefault(name, [])
+                same = [other for other in earlier if all(cells[other] == cells[row] for cells in series)]
                 # A sample that was sequenced in several lanes has a row for each.
                 if same and any(cells[same[0]] != cells[row] for cells in times):
                     raise InputError(

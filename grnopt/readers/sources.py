@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
+from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from grnopt.readers.headings import Role
 from grnopt.readers.layouts import table_of
 from grnopt.readers.limits import require_memory, require_size
 from grnopt.readers.samples import Hints
-from grnopt.readers.table import Fact, Table
+from grnopt.readers.table import ACROSS, Fact, Table
 
 
 @dataclass
@@ -59,7 +60,8 @@ class Sources:
         for source, path in zip(given, paths, strict=True):
             if places[path.resolve()] > 1:
                 raise InputError(f"{path.name} is given twice. Give each file once.")
-            files.append(self._open(source, f"{path.parent.name}/" * (names[path.name] > 1) + path.name))
+            name = path.relative_to(commonpath(paths)).as_posix() if names[path.name] > 1 else path.name
+            files.append(self._open(source, name))
             values = sum(file.values for file in files)
             require_size("The data", bytes=sum(len(file.content) for file in files), values=values)
             if values > 10**7:
@@ -147,5 +149,5 @@ def _array_table(array: np.ndarray, name: str, hints: Hints) -> Table:
     copy, time = np.divmod(np.arange(values.size // len(names)), times)
     facts = [Fact.of("replicate", copy.astype(str), {}), Fact.of("row", time.astype(str), {}, Role.TIME)]
     values = values.reshape(-1, len(names))
-    table = Table.of(name, "genes in columns", names, values, [""] * len(copy), facts=facts)
+    table = Table.of(name, ACROSS, names, values, [""] * len(copy), facts=facts)
     return table.noted(*["its rows were taken as times"] * (array.shape == (times, times)))

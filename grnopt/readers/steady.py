@@ -8,14 +8,15 @@ import numpy as np
 from grnopt.data.names import aliases, require_known
 from grnopt.data.wording import counted, quoted
 from grnopt.errors import InputError
-from grnopt.readers.block import Block, locate, with_sample_rows
+from grnopt.readers.block import Block
 from grnopt.readers.grid import NUMBER, Grid
+from grnopt.readers.headers import locate, with_sample_rows
 from grnopt.readers.headings import Role
 from grnopt.readers.melting import melted
 from grnopt.readers.perturbations import perturbed_genes
 from grnopt.readers.roles import roles_across, roles_wide
 from grnopt.readers.samples import Hints
-from grnopt.readers.table import Table
+from grnopt.readers.table import ACROSS, WIDE, Table
 
 # The share of its normal expression that a perturbed gene keeps.
 SHARES = {"knockouts": 0.0, "knockdowns": 0.5, "steady": None}
@@ -50,12 +51,11 @@ def _steady_table(grid: Grid, course: Table, genes: Collection[str], perturbed: 
     numbers = (grid.kinds == NUMBER).all() and grid.text.shape[1] == len(course.genes)
     if numbers and not set(grid.text[0].tolist()).intersection(genes):
         values = grid.numbers(np.arange(len(grid.lines)), np.arange(len(course.genes)))
-        table = Table.of(grid.name, "genes in columns", course.genes, values, [""] * len(values))
+        table = Table.of(grid.name, ACROSS, course.genes, values, [""] * len(values))
         return table.noted(f"with no header, its columns were taken in the order of {course.name}")
     block, hints = locate(grid), Hints(genes=genes)
     across = sum(block.headings[column] in genes for column in block.numeric)
-    first = next(iter(block.headings))
-    down = max(len(set(block.words(column)).intersection(genes)) for column in [first, *block.textual])
+    down = max(len(set(block.words(column)).intersection(genes)) for column in [block.corner, *block.textual])
     if not across and not down:
         raise InputError(
             f"{grid.name} names none of the time course's genes ({quoted(genes, 3)}), in its header or in a "
@@ -72,13 +72,12 @@ def _steady_table(grid: Grid, course: Table, genes: Collection[str], perturbed: 
 
 def _rows_are_strains(block: Block, course: Table, perturbed: bool) -> bool:
     """Which way a table lies that has the same genes on both axes."""
-    corner = next(iter(block.headings))
-    kind, in_rows = block.roles[corner], course.layout == "genes in rows"
+    corner, kind, in_rows = block.headings[block.corner], block.roles[block.corner], course.layout == WIDE
     if not perturbed or kind in (Role.KNOCKOUT, Role.SAMPLE, Role.SERIES):
         return True
-    if block.headings[corner].casefold() == "measured" or (kind is Role.GENE and in_rows):
+    if corner.casefold() == "measured" or (kind is Role.GENE and in_rows):
         return False
-    if not block.headings[corner] and not in_rows:
+    if not corner and not in_rows:
         return True
     raise InputError(
         f'{block.grid.name} has genes on both axes. Head its first column "knockout" if each row is a '

@@ -101,20 +101,16 @@ class Table:
     def summary(self) -> str:
         """How the source was read: its layout, each column's role, and the notes."""
         groups = {kind: [name for name, has in self.roles.items() if has is kind] for kind in Role}
-        parts = [
-            f"{k} = {quoted(names, 3 if k is Role.VALUE else 12)}" for k, names in groups.items() if names
-        ]
+        parts = [f"{k} = {quoted(groups[k], 3 if k is Role.VALUE else 12)}" for k in Role if groups[k]]
         return f"{self.name}: {'; '.join((self.layout, *parts, *self.notes))}."
 
     def with_distinct_genes(self, duplicates: Duplicates | None, wanted: Collection[str] | None) -> "Table":
         """Each gene once. Faults in the names of genes that are not `wanted` do not matter."""
         codes, names = pd.factorize(np.array(self.genes, dtype=object))
         repeats, named, dates = np.bincount(codes) > 1, names != "", _dates(names)
-        repeated = [
-            name
-            for name in names[repeats & named]
-            if wanted is None or name in wanted or self.symbols.get(name) in wanted
-        ]
+        repeated = list(names[repeats & named])
+        if wanted is not None:
+            repeated = [name for name in repeated if name in wanted or self.symbols.get(name) in wanted]
         if wanted is None and dates and not duplicates:
             raise InputError(
                 f"{self.name}, {self.gene_place(self.genes.index(dates[0]))}: a spreadsheet has turned gene "
@@ -134,19 +130,14 @@ class Table:
                 f"{self.gene_place(once)}.{others * (len(repeated) > 1)} Remove the repeats, or pass "
                 "--duplicates mean or --duplicates first."
             )
-        notes = [f"gene names that look like dates: {quoted(dates)}"] if dates else []
+        lists = {"gene names that look like dates": dates, f"took the {duplicates} of the repeated": repeated}
+        notes = [f"{what}: {quoted(items)}" for what, items in lists.items() if items]
+        notes += [] if named.all() else [f"left out {counted(self.genes.count(''), 'gene')} with no name"]
         if named.all() and not repeats.any():
             return self.noted(*notes)
-        if repeated:
-            notes.append(
-                f"took the {duplicates} of {counted(len(repeated), 'repeated gene')}: {quoted(repeated)}"
-            )
-        if not named.all():
-            notes.append(f"left out {counted(self.genes.count(''), 'gene')} with no name")
-        values = self.values[:, np.unique(codes, return_index=True)[1]]
-        if duplicates == "mean":
-            values = pd.DataFrame(self.values.T).groupby(codes).mean().to_numpy().T
-        return replace(self, genes=list(names[named]), values=values[:, named], gene_places=()).noted(*notes)
+        rows = pd.DataFrame(self.values.T).groupby(codes)
+        values = (rows.mean() if duplicates == "mean" else rows.head(1)).to_numpy()[named].T
+        return replace(self, genes=list(names[named]), values=values, gene_places=()).noted(*notes)
 
 
 def joined(
@@ -155,13 +146,11 @@ def joined(
     """The samples of all the tables, over all their genes."""
     tables = [table.with_distinct_genes(duplicates, wanted) for table in tables]
     genes, facts = all_genes(tables), {fact.heading: fact for table in tables for fact in table.facts}
-    cells = pd.concat([pd.DataFrame({f.heading: f.cells for f in t.facts}, t.rows) for t in tables]).fillna(
-        ""
-    )
+    cells = pd.concat([pd.DataFrame({f.heading: f.cells for f in t.facts}, t.rows) for t in tables])
     known = {key: np.concatenate([getattr(t, key) for t in tables]) for key in ("places", "labels", "cells")}
     return replace(
         replace(tables[0], name=name, genes=genes, values=aligned(tables, genes), rows=np.arange(len(cells))),
-        facts=[replace(fact, cells=cells[heading].to_numpy(object)) for heading, fact in facts.items()],
+        facts=[replace(fact, cells=cells[key].fillna("").to_numpy(object)) for key, fact in facts.items()],
         symbols={gene: symbol for table in tables for gene, symbol in table.symbols.items()},
         gene_places=(),
         **cast(dict[str, Any], known),

@@ -7,7 +7,7 @@ from grnopt import InputError, read
 def saved(tmp_path):
     def save(content, name="course.csv"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 

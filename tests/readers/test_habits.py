@@ -14,6 +14,10 @@ WITH_SD = "1.5,.1,2.5,.2,4.5,.3"
 DOWN = "0,1.5,.1\n2,2.5,.2\n6,4.5,.3\n"
 
 
+def paired(form):
+    return f"gene,{','.join(form.format(time, time) for time in (0, 2, 6))}\nlexA,{WITH_SD}\n"
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -21,6 +25,12 @@ DOWN = "0,1.5,.1\n2,2.5,.2\n6,4.5,.3\n"
         f"gene,0h,,2h,,6h,\n,log2FC,padj,log2FC,padj,log2FC,padj\nlexA,{WITH_SD}\n",
         f",Mean,,,SD,,\ngene,0h,2h,6h,0h,2h,6h\nlexA,{LEVELS},.1,.2,.3\n",
         "time,lexA,\n,mean,SD\n" + DOWN,
+        f"Gene,0 h,,2 h,,6 h,\nSymbol,Fold change,p,Fold change,p,Fold change,p\nlexA,{WITH_SD}\n",
+        paired("{}h_mean,{}h_var"),
+        paired("{}h_1,{}h_median"),
+        paired("{}h_log2FoldChange,{}h_stat"),
+        paired("Coef.{}h,t.{}h"),
+        paired("{}h.AVG_Signal,{}h.BEAD_STDERR"),
         f"gene,0h,2h,6h,logFC,AveExpr,t,P.Value,adj.P.Val,B\nlexA,{LEVELS},.1,.2,.3,.4,.5,.6\n",
         f"gene,logFC.2h,logFC.6h,logCPM,F,PValue,0h,2h,6h\nlexA,.1,.2,.3,.4,.5,{LEVELS}\n",
         f"CycID,BH.Q,ADJ.P,PER,LAG,AMP,CT0,CT2,CT6\nlexA,.1,.2,24,2,.5,{LEVELS}\n",
@@ -29,6 +39,11 @@ DOWN = "0,1.5,.1\n2,2.5,.2\n6,4.5,.3\n"
 )
 def test_statistics_are_no_samples_series_or_times(text, saved, contents):
     assert list(contents(read(saved(text))).values()) == [LEXA]
+
+
+def test_a_series_that_is_given_only_as_means_is_kept(saved):
+    data = read(saved(f"gene,WT_0h,WT_2h,WT_6h,KO_0h_avg,KO_2h_avg,KO_6h_avg\nlexA,{LEVELS},{LEVELS}\n"))
+    assert [part.name for part in data.series] == ["WT", "KO_avg"]
 
 
 def test_a_row_of_measures_asks_for_one(saved, refusal, contents):
@@ -129,3 +144,22 @@ def test_a_pipe_is_read(pack, contents):
     os.close(sink)
     assert list(contents(read(f"/dev/fd/{source}")).values()) == [LEXA]
     os.close(source)
+
+
+def test_genes_may_come_from_an_iterator(saved):
+    assert read(saved(f"gene,0,2,6\nlexA,{LEVELS}\nrecA,1,2,3\n"), genes=iter(["lexA"])).genes == ("lexA",)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("{}.count", "lexA\t{}\nno_feature\t9\nambiguous\t3\nalignment_not_unique\t4\n"),
+        ("{}.gene_abund.tab", "Gene ID\tReference\tStrand\tCoverage\tFPKM\tTPM\nlexA\tc1\t+\t.1\t.2\t{}\n"),
+        ("{}.genes.fpkm_tracking", "tracking_id\tclass_code\tref\ttss_id\tFPKM\nlexA\t-\t-\t-\t{}\n"),
+        ("{}/salmon/quant.sf", "Name\tLength\tTPM\tNumReads\nlexA\t900\t{}\t7.7\n"),
+    ],
+)
+def test_the_names_of_files_give_their_replicates(name, text, saved, contents):
+    keys = [(time, copy) for time in (0, 2, 6) for copy in (1, 2)]
+    paths = [saved(text.format(t + r), name.format(f"WT_{t}h_{r}")) for t, r in keys]
+    assert list(contents(read(paths)).values()) == [{"lexA": {t: [t + 1, t + 2] for t in (0, 2, 6)}}]
