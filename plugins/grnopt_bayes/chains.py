@@ -167,8 +167,8 @@ class Sampler:
     def _blank(
         self, target: Target, prior: ColumnPrior, candidates: Candidates, start: Chain | None, iterations: int
     ) -> Chain:
-        room = min(SLOTS + np.count_nonzero(candidates.log_odds > 0), len(candidates.regulators))
-        room += min(SLOTS, self.design.source[-1] + 1 - len(self.design.regulators))
+        room = min(SLOTS + int((candidates.log_odds > 0).sum()), len(candidates.regulators))
+        room += min(SLOTS, int(self.design.source[-1]) + 1 - len(self.design.regulators))
         slots, nuisance = (
             np.full((1 + iterations, FIXED + room), -1),
             np.empty((1 + iterations, len(NUISANCE_PRIOR))),

@@ -54,7 +54,7 @@ def _courses(samples: Samples, values: np.ndarray, power: float) -> np.ndarray:
     )
     courses -= courses.mean(axis=2, keepdims=True)
     # Products of neighbouring times leave out white noise.
-    between = np.tensordot(courses[..., 1:], courses[..., :-1], axes=[(1, 2), (1, 2)])
+    between = np.tensordot(courses[..., 1:], courses[..., :-1], axes=((1, 2), (1, 2)))
     shares, gains = np.linalg.eigh(between + between.T)
     shares = np.maximum(shares, 1e-12) / np.maximum(shares, 1e-12).sum()
     gains = (gains * np.sqrt(shares * len(series)) * (shares @ shares) ** power).T[-COLUMNS:]

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from grnopt import Drive, ScreenContext
 
-from .chains import NUISANCE_PRIOR, Candidates, Draws, Sampler
+from .chains import Candidates, Draws, Sampler
 from .hyperparameters import Hyperparameters, damping, inflation
 from .priors import EdgePrior
 from .responses import Window
@@ -51,11 +51,13 @@ def choose(
     pilot = Pilot(samples, few, prior.regulators, candidates, context, max(iterations * 2 // 3, ITERATIONS))
     stimulated = [best.driven(stimulus=pilot.window(best))] if find_window else []
     best, runs = pilot.contest(best, None, stimulated, STIMULUS_MARGINS)
+    if not runs:
+        return best
     pilot = pilot.shortlisted(runs)
     best, runs = pilot.contest(best, runs, [replace(best, scale=scale) for scale in SCALES[1:]])
     if len(samples.data.series) > 1:
         best, runs = pilot.contest(best, runs, [best.driven(protein_start="series")])
-    if lag is None and not context.out_of_time():
+    if lag is None:
         best, runs = pilot.mean_lag(best, runs)
 
     sampler, pairs = pilot.sampler(best), zip(best.targets(few), runs, strict=True)
@@ -82,24 +84,27 @@ class Pilot:
     iterations: int
 
     def sampler(self, choice: Hyperparameters, windows: list[Window] | None = None) -> Sampler:
-        # With no lag, the other paces are a finer grid of curves, for want of which a lag might win.
         wanted = np.unique(np.concatenate([candidates.regulators for candidates in self.candidates]))
         design = choice.design(
             self.samples,
             self.samples.levels,
             self.regulators,
+            # With no lag, the other paces are a finer grid of curves, for want of which a lag might win.
             paced=not choice.drive.lag,
             wanted=wanted,
             windows=windows,
         )
-        return Sampler(design, choice.temperature, NUISANCE_PRIOR)
+        return Sampler(design, choice.temperature)
 
     def runs(
         self, choice: Hyperparameters, starts: list[Draws] | None = None, windows: list[Window] | None = None
     ) -> list[Draws]:
+        """Each gene's draws, or none if the time limit passes first."""
+        if self.context.out_of_time():
+            return []
         sampler, observed = self.sampler(choice, windows), choice.targets(self.few)
 
-        def task(gene: int) -> Draws:
+        def task(gene: int) -> Draws | None:
             start = starts[gene] if starts else None
             # Contestants share random numbers, and the next contest, having another start, gets new ones.
             rng = self.context.rng("pilot", self.few.data.genes[gene], round(start.evidence) if start else "")
@@ -108,7 +113,9 @@ class Pilot:
                 observed[gene], self.candidates[gene], chain, self.iterations, rng, evidence=True
             )
 
-        return self.context.map(task, range(len(observed)), "Choosing the stimulus and lag", threads=True)
+        label = "Choosing the stimulus and lag"
+        found = self.context.map(task, range(len(observed)), label, threads=True, hurried=lambda gene: None)
+        return [draws for draws in found if draws] if all(found) else []
 
     def contest(
         self,
@@ -118,10 +125,9 @@ class Pilot:
         margins: int = 1,
     ) -> tuple[Hyperparameters, list[Draws]]:
         """The winner and its draws. All get as long a chain, from the same start."""
-        if starts and self.context.out_of_time():
-            return holder, starts
-        tried = [(holder, self.runs(holder, starts))]
-        tried += [(other, self.runs(other, starts)) for other in others if not self.context.out_of_time()]
+        tried = [(choice, runs) for choice in (holder, *others) if (runs := self.runs(choice, starts))]
+        if not tried:
+            return holder, starts or []
         scores = [self._evidence(*pair) for pair in tried]
         scores[0] += margins * (MARGIN + MARGIN_EACH * len(self.candidates) * len(self.samples.data.series))
         return tried[int(np.argmax(scores))]
@@ -129,6 +135,8 @@ class Pilot:
     def mean_lag(self, choice: Hyperparameters, starts: list[Draws]) -> tuple[Hyperparameters, list[Draws]]:
         """The choice at the posterior mean of the lag, and its draws."""
         runs = [self.runs(choice.driven(lag=lag), starts) for lag in LAGS]
+        if not all(runs):
+            return choice, starts
         scores = np.array([self._evidence(choice, draws) for draws in runs])
         # A short lag lets mere co-movement explain a little of every sample. But downstream of an input,
         # a lag can stand in for a gene of the cascade, so there it must be shown.
@@ -136,7 +144,7 @@ class Pilot:
         scores[1] += MARGIN * bool(self.samples.data.inputs)
         lag = round(float(softmax(scores) @ LAGS), 1)
         choice = choice.driven(lag=lag)
-        return choice, runs[LAGS.index(lag)] if lag in LAGS else self.runs(choice, starts)
+        return choice, runs[LAGS.index(lag)] if lag in LAGS else self.runs(choice, starts) or starts
 
     def shortlisted(self, runs: list[Draws]) -> "Pilot":
         pairs = zip(self.candidates, runs, strict=True)

@@ -19,7 +19,7 @@ SUBSTEPS = 4
 Window = tuple[float, float]
 
 
-def hill(levels: np.ndarray, curves: np.ndarray) -> np.ndarray:
+def hill(levels: np.ndarray | float, curves: np.ndarray) -> np.ndarray:
     """`curves[..., 2]` are exponents and thresholds."""
     bound = (levels / curves[..., 1]) ** curves[..., 0]
     return bound / (1 + bound)

@@ -1,6 +1,7 @@
 """The `bayes` screen: dx/dt = basal + sum_j weight_j H(protein_j) - decay x, averaged over regulator sets."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Bayes(Screen):
             return self._dynamics(data, context.knowledge, context, self.floor)
         from .regulons import informed
 
-        return informed(data, context, lambda *given: self._dynamics(*given, context, self.floor), self.floor)
+        return informed(data, context, partial(self._dynamics, context=context, floor=self.floor), self.floor)
 
     def _dynamics(self, data: Dataset, known: Knowledge, context: ScreenContext, floor: float) -> Screening:
         """What the time courses alone say. This never reads the context's own knowledge."""
