@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 
@@ -123,7 +122,8 @@ def several_tables(grid: Grid, row: int) -> InputError:
 
 def filled(cells: Sequence[str]) -> list[str]:
     """With each cell repeated over the blanks that follow it, as if they were merged."""
-    return list(accumulate(cells, lambda last, cell: cell or last))
+    last = ""
+    return [last := cell or last for cell in cells]
 
 
 def is_design(values: np.ndarray) -> bool:

@@ -14,7 +14,7 @@ from grnopt.data.wording import counted
 from grnopt.errors import InputError
 from grnopt.readers.clocks import clock_of
 from grnopt.readers.design import design_of
-from grnopt.readers.headings import CELL, SURE_TIME, WELL, Role, plain, says
+from grnopt.readers.headings import CELL, CONTROL, SURE_TIME, WELL, Role, plain, says
 from grnopt.readers.limits import require_size
 from grnopt.readers.numerals import plain_number
 from grnopt.readers.table import Fact, Table
@@ -24,7 +24,6 @@ DOZENS = 24
 _BINS, _PARTS, _FEWEST = 10, 4, 20
 _CHUNK = 20_000_000
 _KINDS = re.compile(r"(cell ?type|lineage|branch).*")
-_CONTROL = re.compile(r"\b(ctrl|control|untreated|unstim\w*|vehicle|mock|dmso|wt)\b")
 
 
 def are_cells(table: Table) -> bool:
@@ -111,8 +110,7 @@ def _keys(table: Table) -> list[Fact]:
         fact
         for fact in coarse
         if fact.role is None and 1 < len(levels := set(fact.cells)) < 100
-        if _CONTROL.search(" ".join(map(plain, levels)))
-        or _count(table, [*keys, fact]) == _count(table, keys)
+        if CONTROL.search(" ".join(map(plain, levels))) or _count(table, [*keys, fact]) == _count(table, keys)
     ]
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from grnopt.errors import InputError
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import folded
-from grnopt.readers.headings import WELL, Role, plain, says
+from grnopt.readers.headings import CONTROL, WELL, Role, plain, says
 from grnopt.readers.inputs import sample_amounts
 from grnopt.readers.labels import FILE_PARTS, REPLICATE, SERIES_WORD, Clock, parse_labels
 from grnopt.readers.numerals import is_number
@@ -94,6 +94,10 @@ def _factors(table: Table, clock: Clock, facts: list[Fact], design: pd.DataFrame
                 yield from [fact] * _separates(design, fact.cells, 0.5)
         words = _lasting_words(fact.cells, clock.times, letters=design["series"].nunique() == 1)
         yield from [replace(fact, cells=words)] * _separates(design, words, 0.5)
+    # However few the controls are, they are no replicates of the treated.
+    for fact in [] if closed else having(Role.SAMPLE):
+        controls = np.array(["control" * bool(CONTROL.search(plain(cell))) for cell in fact.cells], object)
+        yield from [replace(fact, cells=controls)] * _separates(design, controls, 1e-6, named=True)
 
 
 def _recognised(fact: Fact, genes: list[str]) -> Fact:

@@ -43,6 +43,7 @@ MEASURE = re.compile(
     r"\b((raw|norm\w*|log\w*|expected|est|num|read) )*(counts?|reads|tpm|[fr]pkm|cpm)\b"
     r"|\b(raw|normali[sz]ed|rlog|vst|(log ?2? ?)?(fc|fold change))\b"
 )
+CONTROL = re.compile(r"\b(ctrl|control|untreated|uninfected|unstim\w*|vehicle|mock|dmso|wt)\b")
 MEAN = re.compile(r"\b(mean|avg|average|median)\b")
 SPREAD = re.compile(
     r"\b(sd|sem?|std|st ?dev|(bead )?std ?err|err|error|var|variance|cv|ci|lower|upper|stat)\b"
@@ -51,6 +52,7 @@ TEST = re.compile(r"\b([pq] ?val(ue)?s?|p ?adj|adj p|fdr|conf (lo|hi)|detection|
 _PATTERNS = {
     Role.SERIES: r"(series|experiment|exp|((simulation|preequilibration) )?condition|cond|treatment|strain"
     r"|genotype( variation)?|group|cell ?(line|type)|tissue|agent|stimulus|medium|trajectory|course|lineage"
+    r"|organ|organism part|ecotype|cultivar|virus|infection|stimulation|compound"
     rf"|branch|time ?(series|course)){_TAG}",
     Role.TIME: rf"{SURE_TIME.pattern}|t|tp|zt|h|hrs?|mins?|sec|[hd]p[ift]|age( \D*)?"
     r"|(?!pseudo)\D+ time( ?point)?",

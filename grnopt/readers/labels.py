@@ -95,7 +95,8 @@ def parse_labels(labels: Sequence[str]) -> Clock:
     found = list(map(marked_moments, texts))
     # What every label says, such as the age in "7d seedlings, 2h", is not its time.
     constant = set.intersection(*map(set, found))
-    found = [[moment for moment in moments if moment not in constant] or moments[:1] for moments in found]
+    usual = next((at for each in found for at, moment in enumerate(each) if moment not in constant), 0)
+    found = [[m for m in each if m not in constant] or each[: usual + 1][-1:] for each in found]
     # D2, D6, W2 and W6 may be drought and water as well as days and weeks.
     letters = {(m.value, m.unit) for moments in found for m in moments if m.unit and m.value and not m.sure}
     if len(letters) > len(dict(letters)) + 1:
@@ -121,7 +122,9 @@ def parse_labels(labels: Sequence[str]) -> Clock:
 
 
 def _require_points(texts: list[str]) -> None:
-    """Refuse windows such as 0-2h and 2-4h, and 05h beside 1h, which has lost its decimal point."""
+    """Refuse times that run backwards, windows such as 0-2h, and 05h beside 1h, which has lost its point."""
+    if early := [text for text in texts if re.search(r"[1-9]\d* ?[a-z]+[ _](before|prior)", text, re.I)]:
+        raise InputError(f'"{early[0]}" may be a negative time')
     windows = [found for text in texts if (found := re.search(r"([\d.]+) ?(?:-|–|to) ?([\d.]+)", text))]
     starts, ends = {found[1] for found in windows}, {found[2] for found in windows}
     regular = len({found.groups() for found in windows}) == len(ends) < 2 * len(starts & ends)

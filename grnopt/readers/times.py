@@ -26,7 +26,8 @@ _PREFIXES: dict[str, str | None] = {
 }
 
 # 1,000 is one thousand to some and one to others, so it is no number here.
-NUMBER = r"(?<![\d,])(?![1-9]\d{0,2},\d{3}(?!\d))\d{1,12}(?:[.,]\d+|p\d+(?=[hdm]))?(?!\d)"
+_DIGITS = r"(?<![\d,])(?![1-9]\d{0,2},\d{3}(?!\d))\d{1,12}(?:[.,]\d+|p\d+(?=[hdm]))?"
+NUMBER = rf"(?:(?<![^\s_(=])\.\d+|{_DIGITS})(?!\d)"
 SIGN = r"(?:(?<![^\s_=(:])-)?"
 _UNIT = "|".join(sorted(UNIT_WORDS.keys() - {"zt"}, key=len, reverse=True))
 _PREFIX = "|".join(sorted(_PREFIXES, key=len, reverse=True))
@@ -43,6 +44,8 @@ _WITH_UNIT = re.compile(
 _WITH_PREFIX = re.compile(
     rf"{_START}(?P<prefix>{_PREFIX})(?:(?P<dash>-)|[ _.=:]{{0,2}})(?P<number>{SIGN}{NUMBER})", re.I
 )
+# In "MCF7 day 2", either number may be the day.
+_EITHER = re.compile(r"\D\d+[ _](day|week)[ _]?\d", re.I)
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.I)
 _CLOCK = re.compile(r"(?:(\d{1,4}) days?,? )?(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
@@ -75,7 +78,7 @@ def marked_moments(label: str) -> list[Moment]:
         if found["minutes"]:
             value, unit = 60 * value + np.copysign(float(found["minutes"]), value), "min"
         moments.append(Moment(value, unit, found.span(), dashed=bool(found["dash"])))
-    if moments:
+    if moments and not _EITHER.search(label):
         return moments
     for found in _WITH_PREFIX.finditer(label):
         prefix = found["prefix"].casefold()

@@ -94,3 +94,13 @@ def test_a_characteristic_with_no_heading_keeps_series_apart(saved, contents):
     forms = ('"time: {time}h"', '"{strain}"')
     text = matrix(*(line("!Sample_characteristics_ch1", form) for form in forms))
     assert contents(read(saved(text))) == EXPECTED
+
+
+def test_a_few_controls_are_no_replicates_of_the_treated(saved):
+    def row(key, cells):
+        return "\t".join([key, *cells.split(",")]) + "\n"
+
+    titles = row("!Sample_title", "mock a,flu b,flu c,flu d,flu e,mock f")
+    times = row("!Sample_characteristics_ch1", "time: 0h,time: 1h,time: 2h,time: 4h,time: 8h,time: 8h")
+    data = read(saved(matrix(titles, times)))
+    assert [part.times.tolist() for part in data.series] == [[0, 8], [1, 2, 4, 8]]

@@ -20,6 +20,9 @@ from grnopt.readers.labels import parse_labels
         ("0h|0.5 H|2hrs", [0, 0.5, 2], "h"),
         ("0|30min|1h|1h30|2 h 15 min|1d", [0, 30, 60, 90, 135, 1440], "min"),
         ("0p5h|1h|2h", [0.5, 1, 2], "h"),
+        (".5 h|1 h|2 h", [0.5, 1, 2], "h"),
+        ("WT_.5h|WT_1h|WT.5h", [0.5, 1, 5], "h"),
+        ("MCF7 day 0|MCF7 day 3|MCF7 day 7", [0, 3, 7], "d"),
         ("0'|5'|20'", [0, 5, 20], "min"),
         ("t0|T15|t=60", [0, 15, 60], None),
         ("t-30|t0|t30", [-30, 0, 30], None),
@@ -129,6 +132,8 @@ def test_columns_that_belong_to_no_course_have_no_time():
         "22:00|02:00|06:00",
         "WT_10|WT_20|WT_40",
         "1d_2h|2d_4h|3d_8h",
+        "line 1 day 0|line 2 day 3|line 3 day 7",
+        "30 min before|0 min|30 min after",
     ],
 )
 def test_a_time_is_never_guessed(labels):
