@@ -1,14 +1,22 @@
 site_name: grnopt
 theme: readthedocs
 nav:
-  - Tutorial: index.md
-  - Using it:
+  - Tutorials:
+      - index.md
+      - rnaseq.md
+  - Your data:
       - input.md
+      - inputs.md
+      - priors.md
+      - cells.md
       - corrections.md
-      - choosing.md
+  - Results:
       - report.md
-      - output.md
+      - responses.md
       - predictions.md
+      - output.md
+  - Running it:
+      - choosing.md
       - commands.md
       - long-runs.md
   - Methods:

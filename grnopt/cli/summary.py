@@ -44,6 +44,7 @@ def show_summary(result: "Result", folder: Path) -> None:
 def _show_responses(result: "Result") -> None:
     assert result.modules is not None
     top = result.modules.head(TOP_MODULES)
+    enriched = bool(top.regulons.any())
     show(
         f"\nThe largest {len(top)} of the modules:" if len(top) < len(result.modules) else "\nThe modules:",
         "bold",
@@ -55,11 +56,12 @@ def _show_responses(result: "Result") -> None:
             f"{row.change:+.1f}",
             f"{row.onset:.3g}",
             f"{row.peak:.4g}",
-            row.regulons or row.regulators,
+            row.regulons if enriched else row.regulators,
         )
         for row in top.itertuples()
     ]
-    show_table(["module", "genes", "log2 change", "onset", "peak", "candidate regulators"], rows)
+    drivers = "enriched regulons" if enriched else "regulators that the data cannot tell apart"
+    show_table(["module", "genes", "log2 change", "onset", "peak", drivers], rows)
 
 
 def _show_edges(result: "Result") -> None:
