@@ -72,7 +72,7 @@ class Selection:
             modules=self.responses.modules(knowledge.regulators, probable, regulons),
             changes=self.responses.changes(),
             symbols=symbols,
-            findings=Findings(tuple(self._notes())) + result.findings,
+            findings=result.findings + Findings(tuple(self._notes())),
             run={**result.run, "modelled": len(self.modelled.genes), "set_aside": self.constant},
         )
 

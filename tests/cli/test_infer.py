@@ -128,7 +128,7 @@ def test_output_is_utf_8_whatever_the_locale(tmp_path):
     assert ",β," in said.decode()
 
 
-def test_lists_may_name_genes_that_were_not_selected(run):
+def test_a_regulator_need_not_be_among_the_selected_genes(run):
     lists = "--genes G1,G2,G3 --regulators G1,G4 --prior truth.tsv"
     assert run(f"infer course.csv -o few --method correlation {lists}")[0] == 0
-    assert set(grnopt.load("few").network.regulator) == {"G1"}
+    assert set(grnopt.load("few").network.regulator) == {"G1", "G4"}
