@@ -58,16 +58,17 @@ def knockout_effects(
         change[:, np.isin(model.genes, nodes[name])] = 0.0
         shown.append(most_changed(change, genes)[1])
     needed = np.concatenate(shown)
-    members = [run(replace(batch, system=m.upstream(needed)), ROUGH) for m in model.ensemble if len(needed)]
+    members = []
+    for member in model.ensemble if len(needed) else ():
+        found = run(replace(batch, system=member.upstream(needed)), ROUGH)
+        members.append([np.subtract(*pair[..., columns]) for pair, columns in zip(found, shown, strict=True)])
 
     tables = []
     for k, (name, columns) in enumerate(zip(chosen, shown, strict=True)):
         (value, usual), times = courses[k][..., columns], batch.times[k]
         ends = np.full((2, *value.shape), np.nan)
         if members:
-            ends[:] = change_band(
-                value - usual, np.array([np.subtract(*m[k][..., columns]) for m in members])
-            )
+            ends[:] = change_band(value - usual, np.array([changes[k] for changes in members]))
         labels = np.array(model.genes, dtype=object)[columns].repeat(len(times))
         keys = name, batch.conditions.names[k], np.tile(times, len(columns)), labels
         numbers = (array.T.ravel() for array in (value, usual, value - usual, *ends))
