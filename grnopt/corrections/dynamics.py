@@ -5,7 +5,8 @@ Each gene is fitted with a few others as its regulators, by forward selection:
     dx/dt = decay (basal + sum_j weight_j H(x_j) - x)
 
 A factor on all genes spoils these fits, because a gene rises by it and its synthesis does not. So the factors
-are refined by Gauss-Newton steps, with the weights projected out (Golub and Pereyra 1973).
+are refined by Gauss-Newton steps, with the weights projected out (Golub and Pereyra 1973). That is too rough
+for a small panel, whose whole network is simulated instead.
 """
 
 from collections.abc import Sequence
@@ -15,16 +16,21 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from grnopt.corrections.logarithms import LEAST_GENES, Logarithms, is_noisy
+from grnopt.corrections.trajectories import EXPONENT, THRESHOLDS, Trajectories, fit_trajectories
 from grnopt.data.dataset import Dataset
 from grnopt.data.robust import median, spread
 from grnopt.data.units import filled
 
-#: Decay rates for each sampling interval, and the Hill curves' thresholds over a gene's median level.
-DECAYS, THRESHOLDS, EXPONENT = 0.08 * 1.5 ** np.arange(8), (0.6, 1.0, 1.6), 3
+#: Decay rates for each sampling interval.
+DECAYS = 0.08 * 1.5 ** np.arange(8)
 #: A gene has at most this many terms, and each must take this much off its deviance.
 TERMS, PRICE = 4, 12.0
 #: The work grows with the squares of the genes and of the samples.
 MOST_GENES, MOST_TARGETS, MOST_SAMPLES = 150, 40, 300
+#: The work of simulating a network grows with the sixth power of its genes.
+MOST_SIMULATED = 12
+#: The log gains' standard deviation, and the nats that they must earn, since a fit may miss the best network.
+GAINS, DECISIVE = 0.3, 20.0
 #: Starts are far apart at this many times the noise, and the fits are to be trusted up to this many.
 APART, MISFIT = 4.0, 1.5
 STEPS = 6
@@ -48,7 +54,7 @@ class Dynamics:
         self.noise = np.median(logs.noise) / np.sqrt(np.mean([len(values) for values in logs.series]))
         self.members = block_diag(*(np.ones((len(t), 1)) for t in times))
         interval = np.median(np.concatenate([np.diff(t) for t in times]))
-        steps = [(t - t[0]) / interval for t in times]
+        self.steps = steps = [(t - t[0]) / interval for t in times]
         self.fadings = np.exp(-np.outer(DECAYS, np.concatenate(steps)))
         self.responses = np.array([block_diag(*(_response(rate * t) for t in steps)) for rate in DECAYS])
 
@@ -68,10 +74,27 @@ class Dynamics:
         dynamics = cls(times, logs)
         return dynamics if apart > APART and np.isfinite(dynamics.logs).all() else None
 
+    @property
+    def small(self) -> bool:
+        return self.logs.shape[1] <= MOST_SIMULATED
+
+    def simulated(self, made: np.ndarray | float = 0, variance: float = 0) -> Trajectories | None:
+        """A small panel's factors, if it fits one network. Loadings of this `variance` were `made`."""
+        start = np.median(self._ratios(), axis=1)
+        levelled = self.logs - (self.members @ start)[:, None]
+        fit = fit_trajectories(self.steps, levelled, self.measured, made, variance, GAINS)
+        fit = fit._replace(gains=fit.gains + start - start.mean())
+        if variance or np.any(np.abs(fit.gains) > ROUGHNESS * fit.errors):
+            plain = fit_trajectories(self.steps, self.logs, self.measured, made, variance, 0)
+            fit = fit if fit.evidence > plain.evidence + DECISIVE else plain
+        return fit if np.median(fit.misfit) < MISFIT * self.noise else None
+
     def gains(self) -> Factors | None:
         """Each series' log gain, which is the less sure the farther it is from the median of ratios."""
-        means = self.members.T @ self.logs / self.members.sum(axis=0)[:, None]
-        ratios = means - means.mean(axis=0)
+        if self.small:
+            fit = self.simulated()
+            return Factors(fit.gains, ROUGHNESS / 2 * fit.errors) if fit and fit.gains.any() else None
+        ratios = self._ratios()
         start = np.median(ratios, axis=1)
         found = self._refined(self.members, start, 0 * start, variance=1.0)
         if found is None:
@@ -85,6 +108,10 @@ class Dynamics:
         """What is left of each time's log loading, of this `variance`, after a correction was `made`."""
         found = self._refined(np.eye(len(made)), 0 * made, made, variance)
         return 0 * made if found is None else found.shifts
+
+    def _ratios(self) -> np.ndarray:
+        means = self.members.T @ self.logs / self.members.sum(axis=0)[:, None]
+        return means - means.mean(axis=0)
 
     def _refined(
         self, design: np.ndarray, start: np.ndarray, made: np.ndarray, variance: float

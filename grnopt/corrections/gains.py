@@ -90,10 +90,11 @@ def estimate_gains(data: Dataset, variance: float | None = None) -> np.ndarray:
         return differ(shifts[agreed], weights[agreed] ** -0.5, agreed.any(axis=1).sum() - 1)
 
     if variance is None:
-        groups = connected_components(agreed)[0]
+        groups, dynamics = connected_components(agreed)[0], Dynamics.of(data)
         # Groups of series with no gains within them more likely differ in state than in gain.
-        if groups > 1 and (evident() or count - groups < 2):
-            _add_dynamics(data, shifts, weights, agreed)
+        unsettled = groups > 1 and (evident() or count - groups < 2)
+        if dynamics and ((groups > 1 or evident()) if dynamics.small else unsettled):
+            _add_dynamics(dynamics, shifts, weights, agreed)
         # Only series that agree can show that there are gains. The others then get what they suggest.
         if not evident():
             return np.zeros(count)
@@ -118,11 +119,11 @@ def _pairs(data: Dataset, logs: Logarithms) -> tuple[np.ndarray, np.ndarray, np.
     return shifts, weights, agreed
 
 
-def _add_dynamics(data: Dataset, shifts: np.ndarray, weights: np.ndarray, agreed: np.ndarray) -> None:
+def _add_dynamics(dynamics: Dynamics, shifts: np.ndarray, weights: np.ndarray, agreed: np.ndarray) -> None:
     """Give the pairs that are never in one state the ratio that the dynamics show, where that is surer."""
-    if (dynamics := Dynamics.of(data)) and (found := dynamics.gains()):
+    if found := dynamics.gains():
         fitted = 1 / (found.errors[:, None] ** 2 + found.errors**2)
-        surer = ~agreed & (weights > 0) & (fitted > weights)
+        surer = (~agreed | dynamics.small) & (weights > 0) & (fitted > weights)
         shifts[surer], weights[surer] = (found.shifts[:, None] - found.shifts)[surer], fitted[surer]
         agreed |= surer
 

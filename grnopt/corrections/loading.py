@@ -46,13 +46,20 @@ def remove_loading(data: Dataset) -> Corrected:
 def _completed(data: Dataset, loadings: list[np.ndarray]) -> list[np.ndarray]:
     """With the slow part of the loadings, which shows only against the dynamics and the other series."""
     variance = float(np.mean([np.mean(logs**2) for logs in loadings]))
+    means, each = [logs.mean(axis=0) for logs in loadings], variance / np.mean(list(map(len, loadings)))
+    made, ends = np.concatenate(means), np.cumsum(list(map(len, means)))[:-1]
+
+    def plus(left: np.ndarray) -> list[np.ndarray]:
+        return [logs + part for logs, part in zip(loadings, np.split(left, ends), strict=True)]
+
+    dynamics = Dynamics.of(rescaled(data, loadings))
+    fit = dynamics.simulated(made, each) if dynamics and dynamics.small else None
+    # A response that the network cannot explain would pass for loading, but it carries on in time.
+    if fit and not _carries_on(found := plus(fit.loadings - made)):
+        return [logs + gain for logs, gain in zip(found, fit.gains, strict=True)]
     gains = estimate_gains(rescaled(data, loadings))
-    levelled = [logs + gain for logs, gain in zip(loadings, gains, strict=True)]
-    if dynamics := Dynamics.of(rescaled(data, levelled)):
-        means = [logs.mean(axis=0) for logs in loadings]
-        left = dynamics.loadings(np.concatenate(means), variance / np.mean(list(map(len, loadings))))
-        parts = np.split(left, np.cumsum(list(map(len, means)))[:-1])
-        loadings = [logs + part for logs, part in zip(loadings, parts, strict=True)]
+    if (dynamics := Dynamics.of(rescaled(rescaled(data, loadings), gains))) and not dynamics.small:
+        loadings = plus(dynamics.loadings(made, each))
     # Gains that are beyond the loadings' chance are corrected, and reported, as such.
     if not gains.any():
         gains = estimate_gains(rescaled(data, loadings), variance / np.mean([logs.size for logs in loadings]))

@@ -137,3 +137,15 @@ def test_fold_changes_under_different_drugs_and_a_control_keep_their_differences
     data = distort(experiment([0 * sizes[0], *sizes]), fold_change=True)
     control, *_, last = correct(data).data.series
     assert np.abs(np.log(last.levels / control.levels)[-1] - sizes[-1, -1]).mean() < 0.15
+
+
+@pytest.mark.parametrize("effect", [{"loading": 0.3}, {"gain": 0.25}, {"counts": 20000, "loading": 0.3}])
+def test_a_panel_that_starts_far_apart_gets_its_slow_factors_from_the_dynamics(effect):
+    clean = load("example", seed=2).data
+    errors = np.log(correct(distort(clean, seed=2, **effect)).data.samples / clean.samples)
+    assert np.std(errors - errors.mean(axis=0)) < 0.035
+
+
+def test_a_series_that_settles_in_another_state_has_no_gain():
+    data = load("example", seed=16).data
+    assert correct(data).data is data
