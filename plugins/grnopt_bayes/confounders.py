@@ -28,10 +28,10 @@ def confounders(samples: Samples, values: np.ndarray) -> np.ndarray:
 def _power(samples: Samples, values: np.ndarray) -> float:
     """Series that start far apart and converge owe their differences to their starts, and not to a cause.
 
-    So the shares below, all under 1, are raised to this: the starts' variance over that of all samples.
+    So the shares below, all under 1, are raised to this: the starts' variance over twice that of all samples.
     """
     starts = values[:, samples.kind == FIRST]
-    return max(values.shape[1] * starts.var(axis=1, ddof=starts.shape[1] > 1).mean(), 1)
+    return max(values.shape[1] * starts.var(axis=1, ddof=starts.shape[1] > 1).mean() / 2, 1)
 
 
 def _courses(samples: Samples, values: np.ndarray, power: float) -> np.ndarray:

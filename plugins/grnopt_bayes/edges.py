@@ -10,7 +10,7 @@ from .samples import Samples
 
 #: The prior that a regulator, and no unmeasured cause, is behind a match that cannot tell them apart. It is
 #: the first for a lone candidate or where inputs drive the experiment, and falls to the second with many.
-LONE, CROWDED = 0.8, 0.4
+LONE, CROWDED = 0.8, 0.3
 #: Where neither gene leads, the prior that the edge runs the other way or, if the target is no candidate,
 #: that they only share a regulator.
 REVERSED, SIBLINGS = 0.5, 0.15
