@@ -45,7 +45,7 @@ FILE_PARTS = re.compile(
     r"|(raw_?|read_?|feature)?counts?)|\.([bs]am|cel|fastq|fq|txt|tsv|sf|gz)|[._]?ReadsPerGene\.out)+$",
     re.I,
 )
-_AMOUNT = re.compile(r"[ _]?([pnuµμm]M|[nuµμm]g|Gy|%|°?C|pct|percent|ppm|MOI)(?![a-zA-Z])")
+_AMOUNT = re.compile(r"(C|[ _]?([pnuµμm]M|[nuµμm]g|Gy|%|°C|pct|percent|ppm|MOI))(?![a-zA-Z])")
 _LONGEST = 300
 
 
@@ -90,7 +90,9 @@ def parse_labels(labels: Sequence[str]) -> Clock:
     texts = [re.sub(r"^X(?=\d)", "", text) for text in texts]
     texts, dotted = _without_dotted_replicates(texts)
     replicates = [" ".join([*REPLICATE.findall(text), dot]) for text, dot in zip(texts, dotted, strict=True)]
-    texts = [REPLICATE.sub(" ", text).strip(" _") for text in texts]
+    # What follows a replicate's number is no minus sign or decimal point.
+    texts = [re.sub(rf"(?i:{REPLICATE.pattern})[.-]?", " ", text).strip(" _") for text in texts]
+    texts = _without_false_points(texts)
 
     found = list(map(marked_moments, texts))
     # What every label says, such as the age in "7d seedlings, 2h", is not its time.
@@ -134,6 +136,15 @@ def _require_points(texts: list[str]) -> None:
     padded = [text for text in written if re.match(r"\D*0\d", text)]
     if padded and any(re.fullmatch(re.sub(r"\d+", r"\\d", re.escape(padded[0])), text) for text in written):
         raise InputError(f'"{padded[0]}" may have lost a decimal point, since other times have no leading 0')
+
+
+def _without_false_points(texts: list[str]) -> list[str]:
+    """R turns MCF7-2h into MCF7.2h, which is not 7.2 h if MCF7 goes on in several such ways."""
+    point = re.compile(r"(?<![^\W_])([^\W\d_]+\d*[1-9]\d*)\.(?=(\d+)[ _]?[a-z])", re.I)
+    ways = Counter(name for name, _ in {pair for text in texts for pair in point.findall(text)})
+    if any(re.search(r"[^\W\d_]0\.[1-9]", text) for text in texts):
+        return texts
+    return [point.sub(lambda found: found[1] + "._"[ways[found[1]] > 2], text) for text in texts]
 
 
 def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:

@@ -36,8 +36,8 @@ _END = r"(?:(?![a-zµμ])|(?=r(?:ep)?\d)|(?-i:(?<=[a-ln-z])(?=[A-Z])))"
 _START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 _WITH_UNIT = re.compile(
     rf"(?:{_START}(?:time|t)[ _=]?(?P<dash>-)?)?(?P<number>{SIGN}{NUMBER})"
-    # A lone letter after a separator, or before a digit, starts a name: 1007_s_at, 1_S12, 2_D.
-    rf"(?:[_.-](?![smdw](?![a-z]))| )?(?![smdw]\d)(?P<unit>(?:{_UNIT}){_END}|['′])"
+    # A lone letter after a separator, or before a digit, starts a name: 1007_s_at, 1_S12, 2_D, 1_day4.
+    rf"(?:[_.-](?![smdw](?![a-z])|day\d)| (?!day\d))?(?![smdw]\d)(?P<unit>(?:{_UNIT}){_END}|['′])"
     r"(?:(?<=[hr]) ?(?P<minutes>[0-5]?\d(?= ?m)|(?<! )[0-5]\d(?!\d))(?: ?m(?:ins?)?(?![a-z]))?)?",
     re.I,
 )
@@ -45,7 +45,7 @@ _WITH_PREFIX = re.compile(
     rf"{_START}(?P<prefix>{_PREFIX})(?:(?P<dash>-)|[ _.=:]{{0,2}})(?P<number>{SIGN}{NUMBER})", re.I
 )
 # In "MCF7 day 2", either number may be the day.
-_EITHER = re.compile(r"\D\d+[ _](day|week)[ _]?\d", re.I)
+_EITHER = re.compile(r"\D\d+[ _.-](day|week)[ _]?\d|\d[_.-]day \d", re.I)
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.I)
 _CLOCK = re.compile(r"(?:(\d{1,4}) days?,? )?(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
@@ -150,7 +150,7 @@ def on_one_axis(moments: Sequence[Moment], default: str | None = None) -> tuple[
     times = np.array([converted(moment.value, moment.unit or default, unit) for moment in moments])
     dashed = np.array([moment.dashed for moment in moments])
     # The hyphen of t-30 is a minus sign beside t30, and a separator beside t-0.
-    if not dashed[times != 0].all():
+    if not dashed[times != 0].all() and not dashed[times == 0].any():
         times[dashed] *= -1
     return times + 0.0, unit
 

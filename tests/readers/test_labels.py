@@ -20,6 +20,8 @@ from grnopt.readers.labels import parse_labels
         ("0h|0.5 H|2hrs", [0, 0.5, 2], "h"),
         ("0|30min|1h|1h30|2 h 15 min|1d", [0, 30, 60, 90, 135, 1440], "min"),
         ("0p5h|1h|2h", [0.5, 1, 2], "h"),
+        ("MCF7.0h|MCF7.2h|MCF7.24h", [0, 2, 24], "h"),
+        ("WT0.5h|WT1.25h|WT1.5h|WT1.75h", [0.5, 1.25, 1.5, 1.75], "h"),
         (".5 h|1 h|2 h", [0.5, 1, 2], "h"),
         ("WT_.5h|WT_1h|WT.5h", [0.5, 1, 5], "h"),
         ("MCF7 day 0|MCF7 day 3|MCF7 day 7", [0, 3, 7], "d"),
@@ -53,6 +55,9 @@ def test_times_are_read_in_their_usual_spellings(labels, times, unit):
         "{s}_{t}h_rep{r}",
         "rep{r}_{s}_{t}h",
         "{t}h-{s}-R{r}",
+        "{s}-rep{r}-{t}h",
+        "{s}.rep{r}.{t}h",
+        "{s}_{r}_day{t}",
         "{s}-{t}min-{r}",
         "{s} {t} min replicate {r}",
         "{s}.T{t}.{r}",
@@ -104,6 +109,10 @@ def test_headings_that_r_made_distinct_are_replicates():
 def test_series_that_differ_little_stay_apart(names):
     parsed = parse_labels([f"{name}_{time}h" for name in names for time in (0, 1, 4)])
     assert parsed.series == [name for name in names for _ in range(3)]
+
+
+def test_the_hyphen_after_t_for_treated_is_no_minus_sign():
+    assert parse_labels([f"{s}-{t}h" for s in "CT" for t in (0, 2, 6)]).times.tolist() == [0, 2, 6] * 2
 
 
 def test_letter_case_does_not_split_a_series():
