@@ -74,7 +74,7 @@ def _header(grid: Grid, numeric: np.ndarray) -> tuple[int, list[int]]:
 
 
 def _headings(grid: Grid, head: int, body: np.ndarray) -> list[str]:
-    headings = ["" if re.fullmatch(r"Unnamed: \d+", heading) else heading for heading in grid.row(head)]
+    headings = ["" if heading.startswith("Unnamed: ") else heading for heading in grid.row(head)]
     length = (grid.kinds[head] != ABSENT).sum()
     if not (grid.kinds[body, length:] > EMPTY).any():
         return headings
@@ -100,8 +100,8 @@ def _without_asides(block: Block) -> Block:
     firsts = grid.text[body, columns[0]]
     again = firsts == grid.text[block.head, columns[0]]
     again[again] = (grid.text[body[again]] == grid.text[block.head]).all(axis=1)
-    plate = 2 * sum(bool(re.fullmatch(r"[A-P]\d\d?", heading)) for heading in block.headings.values())
     if again.any():
+        plate = 2 * sum(bool(re.fullmatch(r"[A-P]\d\d?", heading)) for heading in block.headings.values())
         wide = set(block.roles.values()) - {None, Role.SKIP} == {Role.GENE}
         if plate > len(columns) > 6 or (wide and len(set(firsts[~again].tolist())) < (~again).sum()):
             raise several_tables(grid, body[again][0])
@@ -194,4 +194,4 @@ def with_sample_rows(block: Block) -> Block:
         if not (texts or unnamed or index or named):
             break
         below.append(row)
-    return replace(block, above=[*block.above, *below], body=block.body[len(below) :])
+    return replace(block, above=[*block.above, *below], body=block.body[len(below) :]) if below else block

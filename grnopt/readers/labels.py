@@ -91,7 +91,7 @@ def parse_labels(labels: Sequence[str]) -> Clock:
     texts, dotted = _without_dotted_replicates(texts)
     replicates = [" ".join([*REPLICATE.findall(text), dot]) for text, dot in zip(texts, dotted, strict=True)]
     # What follows a replicate's number is no minus sign or decimal point.
-    texts = [re.sub(rf"(?i:{REPLICATE.pattern})[.-]?", " ", text).strip(" _") for text in texts]
+    texts = [re.sub(rf"-?(?i:{REPLICATE.pattern})[.-]?", " ", text).strip(" _") for text in texts]
     texts = _without_false_points(texts)
 
     found = list(map(marked_moments, texts))

@@ -41,7 +41,8 @@ def table_of(grid: Grid, hints: Hints) -> Table:
     if not hints.columns.among(list(block.headings.values())):
         block = with_header(block, optional=bool(hints.times or hints.several))
     rows = filter(None, grid.words([*block.above, *block.body[:30]], block.corner))
-    block = replace(block, stated=hints.stated([*map(block.title, block.headings), *rows], grid.name))
+    if hints.columns.pairs:
+        block = replace(block, stated=hints.stated([*map(block.title, block.headings), *rows], grid.name))
     wide = with_sample_rows(block)
     header, (side, labels) = _in_header(wide, hints), _in_labels(block, hints)
     timing, time = _in_time_column(block, known=side >= Evidence.LABELS or bool(hints.times))

@@ -110,7 +110,7 @@ def roles_long(block: Block, time: int | None, labels: int | None, hints: Hints)
         names = [c for c in block.textual if block.roles[c] is None and block.has_levels(c) and c not in keys]
         # A column that never changes names the one gene, unless a column of numbers could name several.
         spanning = [c for c in (*names, *others) if _spans(block, c, block.words(keys[0]))]
-        names = [column for column in spanning if column in names] if spanning else names[:1]
+        names = [c for c in spanning if c in names or (names and block.whole[c])] if spanning else names[:1]
         if len({tuple(pd.factorize(np.array(block.words(column)))[0]) for column in names}) > 1:
             options = advice(Role.GENE, *(titles := list(map(block.title, names))))
             raise InputError(f"{block.grid.name}: the genes could be in {quoted(titles)}. Pass {options}.")

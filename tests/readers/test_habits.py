@@ -163,3 +163,12 @@ def test_the_names_of_files_give_their_replicates(name, text, saved, contents):
     keys = [(time, copy) for time in (0, 2, 6) for copy in (1, 2)]
     paths = [saved(text.format(t + r), name.format(f"WT_{t}h_{r}")) for t, r in keys]
     assert list(contents(read(paths)).values()) == [{"lexA": {t: [t + 1, t + 2] for t in (0, 2, 6)}}]
+
+
+def test_numbers_may_be_the_genes_of_a_tidy_table(saved, refusal):
+    rows = [
+        f"{arm},{t},{gene},{t}.5\n" for arm in ("cold", "LPS") for t in (0, 2, 6) for gene in (7157, 1017)
+    ]
+    path = saved("arm,time,code,value\n" + "".join(rows))
+    assert "--columns gene=code" in refusal(path)
+    assert read(path, columns="gene=code").genes == ("7157", "1017")
