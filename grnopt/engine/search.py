@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -17,18 +18,7 @@ from grnopt.interfaces.strategy import Population, Problem, Strategy
 Ending = Literal["converged", "generations", "evaluations", "seconds"]
 #: All that a search has between two generations, from which it goes on as if it had never stopped.
 Snapshot: TypeAlias = dict[str, Any]
-KEPT = (
-    "state",
-    "rng",
-    "generation",
-    "evaluations",
-    "memory",
-    "tables",
-    "history",
-    "best",
-    "least",
-    "guessed",
-)
+KEPT = ("state", "rng", "generation", "evaluations", "best", "least", "guessed", "replay")
 
 
 @dataclass(frozen=True)
@@ -106,16 +96,14 @@ def minimise(
         search.restore(snapshot)
     else:
         search.start()
-    try:
-        ended = search.run(hooks, keeper if resume else None)
-        snapshot = search.snapshot() if ended in ("seconds", "evaluations") else None
-    except _Spent as spent:
-        ended, snapshot = spent.args[0], None
+    ended, snapshot = search.run(hooks, keeper if resume else None)
     if keeper and ended == "seconds":
         keeper.cut = True
     if meter := METER.get():
         meter.evaluations += problem.parts * (search.evaluations - (paused["evaluations"] if paused else 0))
     history = np.array(search.history)
+    if (logged := strategy.best_losses(search.state)) is not None:
+        history[:, 2] = np.minimum.accumulate(logged)
     history[:, 2:] = np.minimum(history[:, 2:], search.guessed)
     best = search.best
     if problem.guess is not None:
@@ -171,16 +159,22 @@ class _Loop:
     def snapshot(self) -> Snapshot:
         return {name: getattr(self, name) for name in KEPT} | {
             "bounds": (self.problem.lower, self.problem.upper),
-            "replay": self.replay,
+            "drawn": self.rng.bit_generator.state,
+            "memory": deepcopy(self.memory),
+            "tables": dict(self.tables),
+            "history": self.history,
         }
 
     def restore(self, snapshot: Snapshot) -> None:
         vars(self).update({name: snapshot[name] for name in KEPT})
         self.narrow(*snapshot["bounds"])
-        self.replay = list(snapshot["replay"])
+        self.rng.bit_generator.state, self.replay = snapshot["drawn"], list(self.replay)
+        self.memory, self.tables = deepcopy(snapshot["memory"]), dict(snapshot["tables"])
+        self.history = snapshot["history"][: self.generation + 1]
         self.earlier_seconds = self.history[-1][1]
 
-    def run(self, hooks: Sequence[Hook], keeper: Keeper | None) -> Ending:
+    def run(self, hooks: Sequence[Hook], keeper: Keeper | None) -> tuple[Ending, Snapshot | None]:
+        """A generation that the evaluations cut short is paused at its start, with what it was given."""
         manager = pluggy.PluginManager("grnopt")
         manager.add_hookspecs(SearchSpecification)
         # pluggy calls the last that was registered first.
@@ -189,24 +183,22 @@ class _Loop:
         manager.check_pending()
         while not self.state.converged and self.generation < self.strategy.generations:
             if time.perf_counter() - self.began >= self.budget.seconds:
-                return "seconds"
-            drawn, self.given = self.rng.bit_generator.state, []
+                return "seconds", self.snapshot()
+            before, self.given = self.snapshot() if self.budget.evaluations < np.inf else {}, []
             try:
                 self._take(self.strategy.step(self.problem, self.state, self.rng))
-            except _Spent as spent:
-                if spent.args[0] == "seconds":
-                    raise
-                self.rng.bit_generator.state, self.replay = drawn, self.given
-                return "evaluations"
-            self.generation += 1
-            try:
+                self.generation += 1
                 if hooks:
                     manager.hook.grnopt_after_generation(search=self)
+            except _Spent as spent:
+                paused = before | {"evaluations": self.evaluations, "replay": self.given}
+                return spent.args[0], paused if spent.args[0] == "evaluations" else None
             finally:
-                self._record()
+                if self.generation == len(self.history):
+                    self._record()
             if keeper:
                 keeper.offer(self.snapshot)
-        return "converged" if self.state.converged else "generations"
+        return "converged" if self.state.converged else "generations", None
 
     def narrow(self, lower: np.ndarray, upper: np.ndarray) -> None:
         lower, upper = (np.clip(bound, self.posed.lower, self.posed.upper) for bound in (lower, upper))

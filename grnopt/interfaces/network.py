@@ -20,8 +20,10 @@ def ranked(edges: pd.DataFrame) -> Network:
 
 def among(edges: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
     """For each edge, whether the others have one with its regulator and target."""
-    pair = ["regulator", "target"]
-    return pd.MultiIndex.from_frame(edges[pair]).isin(pd.MultiIndex.from_frame(others[pair]))
+    ours, theirs = (
+        zip(each.regulator.tolist(), each.target.tolist(), strict=True) for each in (edges, others)
+    )
+    return np.fromiter(map(set(theirs).__contains__, ours), bool, len(edges))
 
 
 def network_from_matrix(

@@ -1,7 +1,7 @@
 """A strategy minimises a problem, one generation a step. It knows nothing of genes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
@@ -106,6 +106,10 @@ class Strategy(Part, ABC, Generic[State]):
     def reseed(self, problem: Problem, state: State, rng: np.random.Generator, keep: int) -> State:
         """Redraw all but the best `keep` individuals within the problem's bounds."""
         raise InputError(f'Strategy "{self.name}" cannot be reseeded. Choose a population strategy.')
+
+    def best_losses(self, state: State) -> Sequence[float] | None:
+        """Each generation's best loss, if the strategy keeps a log. The search's history is then from it."""
+        return None
 
     def check(self, problem: Problem) -> None:
         """Refuse, before any work, a problem that this strategy cannot solve."""

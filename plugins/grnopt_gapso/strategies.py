@@ -70,7 +70,7 @@ class Pso(Strategy[Swarm]):
     def step(self, problem: Problem, state: Swarm, rng: np.random.Generator) -> Swarm:
         if state.losses[0, 0] >= DIVERGED:
             # With no finite loss there is nothing to fly towards.
-            return self.reseed(problem, replace(state, generation=state.generation + 1), rng, keep=0)
+            return self.reseed(problem, _recorded(replace(state, generation=state.generation + 1)), rng, 0)
         flying, toolbox = self._flying(), state.toolbox
         places, velocities = np.empty_like(state.places), np.zeros_like(state.places)
         pulled = toolbox.accelerate(
@@ -103,7 +103,7 @@ class Pso(Strategy[Swarm]):
         fresh = problem.uniform(max(self.population - keep, 0), rng)
         if not len(fresh):
             return state
-        positions, losses, places, velocities = _ranked(
+        ranked = _ranked(
             np.vstack([state.positions[:keep], fresh]),
             np.vstack([state.losses[:keep], problem.losses(fresh)]),
             np.vstack([state.places[:keep], fresh]),
@@ -111,13 +111,11 @@ class Pso(Strategy[Swarm]):
         )
         # With none kept the search starts afresh, and its old best must not draw it back.
         hall = state.hall_of_fame if keep else type(state.hall_of_fame)(1)
-        moved: dict[str, Any] = {
-            "positions": positions,
-            "losses": losses,
-            "places": places,
-            "velocities": velocities,
-        }
-        return _recorded(replace(state, hall_of_fame=hall, **moved))
+        swarm = Swarm(*ranked, state.top_speed, state.generation, state.toolbox, state.logbook, hall)
+        return _recorded(swarm, state.logbook[state.generation]["best"])
+
+    def best_losses(self, state: Swarm) -> list[float]:
+        return state.logbook.select("best")[: state.generation + 1]
 
     def findings(self, fit: Fit) -> Findings:
         """Each search's history, from its logbook."""
@@ -183,13 +181,16 @@ class GaPso(Pso):
         return toolbox
 
 
-def _recorded(swarm: Swarm) -> Swarm:
-    """Offer a new swarm's leader to the hall of fame, whose best then leads it, and log the generation."""
+def _recorded(swarm: Swarm, earlier: float = np.inf) -> Swarm:
+    """Offer a new swarm's leader to the hall of fame, whose best then leads it, and log the generation.
+
+    A generation that is logged again, after a reseeding, keeps its `earlier` best if that is better.
+    """
     from grnopt_gapso.records import honoured, logged
 
     hall = honoured(swarm.hall_of_fame, swarm.positions[0], swarm.losses.item(0))
     swarm.positions[0], swarm.losses[0] = hall[0], hall[0].fitness.values
-    best, median = swarm.losses.item(0), swarm.losses.item(len(swarm.losses) // 2)
+    best, median = min(earlier, swarm.losses.item(0)), swarm.losses.item(len(swarm.losses) // 2)
     logbook = logged(swarm.logbook, swarm.generation, best=best, median=median)
     unchanged = hall is swarm.hall_of_fame and logbook is swarm.logbook
     return swarm if unchanged else replace(swarm, hall_of_fame=hall, logbook=logbook)

@@ -22,11 +22,12 @@ from grnopt import (
     Result,
     Scaling,
     Units,
+    among,
     option,
 )
 from grnopt_nsga2.refinement import Weighing, refined
 from grnopt_nsga2.sign_split import SHARED_SIGNS, SIGN
-from grnopt_nsga2.summary import EDGE, among, signed_network, summarised
+from grnopt_nsga2.summary import EDGE, signed_network, summarised
 
 GENERATIONS = {"decoupled": 100, "whole": 1000}
 #: Margins compare the kernel's losses, so it takes enough steps in an interval for the fastest decay.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from grnopt import Caption, Context, Findings, Fit, Network, Result, Units, ranked
+from grnopt import Caption, Context, Findings, Fit, Network, Result, Units, among, ranked
 from grnopt_nsga2.fronts import draw_fronts
 from grnopt_nsga2.sign_split import SIGN
 
@@ -34,10 +34,6 @@ CAPTIONS = {
         1,
     ),
 }
-
-
-def among(edges: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    return pd.MultiIndex.from_frame(edges[EDGE]).isin(pd.MultiIndex.from_frame(others[EDGE]))
 
 
 def signed_network(

@@ -14,6 +14,8 @@ from grnopt_objectives import SquaredError
 
 TRUTH = grnopt.datasets.simulate_hill(genes=5, series=3, seed=1)
 FEW = {"ensemble.members": 2}
+GIVEN = {"network": TRUTH.network, "stages": ["none"], "options": {}}
+SWARM = grnopt.part("strategy", "ga-pso", generations=5, population=20)
 
 
 class Renamed(LeastSquares):
@@ -27,6 +29,19 @@ class RenamedError(SquaredError):
 @dataclass(frozen=True)
 class Alone(LeastSquares):
     separable = False
+
+
+class Probes(grnopt.Hook):
+    """Spends unequally on the genes, and steers by what it finds and remembers."""
+
+    @grnopt.hookimpl
+    def grnopt_after_generation(self, search):
+        seen = search.memory.setdefault(self.name, [])
+        for _ in range(2):
+            seen.append(
+                search.problem.losses(search.problem.uniform(len(search.best) ** 2, search.rng)).min()
+            )
+            search.reseed(keep=len(seen))
 
 
 def run(**how):
@@ -52,7 +67,7 @@ def test_genes_side_by_side_get_the_fit_that_each_gets_alone(usual):
 
 
 @pytest.mark.parametrize(
-    "how", [{}, {"network": TRUTH.network, "strategy": Alone(), "stages": ["none"]}], ids=len
+    "how", [{}, GIVEN | {"strategy": Alone()}, GIVEN | {"strategy": SWARM, "hooks": [Probes()]}], ids=len
 )
 def test_a_budget_that_just_suffices_changes_nothing(how):
     free = run(**how)
@@ -61,6 +76,22 @@ def test_a_budget_that_just_suffices_changes_nothing(how):
         pd.testing.assert_frame_equal(limited.parameters, free.parameters, check_exact=True)
         assert limited.run["evaluations"] == free.run["evaluations"]
         assert limited.findings.warnings == free.findings.warnings
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"method": "s-system"},
+        {"method": "hill-nsga2", "options": FEW | {"nsga2.generations": 5}},
+        {"method": "pio", "options": FEW | {"ga-pso.generations": 10, "m-mpsa.every": 4, "m-mpsa.draws": 10}},
+    ],
+    ids=lambda how: how["method"],
+)
+def test_a_generous_budget_changes_no_method(how):
+    free, limited = run(**how), run(evaluations=10**9, **how)
+    for table in ("network", "parameters", "intervals"):
+        pd.testing.assert_frame_equal(getattr(limited, table), getattr(free, table), check_exact=True)
+    assert limited.run["evaluations"] == free.run["evaluations"]
 
 
 def test_a_stage_that_the_budget_cannot_finish_is_left_out_with_a_warning(usual):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from deap import base, tools
+from deap.tools import Logbook
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,6 +59,24 @@ def test_the_history_is_the_logbook_and_the_answer_is_the_hall_of_fames():
     assert outcome.state.logbook.select("generation") == list(range(61))
     assert outcome.state.logbook.select("best") == list(outcome.history[:, 2])
     assert outcome.state.hall_of_fame[0] == list(outcome.best)
+
+
+def test_the_history_is_read_from_the_logbook(monkeypatch):
+    record = Logbook.record
+    monkeypatch.setattr(
+        Logbook, "record", lambda book, **row: record(book, **row | {"best": -row["generation"]})
+    )
+    assert minimise(BOWL, GaPso(generations=3, population=20)).history[:, 2].tolist() == [0, -1, -2, -3]
+
+
+def test_the_history_keeps_a_best_that_a_hook_threw_away():
+    class Forgets(grnopt.Hook):
+        @grnopt.hookimpl
+        def grnopt_after_generation(self, search):
+            search.reseed(keep=0)
+
+    outcome = minimise(BOWL, GaPso(generations=30, population=20), hooks=[Forgets()])
+    assert outcome.history[-1, 2] == outcome.loss
 
 
 @BOTH
