@@ -11,7 +11,7 @@ import numpy as np
 from grnopt.data.units import Units
 from grnopt.engine.law import START, STIMULUS, rate_law
 from grnopt.engine.parameters import Parameterised
-from grnopt.engine.reference import Data, solve
+from grnopt.engine.reference import TOLERANCE, Data, solve
 from grnopt.engine.rest import resting_levels
 from grnopt.engine.steps import HALVINGS, STEPS, TOGETHER, Losses, agree, checked_losses
 from grnopt.engine.system import Conditions, Form, System
@@ -127,6 +127,10 @@ class Fitting(Parameterised):
 
         return self.losses(replace(trial, simulate=simulate))[0], curves[0]
 
+    def free_run(self, tolerance: float = TOLERANCE) -> np.ndarray:
+        """`curves[sample, target]` of all the targets simulated together, to this relative tolerance."""
+        return replace(self, form="coupled")._by_reference(self.values[:, None], tolerance)[0]
+
     def strengths(self) -> np.ndarray:
         """For each edge that is on, the root mean square of its effect over the samples."""
         return self.system(self.values)[0].effects(self.observed)[0]
@@ -186,9 +190,9 @@ class Fitting(Parameterised):
     def _by_kernel(self, values: np.ndarray) -> np.ndarray:
         return self._as_levels(self._plan(values), values)
 
-    def _by_reference(self, values: np.ndarray) -> np.ndarray:
+    def _by_reference(self, values: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
         data, timeline = Data(self.experiment.profiles, self.least), self.experiment.timeline
-        solutions = [solve(*self.system(column), timeline, self.form, data) for column in values.T]
+        solutions = [solve(*self.system(each), timeline, self.form, data, tolerance) for each in values.T]
         return self._as_levels(np.array([solution.levels for solution in solutions]), values)
 
     def _as_levels(self, solved: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -15,13 +15,14 @@ from grnopt.interfaces.model import Model
 
 def rewired(layout: Layout, edges: pd.DataFrame) -> tuple[Layout, np.ndarray]:
     """The layout on exactly these edges, and the `sign` that the table gives each, or NaN."""
-    names = pd.Index(layout.nodes)
-    target = names[layout.targets].get_indexer(edges.target)
-    regulator = names.get_indexer(edges.regulator)
-    require_known(edges.regulator[regulator < 0], layout.nodes, "the edges")
+    names = {name: node for node, name in enumerate(layout.nodes)}
+    targets = {layout.nodes[node]: place for place, node in enumerate(layout.targets.tolist())}
+    require_known(regulators := edges.regulator.tolist(), names, "the edges")
+    regulator = np.array([names[name] for name in regulators], dtype=int)
+    target = np.array([targets.get(name, -1) for name in edges.target.tolist()], dtype=int)
     codes, first = np.unique((target * len(names) + regulator)[target >= 0], return_index=True)
     wired = replace(layout, edge_target=codes // len(names), edge_regulator=codes % len(names))
-    return wired, edges.reindex(columns=["sign"]).sign.to_numpy(float)[target >= 0][first]
+    return wired, np.full(len(edges), edges.get("sign", np.nan), float)[target >= 0][first]
 
 
 def turn(space: Space, layout: Layout, model: Model, signs: np.ndarray) -> None:

@@ -54,7 +54,7 @@ def with_uncertainty(
     wirings = [fitting.edges if edges is None else edges for edges in networks]
     draws = [(edges, drawn[number], context.rng("member", number)) for number, edges in enumerate(wirings)]
     members = context.map(
-        partial(source.member, steps), draws, "Drawing other models", threads=True, hurried=_skipped
+        partial(source.member, steps), draws, "Drawing other models", threads=True, hurried=lambda _: None
     )
     ensemble = () if None in members and context.out_of_time() else tuple(filter(None, members))
     return replace(fit, intervals=source.table(columns, wirings, networks[0] is not None), ensemble=ensemble)
@@ -81,17 +81,17 @@ class _Source:
 
     def member(self, steps: int, task: tuple[pd.DataFrame, np.ndarray, Generator]) -> System | None:
         (edges, position, rng), own = task, _kinetic(self.fitting)
-        wired, parts = own.rewired(edges), []
+        wired, parts = own if edges is self.fitting.edges else own.rewired(edges), []
         # A target needs a descent of its own if its edges differ, or if the shared steps did not move it.
         moved = np.bincount(own.owner[own.free], position != own.encode(own.values), len(own.targets)) > 0
         before, after = (each.edge_target * len(each.nodes) + each.edge_regulator for each in (own, wired))
         moved[np.setxor1d(before, after) // len(own.nodes)] = False
-        changed = np.flatnonzero(~moved)
-        for block in self.misfit.select(changed).blocks(wired.select(changed)) if len(changed) else ():
-            part, misfit = wired.select(changed[block]), self.misfit.select(changed[block])
+        for block in self.misfit.blocks(wired, ~moved):
+            part, misfit = wired.select(block), self.misfit.select(block)
             posterior = _randomised(misfit.posterior(part), misfit, rng, 1)
             parts.append(part.at(posterior.descend(part.encode(part.values), steps).positions[0]))
-        member = own.at(position).rewired(edges).joined(parts)
+        member, kept = wired.joined(parts), np.flatnonzero(moved)
+        member.values[wired.layout.slots_of(kept)] = own.at(position).values[own.layout.slots_of(kept)]
         system = user_system(member, member.values, self.failed, convert=self.converted)
         # A member that overflows in the user's units could not be stored beside the others.
         return system if (system.units is not member.experiment.units) == self.converted else None
@@ -139,7 +139,3 @@ def _randomised(posterior: Posterior, misfit: Misfit, rng: Generator, count: int
     return replace(
         posterior, centre=centres, offset=misfit.spread * rng.standard_normal((count, *misfit.spread.shape))
     )
-
-
-def _skipped(task: object) -> None:
-    return None

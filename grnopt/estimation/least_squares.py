@@ -32,6 +32,11 @@ class Iterate(NamedTuple):
     losses: np.ndarray
     damping: np.ndarray
 
+    def unsettled(self, before: "Iterate", enough: float) -> np.ndarray:
+        """Whether each part has just gained more than `enough`, or may yet gain with a shorter step."""
+        gain = before.losses - self.losses
+        return np.where(gain > 0, gain > enough, self.damping < 10)
+
 
 class _Variables(NamedTuple):
     """The `variables` that move, and the `part`, `column` within that part, `probe` and `block` of each."""
@@ -82,8 +87,7 @@ class Posterior:
         at = self.start(position[None])
         for _ in range(steps):
             before, at = at, self.step(at)
-            gain = before.losses - at.losses
-            if not np.where(gain > 0, gain > enough, at.damping < 10).any():
+            if not at.unsettled(before, enough).any():
                 break
         return at
 

@@ -132,9 +132,10 @@ class Misfit:
             self.errors[:, targets], self.noise.select(targets), self.spread[:, targets], self.steps[targets]
         )
 
-    def blocks(self, fitting: Fitting) -> list[np.ndarray]:
-        """The targets' positions in groups that need about equally many steps and probes."""
+    def blocks(self, fitting: Fitting, chosen: np.ndarray | None = None) -> list[np.ndarray]:
+        """The positions of all or the `chosen` targets, in groups that need like steps and probes."""
         order = np.lexsort((np.bincount(fitting.owner, fitting.free), self.steps))
+        order = order if chosen is None else order[chosen[order]]
         return [np.sort(order[first : first + BLOCK]) for first in range(0, len(order), BLOCK)]
 
     def posterior(self, fitting: Fitting) -> Posterior:

@@ -13,6 +13,8 @@ from grnopt_lsq.strategy import LeastSquares
 
 #: A model that diverges starts from the best of these shares of the way to the model's guesses.
 RETREATS = np.linspace(0, 1, 16)[:, None]
+#: The solver's tolerance in telling whether a model runs astray.
+ROUGH = 1e-4
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _runs_astray(fit: Fit) -> bool:
     """Whether the model, running free, is further from the series than flat lines, and than twice its fit."""
     if fit.failed.any():
         return False
-    free = Fit(replace(fit.fitting, form="coupled")).curves
+    free = fit.fitting.free_run(ROUGH)
     return not _excess(fit.fitting, free) <= max(1, 2 * _excess(fit.fitting, fit.curves))
 
 

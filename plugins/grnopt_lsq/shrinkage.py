@@ -4,17 +4,19 @@ Least squares drives whatever the data leaves open to its bounds, where a knocko
 Under a prior it falls back on the model's guess.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from grnopt import Context, Findings, Fit, Fitting, Misfit, Stage, is_least_squares, option
+from grnopt import Context, Findings, Fit, Fitting, Iterate, Misfit, Stage, is_least_squares, option
 
 STEPS = 8
 #: A descent ends once no target gains more than this in a step.
 ENOUGH = 0.3
+#: Posing the others anew pays once this many targets have settled.
+SETTLED = 16
 #: The work grows with the square of a target's parameters, so stages are left out past this many.
 MOST_PARAMETERS = 64
 
@@ -70,6 +72,20 @@ def shrunk(
 
 
 def _shrink(steps: int, task: tuple[Fitting, Misfit]) -> tuple[np.ndarray, np.ndarray]:
+    """Most targets settle early, and the descent then goes on without them."""
     fitting, misfit = task
-    end = misfit.posterior(fitting).descend(fitting.encode(fitting.values), steps, ENOUGH)
+    misfit = replace(misfit, steps=np.full_like(misfit.steps, misfit.steps.max()))
+    posterior, targets = misfit.posterior(fitting), np.arange(len(fitting.targets))
+    end = posterior.start(fitting.encode(fitting.values)[None])
+    for step in range(1, steps + 1):
+        own = np.isin(fitting.owner[fitting.free], targets)
+        before = Iterate(end.positions[:, own], end.losses[:, targets], end.damping[:, targets])
+        end.positions[:, own], end.losses[:, targets], end.damping[:, targets] = after = posterior.step(
+            before
+        )
+        unsettled = targets[after.unsettled(before, ENOUGH)[0]]
+        if step == steps or not len(unsettled):
+            break
+        if len(targets) - len(unsettled) >= SETTLED:
+            targets, posterior = unsettled, misfit.select(unsettled).posterior(fitting.select(unsettled))
     return end.positions[0], end.losses[0]
