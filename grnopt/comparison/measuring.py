@@ -37,7 +37,7 @@ _code = cache(plugin_digest)
 def measure(setups: Sequence[Setup], origins: Origins, run: StudyRun) -> Record:
     setup = setups[run.setup]
     try:
-        _warm_up(setup)
+        _precompile(setup)
         return _measured(setup, run.seed)
     except (Exception, SystemExit) as error:
         # A method may ask for a part that the study does not name. Its lack is no fault of the method's.
@@ -53,7 +53,7 @@ def failure(run: StudyRun, error: BaseException) -> Record:
     return {"measures": {"failure": " ".join(why.split()) or type(error).__name__}, "curve": [], "code": code}
 
 
-def _warm_up(setup: Setup) -> None:
+def _precompile(setup: Setup) -> None:
     """Import and compile on a few genes, so that a worker's first run is not charged for it."""
     given = {key: setup.settings[key] for key in ("network", "prior") if setup.settings[key] is not None}
     key = digest({kind: part for kind, part in setup.parts.items() if kind != "options"}, list(given))

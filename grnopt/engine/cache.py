@@ -2,11 +2,15 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+#: Each is called once, when a kernel is next found missing.
+BEFORE_COMPILING: list[Callable[[], None]] = []
 
 
 def cache_folder() -> Path:

@@ -124,3 +124,6 @@ class Screen(Part, ABC):
     @abstractmethod
     def run(self, data: Dataset, context: ScreenContext) -> Screening:
         """Score the edges. `data` holds values as given, with genes sorted and none of them constant."""
+
+    def precompile(self) -> None:
+        """Compile the kernels that `run` needs after its first. A first run calls this on an idle core."""

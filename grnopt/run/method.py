@@ -3,22 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
+from grnopt.data.dataset import Dataset
 from grnopt.data.units import Scaling
 from grnopt.engine.fit import Fit
 from grnopt.engine.fitting import Fitting
+from grnopt.engine.posing import pose
 from grnopt.engine.system import Form
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.hooks import Hook
+from grnopt.interfaces.model import Model
+from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.part import Part, option
 from grnopt.interfaces.screen import Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.output.result import Result
 from grnopt.run.context import Context
+from grnopt.run.scheduling.warming import warming
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,15 @@ class Recipe(Method):
         strategy.check(Problem(np.abs, np.zeros(1), np.ones(1), len(objective.goals), residuals))
         context.data.linear()
 
-        screening = context.screen(screen) if screen else None
+        screening = None
+        if screen:
+            sample = context.data.select(context.data.genes[:2])
+            with warming(
+                context.runner.scheduler,
+                screen.precompile,
+                partial(_simulate, sample, model, objective, self.form),
+            ):
+                screening = context.screen(screen)
         fitting = context.pose(
             model,
             objective,
@@ -124,3 +138,8 @@ class Recipe(Method):
         return context.result(
             screening, fit, findings=sum((part.findings(fit) for part in parts), Findings())
         )
+
+
+def _simulate(data: Dataset, model: Model, objective: Objective, form: Form) -> None:
+    """For the kernel that it compiles."""
+    pose(data, model, objective, form=form).trial().predict()

@@ -35,6 +35,11 @@ class Bayes(Screen):
 
         return informed(data, context, partial(self._dynamics, context=context, floor=self.floor), self.floor)
 
+    def precompile(self) -> None:
+        from .warming import compile_later_kernels
+
+        compile_later_kernels()
+
     def _dynamics(self, data: Dataset, known: Knowledge, context: ScreenContext, floor: float) -> Screening:
         """What the time courses alone say. This never reads the context's own knowledge."""
         # These import numba, which a run of another screen should not wait for.

@@ -4,6 +4,7 @@ import importlib
 import os
 import subprocess
 import sys
+import time
 from collections import namedtuple
 
 import numpy as np
@@ -137,3 +138,31 @@ def test_a_user_with_no_home_gets_a_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
     assert cache_folder().is_absolute()
     assert not list(tmp_path.iterdir())
+
+
+def test_another_process_warms_up_once_something_has_to_be_compiled(fresh, tmp_path):
+    class Warms(grnopt.Screen):
+        def precompile(self):
+            (tmp_path / "warmed").write_text(str(os.getpid()))
+
+        def run(self, data, context):
+            assert outcome(fresh()) == (120, False)
+            deadline = time.monotonic() + 100
+            while not (tmp_path / "warmed").exists() and time.monotonic() < deadline:
+                time.sleep(0.1)
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        grnopt.infer(grnopt.datasets.simulate_hill(genes=3).data, screen=Warms(), model="hill", jobs=2)
+    assert (tmp_path / "warmed").read_text() != str(os.getpid())
+
+
+def test_the_default_screen_warms_up_the_kernels_that_it_runs():
+    from grnopt_bayes.likelihood import add_residuals, whiten_rows
+    from grnopt_bayes.responses import _relax
+
+    kernels = (add_residuals, whiten_rows, _relax)
+    grnopt.infer(grnopt.datasets.load("example").data, fit=False, jobs=1)
+    used = [list(kernel.signatures) for kernel in kernels]
+    grnopt.part("screen", "bayes").precompile()
+    assert [kernel.signatures for kernel in kernels] == used

@@ -17,7 +17,7 @@ from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
-from grnopt.engine.cache import cache_folder
+from grnopt.engine.cache import BEFORE_COMPILING, cache_folder
 from grnopt.engine.kernel.dependencies import dependency_digest
 from grnopt.engine.kernel.inner import inner_function
 
@@ -51,9 +51,11 @@ class _Cache(NullCache):
         try:
             stored = self._path(sig).read_bytes()
         except OSError:
-            return None
+            stored = b""
         checksum, payload = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
         if hashlib.sha256(payload).digest() != checksum:
+            while BEFORE_COMPILING:
+                BEFORE_COMPILING.pop()()
             return None
         target_context.refresh()
         return CompileResult._rebuild(target_context, *pickle.loads(payload))

@@ -17,6 +17,7 @@ from typing import IO, Any
 
 import cloudpickle
 
+from grnopt.engine.cache import cache_folder
 from grnopt.run.scheduling.interface import Task, WorkerLost
 
 ONE_BLAS_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -54,7 +55,7 @@ class Worker:
                 [sys.executable, "-P", "-c", PROGRAM, modules, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | ONE_BLAS_THREAD,
+                env=os.environ | ONE_BLAS_THREAD | {"GRNOPT_CACHE": str(cache_folder())},
             )
             threading.Thread(target=self._await_greeting, args=[self.process.stdout], daemon=True).start()
 
