@@ -1,7 +1,7 @@
 """`nsga2` and `hill-nsga2` beside stock pymoo. Name the parts to run, or none for all.
 
 generation    the time of a generation, and the hypervolume, on ZDT problems
-connections   332 connections, beside stock NSGA-II with SciPy's odeint on a sample of them
+connections   332 connections, beside stock NSGA-II with SciPy's odeint on a sample, each on one core
 errors        the errors on 120 connections, beside stock NSGA-II on the very same objective
 signs         the share of signs that are right, on three simulated networks
 """
@@ -93,7 +93,7 @@ def connections():
     runs = {}
     for label, refine in (("search alone", False), ("with the refinement", True)):
         began = time.perf_counter()
-        runs[label] = searched(simulated, 2, refine=refine), time.perf_counter() - began
+        runs[label] = searched(simulated, 1, refine=refine), time.perf_counter() - began
 
     model, data = hill_of(runs["search alone"][0]), simulated.data
     (series,) = grnopt.Units.of(data, "area").scaled(data).series
@@ -109,7 +109,7 @@ def connections():
     for label, (result, seconds) in runs.items():
         ours = result.fit.set_index("gene").loss[sample.target].to_numpy()
         print(
-            f"{label}, two cores: {seconds:.1f} s, {stock / seconds:.0f} times faster, errors {ours.round(6)}"
+            f"{label}, one core: {seconds:.1f} s, {stock / seconds:.0f} times faster, errors {ours.round(6)}"
         )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from grnopt.data.inputs import Profile
 from grnopt.engine.experiment import Experiment
+from grnopt.engine.law import ON
 from grnopt.engine.layout import Layout
 from grnopt.engine.space import Space
 from grnopt.engine.wiring import carry_over, rewired, turn
@@ -44,6 +45,11 @@ class Parameterised:
     def edges(self) -> pd.DataFrame:
         """The regulator and target of each edge, in the order of each edge parameter's rows."""
         return self.layout.edges
+
+    @property
+    def on(self) -> np.ndarray:
+        """For each edge, whether it is switched on."""
+        return self.values[self.rows(ON)] > 0
 
     @property
     def edge_regulator(self) -> np.ndarray:

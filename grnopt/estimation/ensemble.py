@@ -39,7 +39,7 @@ def with_uncertainty(
     A target with other edges takes so many `steps` of least squares. The starts and stimuli, which are no
     part of a member, are held. If the time limit passes first, there is no ensemble.
     """
-    fitting = fit.fitting.rewired(fit.fitting.edges[fit.fitting.values[fit.fitting.rows(ON)] > 0])
+    fitting = fit.fitting.rewired(fit.fitting.edges[fit.fitting.on])
     converted = user_system(fitting, fitting.values, fit.failed).units is not fitting.experiment.units
     source = _Source(fitting, Misfit.of(fitting), fit.failed, converted)
     blocks, kinetic = source.misfit.blocks(fitting), _kinetic(fitting).free

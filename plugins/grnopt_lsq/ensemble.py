@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt import Context, Fit, Stage, among, option, with_uncertainty
-from grnopt_lsq.shrinkage import active_edges, is_sparse
+from grnopt_lsq.shrinkage import is_sparse
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Ensemble(Stage):
     def run(self, fit: Fit, context: Context) -> Fit:
         if not (context.wants_uncertainty and is_sparse(fit.fitting)) or fit.failed.all():
             return fit
-        drawn = self._networks(active_edges(fit.fitting), context)
+        drawn = self._networks(fit.fitting.edges[fit.fitting.on], context)
         return with_uncertainty(fit, context, drawn or [None] * self.members, self.steps)
 
     def _networks(self, edges: pd.DataFrame, context: Context) -> list[pd.DataFrame]:

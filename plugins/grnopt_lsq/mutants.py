@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt import Context, Findings, Fit, Fitting, Misfit, Stage, among, edge_price, option
-from grnopt_lsq.shrinkage import active_edges, is_refinable, shrunk
+from grnopt_lsq.shrinkage import is_refinable, shrunk
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class MutantEdges(Stage):
         tried = fitting.edges
         if knowledge.prior is not None:
             tried = pd.concat([tried, knowledge.prior[knowledge.prior.rule == "forbidden"]])
-        fitting = fitting.rewired(first := active_edges(fitting))
+        fitting = fitting.rewired(first := fitting.edges[fitting.on])
         price = float(edge_price(len(fitting.observed), 1 / len(mutated)))
         # Parameters can bend to make up for a missing edge, so they are first fitted without the mutants.
         misfit, mutant = Misfit.of(fitting), (fitting.shares != 1).any(axis=1) & (fitting.sample_series < 0)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from grnopt import Context, Findings, Fit, Fitting, Iterate, Misfit, Stage, is_least_squares, option
 
@@ -39,7 +38,7 @@ class Shrinkage(Stage):
                 "The parameters were not shrunk, which takes a sparse model, fitted gene by gene under sse."
             )
             return fit.noting(Findings((note,)))
-        fitting = fit.fitting.rewired(active_edges(fit.fitting))
+        fitting = fit.fitting.rewired(fit.fitting.edges[fit.fitting.on])
         return fit.at(shrunk(fitting, Misfit.of(fitting), context, self.steps)[0])
 
 
@@ -49,13 +48,9 @@ def is_refinable(fitting: Fitting) -> bool:
 
 
 def is_sparse(fitting: Fitting) -> bool:
-    edges = np.bincount(fitting.owner[fitting.rows("on")], fitting.values[fitting.rows("on")], 1).max()
+    edges = np.bincount(fitting.edge_target, fitting.on, 1).max()
     smooth = sum(not parameter.switch for parameter in fitting.model.edge_parameters)
     return bool(len(fitting.model.gene_parameters) + edges * smooth <= MOST_PARAMETERS)
-
-
-def active_edges(fitting: Fitting) -> pd.DataFrame:
-    return fitting.edges[fitting.values[fitting.rows("on")] > 0]
 
 
 def shrunk(

@@ -87,20 +87,15 @@ def _fronts(fitting: Fitting, outcomes: dict[str, Outcome]) -> pd.DataFrame:
     for k in range(max(map(len, fronts.values()))):
         # One solve serves the k-th point of every front.
         points = [front[min(k, len(front) - 1)] for front in fronts.values()]
-        losses = Fit.of(points[0] if whole else fitting.joined(points)).losses[:, 0]
+        losses = Fit(points[0] if whole else fitting.joined(points)).losses[:, 0]
         for target, point, loss in zip(parts, points, [losses.sum()] if whole else losses, strict=True):
             if k < len(fronts[target]) and loss < DIVERGED:
-                on = _edges_on(point)
+                on = point.edges[point.on]
                 names = on.regulator + " → " + on.target if whole else on.regulator
-                chosen = len(on) == len(_edges_on(parts[target]))
+                chosen = len(on) == parts[target].on.sum()
                 rows.append((target, len(on), loss, chosen, ", ".join(names)))
     table = pd.DataFrame(rows, columns=["target", "edges", "loss", "chosen", "regulators"])
     return table.sort_values(["target", "edges"], ignore_index=True)
-
-
-def _edges_on(fitting: Fitting) -> pd.DataFrame:
-    trial = fitting.trial()
-    return trial.edges[trial["on"][0] > 0]
 
 
 def _combined(fronts: pd.DataFrame) -> pd.DataFrame:

@@ -25,7 +25,7 @@ from grnopt import (
     among,
     option,
 )
-from grnopt_nsga2.refinement import Weighing, refined
+from grnopt_nsga2.refinement import refined
 from grnopt_nsga2.sign_split import SHARED_SIGNS, SIGN
 from grnopt_nsga2.summary import EDGE, signed_network, summarised
 
@@ -101,8 +101,7 @@ class HillNSGA2(Method):
         if descent:
             tried = pd.concat([edges, _candidates(edges, scored)]) if further else edges
             wider = self._pose(context, model, squares, tried, steps=REFINED_STEPS, fit_starts=True)
-            weighing = Weighing(descent, further, self.tolerated, len(context.knowledge.regulators))
-            fitting, weighed = refined(context, wider, fit.fitting, weighing)
+            fitting, weighed = refined(context, wider, fit.fitting, descent, further, self.tolerated)
             fit = fit.at(fitting)
             # The refinement has given each edge a sign of its own.
             findings = replace(findings, warnings=tuple(w for w in findings.warnings if w != SHARED_SIGNS))

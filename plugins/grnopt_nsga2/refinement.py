@@ -6,7 +6,7 @@ twice the logarithm of their likelihood ratio.
 
 import time
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -46,81 +46,57 @@ class GeneFit:
         squares = trial.weights * (trial.predict()[0] - trial.observed) ** 2
         return float(np.sqrt(squares.sum() / trial.weights.sum()) / np.abs(trial.observed).max())
 
-    @property
-    def on(self) -> np.ndarray:
-        return self.fitting.trial()["on"][0] > 0
-
     def evidence_over(self, other: "GeneFit") -> float:
         """Parameters use up samples, and residuals that follow each other count as fewer."""
         spare = len(self.residuals) - self.fitting.free.sum()
         return float(max(spare, 0) / redundancy(self.residuals, self.loss) * np.log(other.loss / self.loss))
 
 
-@dataclass(frozen=True, eq=False)
-class Refined:
-    """The `values` of a gene's parameters, and each edge's `margin` and `evidence`: NaN if not weighed."""
-
-    values: np.ndarray
-    margin: np.ndarray
-    evidence: np.ndarray
-
-
-@dataclass(frozen=True)
-class Weighing:
-    """A gene whose error is above `tolerated` may gain `further` regulators, picked out of `choices`."""
-
-    strategy: Strategy
-    further: int
-    tolerated: float
-    choices: int
-
-
 def refined(
-    context: Context, wider: Fitting, searched: Fitting, weighing: Weighing
+    context: Context, wider: Fitting, searched: Fitting, strategy: Strategy, further: int, tolerated: float
 ) -> tuple[Fitting, pd.DataFrame]:
     """Go on from what was `searched`, with the other edges of `wider` as candidates.
 
-    Returns the fitting at its new values, and the margin and evidence of each of its edges.
+    A gene whose error is above `tolerated` may gain `further` regulators. Returns the fitting at its new
+    values, and each edge's margin and evidence, which are NaN if it was not weighed.
     """
     start = wider.fixing(on=0).starting_at(searched.parameters)
     slots = start.parameters
-    on = slots.query("parameter == 'on'")
-    off = slots.merge(on.loc[on.value == 0, ["regulator", "target"]])
+    off = slots.merge(start.edges[~start.on])
     parts = start.fixing(pd.concat([off, slots[slots.parameter == SIGN]])).split()
-    budget = context.budget(len(parts))
-    tasks = [Refinement(part, weighing, context.rng("refine", *part.targets), budget) for part in parts]
-    found = context.map(Refinement.run, tasks, "Weighing signs")
-    weighed = {
-        name: np.concatenate([getattr(gene, name) for gene in found]) for name in ("margin", "evidence")
-    }
-    solved = [part.with_values(gene.values) for part, gene in zip(parts, found, strict=True)]
-    return start.joined(solved), pd.DataFrame(weighed)
+    task = partial(Refinement, strategy, further, tolerated, context.budget(len(parts)))
+    tasks = [task(part, context.rng("refine", *part.targets)) for part in parts]
+    values, weighed = zip(*context.map(Refinement.run, tasks, "Weighing signs"), strict=True)
+    solved = [part.with_values(own) for part, own in zip(parts, values, strict=True)]
+    return start.joined(solved), pd.DataFrame(np.vstack(weighed), columns=["margin", "evidence"])
 
 
 @dataclass
 class Refinement:
     """One gene's task. The edges of `fitting` that are off are its candidates."""
 
-    fitting: Fitting
-    weighing: Weighing
-    rng: np.random.Generator
+    strategy: Strategy
+    further: int
+    tolerated: float
     budget: Budget
+    fitting: Fitting
+    rng: np.random.Generator
 
-    def run(self) -> Refined:
+    def run(self) -> tuple[np.ndarray, np.ndarray]:
         self.spent, self.cut_short, self.deadline = 0, False, time.monotonic() + self.budget.seconds
         fit, rivals = self.signed(self.descend(self.fitting))
-        for _ in range(self.weighing.further):
-            if fit.error <= self.weighing.tolerated or not (larger := self.extended(fit)):
+        for _ in range(self.further):
+            if fit.error <= self.tolerated or not (larger := self.extended(fit)):
                 break
             fit, rivals = self.signed(larger)
-        margin, evidence = np.full((2, len(fit.on)), np.nan)
+        weighed = np.full((len(fit.fitting.on), 2), np.nan)
         for edge, rival in rivals.items():
-            margin[edge], evidence[edge] = rival.loss / fit.loss - 1, fit.evidence_over(rival)
-        return Refined(fit.fitting.values, margin, evidence)
+            weighed[edge] = rival.loss / fit.loss - 1, fit.evidence_over(rival)
+        return fit.fitting.values, weighed
 
     def signed(self, fit: GeneFit) -> tuple[GeneFit, dict[int, GeneFit]]:
         """The fit with its best signs, and for each edge the best fit with that edge turned."""
-        rivals, edges = {}, np.flatnonzero(fit.on).tolist()
+        rivals, edges = {}, np.flatnonzero(fit.fitting.on).tolist()
         for _ in range(PASSES if len(edges) > 1 else 1):
             before = fit
             for edge in edges:
@@ -135,12 +111,14 @@ class Refinement:
 
     def extended(self, fit: GeneFit) -> GeneFit | None:
         """The fit with the best candidate added, if the extended Bayesian information criterion agrees."""
-        trials = [_with_edge(fit.fitting, edge, sign) for edge in np.flatnonzero(~fit.on) for sign in (0, 1)]
+        trials = [
+            _with_edge(fit.fitting, edge, sign) for edge in np.flatnonzero(~fit.fitting.on) for sign in (0, 1)
+        ]
         if not trials:
             return None
         best = min(map(self.descend, trials), key=lambda trial: trial.loss)
         added = best.fitting.free.sum() - fit.fitting.free.sum()
-        price = edge_price(len(fit.residuals), 1 / (2 * self.weighing.choices), added)
+        price = edge_price(len(fit.residuals), 1 / (2 * len(fit.fitting.knowledge.regulators)), added)
         return best if best.evidence_over(fit) > price and not self.cut_short else None
 
     def descend(self, fitting: Fitting) -> GeneFit:
@@ -148,7 +126,7 @@ class Refinement:
         self.cut_short |= left.evaluations <= 0
         if self.cut_short:
             return GeneFit(fitting)
-        outcome = minimise(fitting.problem, self.weighing.strategy, seed=self.rng, budget=left)
+        outcome = minimise(fitting.problem, self.strategy, seed=self.rng, budget=left)
         self.spent += outcome.evaluations
         self.cut_short = outcome.ended in ("evaluations", "seconds")
         return GeneFit(fitting.at(outcome.best))

@@ -61,7 +61,7 @@ class SignSplit(Objective):
         # One search of all genes has no one chosen point.
         table["chosen"] &= table.target != WHOLE
         return Findings(
-            warnings=(SHARED_SIGNS,) if fit.fitting.trial().edges.target.duplicated().any() else (),
+            warnings=(SHARED_SIGNS,) if fit.fitting.edges.target.duplicated().any() else (),
             tables={"front": table},
             figures={"front": partial(draw_fronts, table, *self.goals)},
             captions={

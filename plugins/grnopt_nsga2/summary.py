@@ -44,12 +44,11 @@ def signed_network(
     Otherwise a gene's strongest edge scores the share of the gene's variance that the fit explains, and
     its other edges less, in proportion to their strength.
     """
-    trial = fit.fitting.trial()
-    edges = trial.edges.assign(sign=2 * trial[SIGN][0] - 1)
+    edges = fit.fitting.edges.assign(sign=2 * fit.fitting.trial()[SIGN][0] - 1)
     if not weighed.empty:
         edges = edges.join(weighed).assign(added=~among(edges, first))
         edges["sign"] = edges.sign.mask(edges.evidence < 2 * np.log(odds), 0)
-    edges = edges[trial["on"][0] > 0]
+    edges = edges[fit.fitting.on]
     if not scored.empty:
         return ranked(edges.merge(scored[[*EDGE, "score"]], how="left").fillna({"score": 0.0}))
 

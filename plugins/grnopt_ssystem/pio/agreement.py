@@ -46,7 +46,7 @@ def agreed_network(runs: Sequence[Examined]) -> Network:
 
 def _support(part: Fitting) -> pd.DataFrame:
     """One target's edges. Each is switched off in an individual of its own, and the last keeps them all."""
-    edges = part.trial().edges
+    edges = part.edges
     trial = part.trial(np.tile(part.encode(part.values), (len(edges) + 1, 1)))
     off = np.eye(len(edges) + 1, len(edges))
     changed = {"on": trial["on"] * (1 - off)}

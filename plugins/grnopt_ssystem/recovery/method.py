@@ -105,7 +105,7 @@ class Recovery(Method):
         # Each gene has two passes, and together they may spend half of the budget.
         least_noise = max(self.least_noise, INTERPOLATION_ERROR)
         limits = Limits(self.most_orders, least_noise, context.budget(4 * len(whole.targets)).evaluations)
-        choose = partial(_choose, len(context.knowledge.regulators), self.penalty, last)
+        choose = partial(_choose, self.penalty, last)
         return context.map(
             partial(choose, limits),
             whole.split(),
@@ -122,8 +122,7 @@ class Recovery(Method):
         limits = Limits(
             self.most_orders, self.least_noise, context.budget(2).evaluations, context.out_of_time
         )
-        prices = prices_of(fitting, len(context.knowledge.regulators), self.penalty)
-        return select(fitting, prices, limits, last=True)
+        return select(fitting, prices_of(fitting, self.penalty), limits, last=True)
 
     def _jacobian_size(self, whole: Fitting) -> int:
         genes, series = len(whole.targets), whole.sample_series.max() + 1
@@ -131,8 +130,8 @@ class Recovery(Method):
         return whole.observed.size * (orders + genes * (2 + series))
 
 
-def _choose(regulators: int, penalty: float, last: bool, limits: Limits, gene: Fitting) -> Chosen:
-    prices, plain = prices_of(gene, regulators, penalty), gene.free.copy()
+def _choose(penalty: float, last: bool, limits: Limits, gene: Fitting) -> Chosen:
+    prices, plain = prices_of(gene, penalty), gene.free.copy()
     # On interpolated data, an order on degradation or on a gene's own synthesis is too often a trap.
     plain[gene.rows("start")] = False
     plain[gene.rows("g")], plain[gene.rows("h")] = ~gene.is_self_edge, gene.is_self_edge

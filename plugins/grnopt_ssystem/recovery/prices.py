@@ -13,13 +13,11 @@ FITTED = 4
 LEAST_PRICE = 1.0
 
 
-def prices_of(fitting: Fitting, regulators: int, penalty: float) -> np.ndarray:
-    """`prices[slot]`, where so many genes may be `regulators`. 0 marks no choice."""
+def prices_of(fitting: Fitting, penalty: float) -> np.ndarray:
+    """`prices[slot]`, where 0 marks no choice."""
     knowledge = fitting.knowledge
-    odds, required = (
-        np.full(len(fitting.edges), 1 / max(regulators - 1, 1)),
-        np.zeros(len(fitting.edges), dtype=bool),
-    )
+    odds = np.full(len(fitting.edges), 1 / max(len(knowledge.regulators) - 1, 1))
+    required = np.zeros(len(fitting.edges), dtype=bool)
     pair = ["regulator", "target"]
     if knowledge.prior is not None:
         listed = fitting.edges.merge(knowledge.prior.drop_duplicates(pair), how="left", on=pair)
