@@ -18,7 +18,7 @@ from grnopt.interfaces.strategy import Population, Problem, Strategy
 Ending = Literal["converged", "generations", "evaluations", "seconds"]
 #: All that a search has between two generations, from which it goes on as if it had never stopped.
 Snapshot: TypeAlias = dict[str, Any]
-KEPT = ("state", "rng", "generation", "evaluations", "best", "least", "guessed", "replay")
+KEPT = ("state", "rng", "generation", "evaluations", "best", "loss", "least", "guessed", "replay")
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def minimise(
     best = search.best
     if problem.guess is not None:
         best = np.where((search.guessed < search.least)[problem.owner], problem.guess, best)
-    loss = float(np.minimum(search.least, search.guessed).sum())
+    loss = min(search.loss, float(np.minimum(search.least, search.guessed).sum()))
     return Outcome(search.state, best, loss, search.evaluations, ended, history, search.tables, snapshot)
 
 
@@ -139,15 +139,11 @@ class _Loop:
         )
         self.began, self.earlier_seconds = time.perf_counter(), 0.0
         #: The `best` position has the `least` loss of each part, and the guess has the `guessed` one.
-        self.best = problem.lower
+        self.best, self.loss = problem.lower, np.inf
         self.least, self.guessed = np.full((2, problem.parts), np.inf)
         #: What the problem has given in this generation, and what a paused one need not ask for again.
         self.given: list[np.ndarray] = []
         self.replay: list[np.ndarray] = []
-
-    @property
-    def loss(self) -> float:
-        return float(self.least.sum())
 
     def start(self) -> None:
         problem = self.problem
@@ -231,6 +227,7 @@ class _Loop:
             leaders = state.positions[losses.argmin(axis=0)[owner], np.arange(len(owner))]
             self.best = np.where(better[owner], leaders, self.best)
             self.least = np.minimum(self.least, losses.min(axis=0))
+            self.loss = min(self.loss, float(self.least.sum()))
 
     def _record(self) -> None:
         seconds = self.earlier_seconds + time.perf_counter() - self.began

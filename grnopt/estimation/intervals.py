@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from grnopt.engine.conversion import in_user_units
 from grnopt.engine.fitting import Fitting
+from grnopt.estimation.least_squares import inverted
 from grnopt.estimation.posterior import Misfit
 
 #: The share that an interval or a band leaves out on each side.
@@ -33,7 +34,7 @@ def intervals(fitting: Fitting, misfit: Misfit, converted: bool) -> np.ndarray:
     scale = posterior.scale
     slopes = posterior.jacobian(position[None])[0][0] * posterior.padded(scale)[..., None]
     prior = np.eye(slopes.shape[1]) / LOOSER**2
-    inverse = np.linalg.inv(slopes @ slopes.swapaxes(1, 2) + prior)
+    inverse = inverted(slopes @ slopes.swapaxes(1, 2) + prior)
     slopes *= (misfit.spread / misfit.noise.scale).T[:, None]
     covariance = inverse @ (slopes @ slopes.swapaxes(1, 2) + prior) @ inverse
     covariance *= stdtrit(misfit.noise.samples, 1 - TAIL)[:, None, None] ** 2

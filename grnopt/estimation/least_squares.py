@@ -23,6 +23,8 @@ NUDGE = 1e-6
 #: A step tries these multiples of its damping, and keeps the best.
 DAMPINGS = np.array([0.01, 0.1, 1.0, 30.0])
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e-12, 1e6
+#: This share of a matrix's diagonal outweighs its rounding errors.
+RIDGE = 1e-13
 
 
 class Iterate(NamedTuple):
@@ -101,7 +103,7 @@ class Posterior:
         plain, positions = replace(self, offset=None), np.tile(position, (len(self.offset), 1))
         (jacobian,), _ = plain.jacobian(position[None])
         prior = self.padded(self._precision)
-        inverse = np.linalg.inv(
+        inverse = inverted(
             jacobian @ jacobian.swapaxes(1, 2) + np.eye(prior.shape[1]) * np.where(prior, prior, 1)[:, None]
         )
         residuals = plain.residuals(position[None]) - self.offset
@@ -158,7 +160,7 @@ class Posterior:
         )
         own = own + 1e-3 * usual / scale**2 + 1e-100
         damped = np.repeat(curvature[:, None], dampings.shape[1], axis=1)
-        damped[..., diagonal, diagonal] += dampings[..., None] * own[:, None]
+        damped[..., diagonal, diagonal] += np.maximum(dampings, RIDGE)[..., None] * own[:, None]
         moves = np.linalg.solve(damped, -(gradient * loose)[:, None, ..., None])[:, :, part, column, 0]
         moves = np.concatenate([length * moves for length in lengths], axis=1)
         trials = np.repeat(positions[:, None], moves.shape[1], axis=1)
@@ -233,6 +235,11 @@ class Posterior:
     @cached_property
     def _precision(self) -> np.ndarray:
         return (self.precision + np.zeros(len(self.problem.lower)))[self.columns.variables]
+
+
+def inverted(curvature: np.ndarray) -> np.ndarray:
+    """The inverse of each J'J + prior. A ridge stands in for a prior that steep slopes round away."""
+    return np.linalg.inv(curvature * (1 + RIDGE * np.eye(curvature.shape[-1])))
 
 
 def _ranks(groups: np.ndarray) -> np.ndarray:

@@ -58,6 +58,7 @@ class Context:
     screening: Screening | None = None
     _probabilities: bool = False
     _refined: bool = False
+    _declared: int = 0
 
     def __getstate__(self) -> dict[str, Any]:
         # A task may refer to its context for `rng`, `data` or `knowledge`. The rest stays with the caller.
@@ -70,8 +71,10 @@ class Context:
         return self.runner.meter.evaluations
 
     @spent.setter
-    def spent(self, _: int) -> None:
-        """They count themselves, so a method that adds them as well changes nothing."""
+    def spent(self, total: int) -> None:
+        """What a method adds by hand may have counted itself already, so the greater count stands."""
+        self._declared += total - self.spent
+        self.runner.meter.evaluations = max(self.spent, self._declared)
 
     def part(self, kind: str, default: str | Part | None, **defaults: Any) -> Any:
         """The part of this kind that the user chose, or else `default`, whose options are `defaults`."""

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from grnopt import DIVERGED, Context, Findings, Fit, Fitting, Misfit, Stage, counted, option
-from grnopt_lsq.shrinkage import ENOUGH
+from grnopt_lsq.shrinkage import ENOUGH, flat_squares
 from grnopt_lsq.strategy import LeastSquares
 
 #: A model that diverges starts from the best of these shares of the way to the model's guesses.
@@ -83,6 +83,4 @@ def _runs_astray(fit: Fit) -> bool:
 def _excess(fitting: Fitting, curves: np.ndarray) -> float:
     """The curves' squared error over the series, as a multiple of that of flat lines."""
     trial, series = fitting.trial(), fitting.sample_series >= 0
-    observed, weights = trial.observed, trial.weights * series[:, None]
-    flat = np.average(observed, axis=0, weights=weights + 1e-12)
-    return (weights * (curves - observed) ** 2).sum() / (weights * (flat - observed) ** 2).sum()
+    return (trial.weights * (curves - trial.observed) ** 2)[series].sum() / flat_squares(trial, series).sum()

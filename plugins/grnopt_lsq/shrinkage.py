@@ -9,11 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from grnopt import Context, Findings, Fit, Fitting, Iterate, Misfit, Stage, is_least_squares, option
+from grnopt import Context, Findings, Fit, Fitting, Iterate, Misfit, Stage, Trial, is_least_squares, option
 
 STEPS = 8
 #: A descent ends once no target gains more than this in a step.
 ENOUGH = 0.3
+#: A prior that has to give way counts as this many times wider.
+LOOSER = 10.0
 #: Posing the others anew pays once this many targets have settled.
 SETTLED = 16
 #: The work grows with the square of a target's parameters, so stages are left out past this many.
@@ -39,7 +41,22 @@ class Shrinkage(Stage):
             )
             return fit.noting(Findings((note,)))
         fitting = fit.fitting.rewired(fit.fitting.edges[fit.fitting.on])
-        return fit.at(shrunk(fitting, Misfit.of(fitting), context, self.steps)[0])
+        fitting, _ = shrunk(fitting, Misfit.of(fitting), context, self.steps)
+        # Weights by level and the prior can leave a noisy gene worse off than a flat line, and then give way.
+        misfit = Misfit.of(fitting)
+        if len(worse := np.flatnonzero((misfit.errors**2).sum(axis=0) > flat_squares(fitting.trial()))):
+            misfit = misfit.select(worse)
+            even = np.full_like(misfit.errors, 1 / LOOSER) * misfit.noise.scale.mean(axis=0)
+            misfit = replace(misfit, noise=replace(misfit.noise, scale=even))
+            fitting = fitting.joined([shrunk(fitting.select(worse), misfit, context, self.steps)[0]])
+        return fit.at(fitting)
+
+
+def flat_squares(trial: Trial, counted: np.ndarray | bool = True) -> np.ndarray:
+    """Each target's squared error about its mean, over the samples that are `counted`."""
+    weights = trial.weights * np.reshape(counted, (-1, 1))
+    flat = np.average(trial.observed, axis=0, weights=weights + 1e-12)
+    return (weights * (flat - trial.observed) ** 2).sum(axis=0)
 
 
 def is_refinable(fitting: Fitting) -> bool:

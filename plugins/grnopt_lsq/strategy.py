@@ -6,8 +6,8 @@ import numpy as np
 
 from grnopt import DIVERGED, Iterate, Population, Posterior, Problem, Strategy, option
 
-#: The number of starts, and the tolerance, from a mere guess and from an estimate.
-COLD, WARM = (4, 1e-4), (1, 2e-2)
+#: The tolerance from a mere guess and from an estimate, which is worth so many starts.
+COLD, WARM, WORTH = 1e-4, 2e-2, 4
 #: Random starts are the best of this many draws each.
 DRAWS = 8
 #: Starts share a population of probes up to this size, which bounds the memory of large problems.
@@ -32,9 +32,7 @@ class LeastSquares(Strategy[Descents]):
     needs_residuals = True
     separable = threads = True
 
-    starts: int | None = option(
-        None, "how many descents to run, the first from the guess: 4, or 1 from a screen's estimate", ge=1
-    )
+    starts: int = option(4, "how many descents to run; a screen's estimate stands for up to 4 of them", ge=1)
     tolerance: float | None = option(
         None,
         "a descent ends on gaining under this share of its loss: 1e-4, or 0.02 from an estimate",
@@ -42,7 +40,7 @@ class LeastSquares(Strategy[Descents]):
     )
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Descents:
-        starts = self.starts or (WARM if problem.warm else COLD)[0]
+        starts = max(self.starts - (WORTH - 1) * problem.warm, 1)
         positions = problem.uniform(1 + DRAWS * (starts - 1), rng)
         if problem.guess is not None:
             # Most of a wide box diverges or is flat, so draws are pulled towards the guess.
@@ -74,7 +72,7 @@ class LeastSquares(Strategy[Descents]):
             after.damping[group] = moved.damping
 
         # A start also ends once, at its present pace, it could not catch the leader.
-        tolerance = (WARM if problem.warm else COLD)[1] if self.tolerance is None else self.tolerance
+        tolerance = (WARM if problem.warm else COLD) if self.tolerance is None else self.tolerance
         gain, losses = state.losses - after.losses, after.losses
         slow = gain <= np.maximum(tolerance * losses, (losses - losses.min(axis=0)) / 50)
         moving = state.moving & np.where(gain > 0, ~slow, after.damping < 1e6) & (losses < DIVERGED)

@@ -83,10 +83,14 @@ class _Stepwise:
         # A search over many orders finds lucky fits, which the curvature about them does not bear out.
         while self.last and not self.spent():
             weak = np.where(best.used & (self.prices > 0), self.evidence(best, linear), np.inf)
-            if weak.min() >= LEAST_PRICE:
+            # But an order stays if, without it, the noise's variance would grow by a factor of e.
+            prices = self.landscape.samples[self.landscape.owner]
+            pruned = (
+                self.moved(best, linear, prices, [int(k)]) for k in weak.argsort() if weak[k] < LEAST_PRICE
+            )
+            if not (sparser := next(filter(None, pruned), None)):
                 break
-            best = self.landscape.descend(self.toggled(best, linear, [int(weak.argmin())]), self.spent)
-            linear = self.linearised(best)
+            best, linear = sparser, self.linearised(sparser)
         fitting = self.landscape.at(best.position)
         evidence = np.zeros(len(fitting.free))
         evidence[fitting.free] = self.evidence(best, linear)
