@@ -26,6 +26,7 @@ from grnopt.interfaces.screen import Drive, Knowledge, Screen, Screening
 from grnopt.interfaces.strategy import Strategy
 from grnopt.output.result import Result
 from grnopt.results.assessment import assess, history_of, network_of
+from grnopt.results.prediction.interventions import ACTIVITY
 from grnopt.run.choices import NONE, Choices
 from grnopt.run.runner import Runner
 
@@ -229,6 +230,11 @@ class Context:
         if network is None:
             network = screening.network if screening else network_of(fit) if fit else None
         assert network is not None, "A result needs a screening, a fit or a network."
+        if screening and screening.inputs and network is not screening.network:
+            # A regulator that acts through its estimated activity goes by its own name here.
+            own = {ACTIVITY.format(name): name for name in screening.network.regulator.unique()}
+            network = ranked(network.assign(regulator=[own.get(name, name) for name in network.regulator]))
+            network = network.drop_duplicates(["regulator", "target"])
         found = (screening.findings if screening else Findings()) + (findings or Findings())
         result = Result(
             self.data.genes,

@@ -41,7 +41,7 @@ def adapted(given: base.Toolbox | str, mutated_share: float) -> dict[str, Callab
     }
     if not found:
         raise InputError(f"Option ga-pso.toolbox holds no select, mate or mutate. Give one, as in {EXAMPLE}.")
-    return found
+    return dict(found)
 
 
 def _parsed(text: str) -> base.Toolbox:

@@ -87,6 +87,12 @@ class HillNSGA2(Method):
 
         screening = context.screen(screen) if screen else None
         scored = screening.network[screening.network.score > 0] if screening else pd.DataFrame()
+        # A regulator that was not measured acts through the activity that the screen estimated, if it did.
+        measured = {*context.data.genes, *context.data.inputs}
+        hidden = {name: f"{name} activity" for name in {*scored.get("regulator", ())} - measured}
+        if hidden:
+            scored = scored.replace({"regulator": hidden})
+            scored = scored[scored.regulator.isin(measured) & scored.target.isin(measured)]
         edges = _first_edges(given, scored)
 
         # Thomas and Jin start at random. In a long vector, a guess would take over the population at once.
@@ -108,6 +114,7 @@ class HillNSGA2(Method):
 
         result = context.result(screening, fit, findings=findings)
         network = signed_network(result, fit, weighed, edges, scored, self.odds)
+        network = network.replace({"regulator": {activity: name for name, activity in hidden.items()}})
         return summarised(replace(result, network=network), context, self.tolerated)
 
     def _stretch(self, context: Context) -> dict[str, float]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from numba import njit
+import numba
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -36,7 +36,8 @@ def compiled(function: Callable[..., Any] | None = None, /, *, inner: bool = Fal
         return partial(compiled, inner=inner, **options)
     if inner:
         return inner_function(function, DEFAULTS | options)
-    dispatcher = njit(**DEFAULTS | options | {"cache": False})(function)
+    settings: dict[str, Any] = DEFAULTS | options | {"cache": False}
+    dispatcher: Any = numba.njit(**settings)(function)
     dispatcher._cache = _Cache(dispatcher)
     return dispatcher
 

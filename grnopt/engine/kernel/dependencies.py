@@ -8,7 +8,7 @@ from enum import Enum
 from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -20,7 +20,8 @@ LIBRARIES = {module.__name__: module.__version__ for module in (llvmlite, numba,
 
 
 def dependency_digest(*values: Any) -> str:
-    settings = sys.version, LIBRARIES, numba.config.BOUNDSCHECK, int(numba.config.OPT)
+    config: Any = numba.config
+    settings = sys.version, LIBRARIES, config.BOUNDSCHECK, int(config.OPT)
     digest = hashlib.sha256()
     for part in _parts((settings, values), (), {}):
         digest.update(part if isinstance(part, bytes) else repr(part).encode())
@@ -47,7 +48,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, Any]) -> Iterator
     elif isinstance(value, dict):
         yield from within(*value.items())
     elif isinstance(value, types.BaseTuple):
-        yield from within(str(value), getattr(value, "instance_class", None), *value)
+        yield from within(str(value), getattr(value, "instance_class", None), *cast(Any, value))
     elif isinstance(value, types.Type):
         yield from within(str(value), type(value))
     elif isinstance(value, CodeType):

@@ -17,7 +17,8 @@ def inner_function(function: Callable[..., Any], options: dict[str, Any]) -> Any
     def refuse(*_: Any) -> None:
         raise TypeError(f"{function.__name__} is an inner function, which only compiled code can call.")
 
-    dispatcher = njit(**options, no_cpython_wrapper=True, pipeline_class=_Compiler)(function)
+    options = options | {"no_cpython_wrapper": True, "pipeline_class": _Compiler}
+    dispatcher: Any = njit(**options)(function)
     # With no machine code, a call from Python would crash.
     dispatcher._insert, dispatcher._compile_for_args = lambda *_: None, refuse
     return dispatcher

@@ -165,3 +165,15 @@ def test_a_network_file_with_unknown_genes_gets_them_listed(circuit, tmp_path, c
     assert run_command(tmp_path, circuit, "regulator\ttarget\nA\tX\nphoP\tX\nA\tredD\n") == 2
     message = capsys.readouterr().err
     assert "phoP" in message and "redD" in message
+
+
+def test_a_priors_unmeasured_regulator_acts_through_its_activity():
+    prior = pd.DataFrame({"regulator": "X", "target": ["G1", "G2", "G3"]})
+    data, quick = grnopt.datasets.load("example").data, {"nsga2.generations": 3, "ensemble.members": 1}
+    result = grnopt.infer(data, method="hill-nsga2", prior=prior, regulators=["X"], options=quick, jobs=1)
+    assert set(result.network.regulator) == {"X"}
+    assert set(result.parameters.regulator) == {"", "X activity"}
+    other = grnopt.infer(
+        data, method="s-system", screen="bayes", prior=prior, regulators=["X"], fit=False, jobs=1
+    )
+    assert set(other.network.regulator) == {"X"}
