@@ -139,6 +139,11 @@ def _run(
     )  # fmt: skip
     runner.meter.evaluations = 0
     result: Result = choices.part("method", Recipe()).run(context)
+    if result.network.empty and not (context.knowledge.regulators or data.inputs):
+        raise InputError(
+            "None of the --regulators is a gene that changes, and this method reads only transcripts. "
+            "Use the default method, which estimates their activities from the --prior."
+        )
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
     if runner.cut:
         warnings.insert(

@@ -149,3 +149,9 @@ def test_the_known_targets_of_p53_lead_the_responding_probes(public_data):
     data = grnopt.read(public_data / "p53" / "expression.tsv", scale="linear")
     known = pd.read_csv(public_data / "p53" / "known_targets.tsv", sep="\t").probe
     assert set(known) <= set(Responses.of(data, 0.05).genes([]).gene[:30])
+
+
+def test_a_method_that_reads_only_transcripts_refuses_unmeasured_regulators():
+    prior = pd.DataFrame({"regulator": "X", "target": ["g0001", "g0002", "g0003"]})
+    with pytest.raises(grnopt.InputError, match="default method"):
+        run(experiment(genes=300), prior=prior, regulators=["X"])
