@@ -9,6 +9,7 @@ from scipy.optimize import lsq_linear
 from scipy.signal import lfilter
 
 import grnopt
+from grnopt.estimation.least_squares import inverted
 from grnopt.estimation.noise import noise_of
 
 SEEDS = st.integers(0, 10_000)
@@ -94,3 +95,9 @@ def test_the_noise_is_found_at_low_and_high_levels(absolute, relative):
     found = noise_of(levels, observed, np.zeros(1))[:, 0]
     for level in (0.1, 1.0):
         assert np.hypot(*found * [1, level]) == pytest.approx(np.hypot(absolute, relative * level), rel=0.2)
+
+
+def test_a_prior_that_steep_slopes_round_away_leaves_a_finite_inverse():
+    slopes = np.full((2, 3), 1e12)
+    assert np.isfinite(inverted(slopes @ slopes.T + np.eye(2))).all()
+    np.testing.assert_allclose(inverted(np.array([[2.0, 1], [1, 1]])), [[1, -1], [-1, 2]])
