@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from grnopt.corrections.common_mode import AMPLITUDES
 from grnopt.corrections.corrected import Corrected, divided, with_replicates
+from grnopt.corrections.dynamics import Dynamics
 from grnopt.corrections.logarithms import Logarithms, is_noisy
 from grnopt.data.dataset import LOG_BASES, Dataset, Series
 from grnopt.data.robust import mean, median
@@ -26,10 +27,21 @@ def align_fold_changes(data: Dataset) -> Corrected:
     logs = Logarithms.of(data)
     offsets, settled = baselines(data.series, logs)
     offsets = np.nan_to_num(offsets - (median(offsets) if settled else 0))
-    replicates = [divided(data, part.replicates, by) for part, by in zip(data.series, offsets, strict=True)]
+    aligned = _shifted(data, offsets)
+    # Slow genes have not quite settled, and a small network shows by how much.
+    dynamics = Dynamics.of(aligned) if settled else None
+    if dynamics and dynamics.small and dynamics.logs.shape[1] == len(data.genes):
+        # A panel has its genes in the order of their names.
+        offsets[:, np.argsort(data.genes)] += dynamics.baselines()
+        aligned = _shifted(data, offsets)
     how = "where they settle" if settled else "by all their times at rest, and not by that one noisy sample"
     note = f"The values are fold changes over the first time, so the series were aligned {how}."
-    return Corrected(with_replicates(data, replicates), (note,))
+    return Corrected(aligned, (note,))
+
+
+def _shifted(data: Dataset, offsets: np.ndarray) -> Dataset:
+    pairs = zip(data.series, offsets, strict=True)
+    return with_replicates(data, [divided(data, part.replicates, by) for part, by in pairs])
 
 
 def are_fold_changes(data: Dataset) -> bool:
@@ -50,13 +62,15 @@ def are_fold_changes(data: Dataset) -> bool:
 
 def baselines(series: Sequence[Series], logs: Logarithms) -> tuple[np.ndarray, bool]:
     """The log levels `[series, gene]` at the state that the series share, and whether that is their end."""
-    settled = _settle_together(series, logs)
-    courses = [filled(np.arange(len(levels)), levels[:: -1 if settled else 1]) for levels in logs.levels]
+    # One plain mean for all genes takes the same slow fluctuations from a regulator as from its targets.
+    if _settle_together(series, logs):
+        return np.array([mean(levels[-len(levels) // 3 :]) for levels in logs.levels]), True
+    courses = [filled(np.arange(len(levels)), levels) for levels in logs.levels]
     found, lengths = np.zeros((len(courses), len(logs.noise))), np.array(list(map(len, courses)))
     for alike in (np.flatnonzero(lengths == length) for length in set(lengths)):
         curves = np.hstack([courses[number] / logs.noise for number in alike]).T
         found[alike] = _first_levels(curves).reshape(len(alike), -1) * logs.noise
-    return found, settled
+    return found, False
 
 
 def _first_levels(curves: np.ndarray) -> np.ndarray:

@@ -89,6 +89,11 @@ class Dynamics:
             fit = fit if fit.evidence > plain.evidence + DECISIVE else plain
         return fit if np.median(fit.misfit) < MISFIT * self.noise else None
 
+    def baselines(self) -> np.ndarray | float:
+        """What a small panel's series, aligned at their ends, still differ by in each gene's log level."""
+        fit = fit_trajectories(self.steps, self.logs, self.measured, 0, 0, GAINS / 3, each_gene=True)
+        return fit.gains.reshape(len(self.steps), -1) if np.median(fit.misfit) < MISFIT * self.noise else 0
+
     def gains(self) -> Factors | None:
         """Each series' log gain, which is the less sure the farther it is from the median of ratios."""
         if self.small:

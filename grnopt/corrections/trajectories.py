@@ -37,37 +37,37 @@ def fit_trajectories(
     made: np.ndarray | float,
     variance: float,
     gain: float,
+    *,
+    each_gene: bool = False,
 ) -> Trajectories:
     """Fit `logs[sample, gene]`, from which the loadings `made[sample]` have already been taken.
 
     Times are in sampling intervals. `variance` is the loadings', and `gain` the gains' standard deviation.
+    With `each_gene`, the gains are `[series, gene]`, flattened.
     """
     lengths, genes = np.array(list(map(len, times))), logs.shape[1]
     real = np.arange(lengths.max()) < lengths[:, None]
     intervals = np.array([np.pad(np.diff(t), (0, lengths.max() - len(t))) for t in times])
     members, curves = np.eye(len(times))[np.nonzero(real)[0]], genes * len(THRESHOLDS)
+    design = np.kron(members, np.eye(genes) if each_gene else np.ones((genes, 1))).reshape(*logs.shape, -1)
     logs = logs - np.median(logs, axis=0)
     # Each gene's row holds its weights, its basal level, its log decay rate and its log starts.
     centre = np.tile(np.r_[np.zeros(curves), 1, np.log(DECAY), np.zeros(len(times))], (genes, 1))
     priors = np.c_[np.tile(WEIGHT * (1 - np.eye(genes)), len(THRESHOLDS)), np.ones((genes, 2 + len(times)))]
     priors[:, curves] = WEIGHT
     values = np.c_[centre[:, : curves + 2], logs[np.cumsum(lengths) - lengths].T]
-    logs, gains, noise = (logs.T + made).T, np.zeros(len(times)), np.full(genes, 0.2)
+    logs, gains, noise = (logs.T + made).T, np.zeros(design.shape[2]), np.full(genes, 0.2)
 
     def residuals(values: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        return (
-            logs
-            - _simulated(values, intervals, np.zeros_like(free))[real][..., 0]
-            - (members @ gains)[:, None]
-        )
+        return logs - _simulated(values, intervals, np.zeros_like(free))[real][..., 0] - design @ gains
 
     for step in range(STEPS):
         free = priors > DROPPED
         values, sizes = np.where(free, values, centre), np.sqrt(priors[free])
         courses = _simulated(values, intervals, free)[real]
         scales = measured / noise
-        slopes = np.dstack([courses[..., 1:] * sizes, gain * members[:, None].repeat(genes, 1)])
-        left = logs - courses[..., 0] - (members @ gains)[:, None]
+        slopes = np.dstack([courses[..., 1:] * sizes, gain * design])
+        left = logs - courses[..., 0] - design @ gains
         slopes, white = (
             _whitened(slopes, scales, variance),
             _whitened(left[..., None], scales, variance)[:, 0],
@@ -94,7 +94,7 @@ def fit_trajectories(
         power, used = (part[:, :curves].reshape(genes, -1, genes).sum(axis=1) for part in (values**2, used))
         if step > 2:
             priors[:, :curves] = np.tile(power / (used + PRICE * step / STEPS), len(THRESHOLDS))
-    centring = np.eye(len(times)) - 1 / len(times)
+    centring = np.eye(len(gains)) - 1 / len(gains)
     errors = gain * np.sqrt(np.diag(centring @ covariance[len(sizes) :, len(sizes) :] @ centring))
     volume = np.log(scales[measured]).sum() - np.log1p(variance * np.sum(scales**2, axis=1)).sum() / 2
     evidence = volume + (np.linalg.slogdet(covariance)[1] - before) / 2

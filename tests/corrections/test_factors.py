@@ -149,3 +149,17 @@ def test_a_panel_that_starts_far_apart_gets_its_slow_factors_from_the_dynamics(e
 def test_a_series_that_settles_in_another_state_has_no_gain():
     data = load("example", seed=16).data
     assert correct(data).data is data
+
+
+def test_fold_changes_of_a_panel_that_has_not_quite_settled_are_aligned_by_the_dynamics():
+    clean = simulate_hill(seed=2).data
+    errors = np.log(correct(distort(clean, fold_change=True)).data.samples / clean.samples)
+    assert np.std(errors - errors.mean(axis=0)) < 0.05
+
+
+def test_a_global_rise_in_a_loaded_panel_survives_the_dynamics():
+    clean = load("example").data
+    rise = np.linspace(0, 1, 21)[:, None]
+    risen = with_replicates(clean, [part.replicates * np.exp(rise) for part in clean.series])
+    left = np.log(correct(distort(risen, loading=0.15)).data.samples / clean.samples).reshape(6, 21, -1)
+    assert np.polyfit(rise[:, 0], left.mean(axis=(0, 2)), 1)[0] == pytest.approx(1, abs=0.15)
