@@ -33,6 +33,8 @@ MOST_SIMULATED = 12
 GAINS, DECISIVE = 0.3, 20.0
 #: Starts are far apart at this many times the noise, and the fits are to be trusted up to this many.
 APART, MISFIT = 4.0, 1.5
+#: A simulation may be the only evidence of gains, so it must then fit to within this many.
+CLOSE = 1.1
 STEPS = 6
 #: The fits are rough, so a gain errs by this many times what they say, and by no less than the second.
 ROUGHNESS, LEAST_ERROR = 4.0, 0.04
@@ -98,7 +100,8 @@ class Dynamics:
         """Each series' log gain, which is the less sure the farther it is from the median of ratios."""
         if self.small:
             fit = self.simulated()
-            return Factors(fit.gains, ROUGHNESS / 2 * fit.errors) if fit and fit.gains.any() else None
+            sure = fit and fit.gains.any() and np.median(fit.misfit) < CLOSE * self.noise
+            return Factors(fit.gains, ROUGHNESS / 2 * fit.errors) if fit and sure else None
         ratios = self._ratios()
         start = np.median(ratios, axis=1)
         found = self._refined(self.members, start, 0 * start, variance=1.0)

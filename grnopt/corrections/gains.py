@@ -102,7 +102,18 @@ def estimate_gains(data: Dataset, variance: float | None = None) -> np.ndarray:
     # A series' comparisons all share its own noise, so more of them do not make it surer.
     shared = weights * 2 / ((weights > 0).sum() / count + 1)
     system = laplacian(shared) + np.eye(count) / variance
-    return about_middle(np.linalg.solve(system, (shared * shifts).sum(axis=1)))
+    gains = about_middle(np.linalg.solve(system, (shared * shifts).sum(axis=1)))
+    return 0 * gains if _part_the_starts(gains, logs) else gains
+
+
+def _part_the_starts(gains: np.ndarray, logs: Logarithms) -> bool:
+    """A gain is there from the first sample on, and a rise in all genes is not."""
+    starts = np.array([levels[0] for levels in logs.levels])
+    starts = starts - mean(starts)
+    shared, gains = mean(starts, 1), gains - gains.mean()
+    error = mean((starts - shared[:, None]).ravel() ** 2) / (starts.shape[1] - 1) + NEGLIGIBLE**2
+    # True gains exceed this by chance at most as often as a normal deviate exceeds its root.
+    return bool(np.nansum((shared - gains) ** 2 - shared**2) / error > ndtri(10 * CHANCE) ** 2)
 
 
 def _pairs(data: Dataset, logs: Logarithms) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

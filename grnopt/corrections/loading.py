@@ -54,8 +54,8 @@ def _completed(data: Dataset, loadings: list[np.ndarray]) -> list[np.ndarray]:
 
     dynamics = Dynamics.of(rescaled(data, loadings))
     fit = dynamics.simulated(made, each) if dynamics and dynamics.small else None
-    # A response that the network cannot explain would pass for loading, but it carries on in time.
-    if fit and not _carries_on(found := plus(fit.loadings - made)):
+    # A response that the network cannot explain would pass for loading, but it has a course in time.
+    if fit and not _carries_on(found := plus(fit.loadings - made)) and not _share_a_trend(found):
         return [logs + gain for logs, gain in zip(found, fit.gains, strict=True)]
     gains = estimate_gains(rescaled(data, loadings))
     if (dynamics := Dynamics.of(rescaled(rescaled(data, loadings), gains))) and not dynamics.small:
@@ -125,6 +125,14 @@ def _carries_on(loadings: list[np.ndarray]) -> bool:
     pairs = np.concatenate([found[:, 1:] * found[:, :-1] for found in loadings], axis=None)
     correlation = mean(pairs) / mean(np.concatenate(loadings, axis=None) ** 2)
     return bool(correlation > max(1 / 3, 2 / np.sqrt(len(pairs))))
+
+
+def _share_a_trend(loadings: list[np.ndarray]) -> bool:
+    """Whether a parabola in time explains more of all series' loadings than chance would let it."""
+    means = [found.mean(axis=0) - found.mean() for found in loadings]
+    places, values = np.concatenate([np.linspace(0, 1, len(m)) for m in means]), np.concatenate(means)
+    trend = np.polyval(np.polyfit(places, values, 2), places)
+    return bool(trend @ trend > chdtri(2, 0.01) * np.var(values - trend))
 
 
 def _moves_genes_alike(loadings: list[np.ndarray], logs: Logarithms) -> bool:

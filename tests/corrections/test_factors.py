@@ -161,5 +161,12 @@ def test_a_global_rise_in_a_loaded_panel_survives_the_dynamics():
     clean = load("example").data
     rise = np.linspace(0, 1, 21)[:, None]
     risen = with_replicates(clean, [part.replicates * np.exp(rise) for part in clean.series])
-    left = np.log(correct(distort(risen, loading=0.15)).data.samples / clean.samples).reshape(6, 21, -1)
-    assert np.polyfit(rise[:, 0], left.mean(axis=(0, 2)), 1)[0] == pytest.approx(1, abs=0.15)
+    loaded = distort(risen, loading=0.15)
+    removed = np.log(loaded.samples / correct(loaded).data.samples).reshape(6, 21, -1)
+    assert abs(np.polyfit(rise[:, 0], removed.mean(axis=(0, 2)), 1)[0]) < 0.15
+
+
+def test_a_global_rise_in_some_series_from_scattered_starts_is_no_gain():
+    data, rise = load("example", seed=3).data, np.exp(np.linspace(0, 1, 21))[:, None]
+    data = with_replicates(data, [p.replicates * rise ** (n % 2) for n, p in enumerate(data.series)])
+    assert correct(data).data is data
