@@ -20,6 +20,8 @@ LEAST_TEMPERATURE = 1.3
 USUAL_INFLATION, HEATING = 1.3, 1.15
 #: Between these inflations, the data goes from not confounded to wholly so.
 CONFOUNDING = 1.6, 3.2
+#: By this much confounding, only the straightest curve is left.
+STRAIGHT = 0.75
 DAMPING = 0.2
 
 
@@ -52,7 +54,7 @@ class Hyperparameters:
         windows: Sequence[Window] | None = None,
     ) -> Design:
         """If `paced`, each edge may have a lag of its own."""
-        shares = np.full(CURVES.shape[:2], (1 - self.confounding) ** 3)
+        shares = np.full(CURVES.shape[:2], max(1 - self.confounding / STRAIGHT, 0) ** 2)
         shares[0, -1] = 1
         shares[1:] *= paced
         if windows is None:
