@@ -61,6 +61,11 @@ def clock_of(table: Table, given: Clock | None = None) -> Clock:
         _require_agreement(table, best, other)
         if not best.unit and np.array_equal(best.times, other.times):
             best = replace(best, unit=other.unit)
+    aged = plain(best.origins[0]).split()[:1] == ["age"] and not stated and not (table.sheet and best.unit)
+    alike = sum(np.array_equal(_ranks(clock.times), _ranks(best.times)) for clock in clocks)
+    if aged and table.layout == WIDE and alike < 2:
+        option = advice(Role.TIME, best.origins[0])
+        raise _no_times(table, f'"{best.origins[0]}" may be that of donors. If it is the time, pass {option}')
     return best
 
 

@@ -91,9 +91,12 @@ def _factors(table: Table, clock: Clock, facts: list[Fact], design: pd.DataFrame
         with suppress(InputError):
             if (labels := parse_labels(fact.cells.tolist())).sure and not any(design["series"]):
                 fact = replace(fact, cells=np.array(labels.series, object))
-                yield from [fact] * _separates(design, fact.cells, 0.5)
+                disjoint = fact.role is Role.SAMPLE and _divides(design, fact.cells)
+                disjoint &= design.groupby("time").ngroups == design.groupby(["time", fact.cells]).ngroups
+                yield from [fact] * (_separates(design, fact.cells, 0.5) or disjoint)
         words = _lasting_words(fact.cells, clock.times, letters=design["series"].nunique() == 1)
-        yield from [replace(fact, cells=words)] * _separates(design, words, 0.5)
+        apart = _separates(design, words, 0.5) or (fact.role is Role.SAMPLE and _alternates(design, words))
+        yield from [replace(fact, cells=words)] * apart
     # However few the controls are, they are no replicates of the treated.
     for fact in [] if closed else having(Role.SAMPLE):
         controls = np.array(["control" * bool(CONTROL.search(plain(cell))) for cell in fact.cells], object)
@@ -154,6 +157,13 @@ def _separates(design: pd.DataFrame, cells: np.ndarray, share: float = 0, named:
     lengths, times = (later.groupby(keys)["time"].nunique() for keys in (["series", "level"], "series"))
     usual = lengths.max() if share else lengths.median()
     return bool(usual >= min(2, times.max()) and (lengths.div(times, level=0) >= share).all())
+
+
+def _alternates(design: pd.DataFrame, names: np.ndarray) -> bool:
+    """Whether one supposed series is several courses over the same period, which never share a time."""
+    spans = design.groupby(names)["time"].agg(["min", "max", "nunique"])
+    apart = all(names) and len(spans) > 1 and spans["nunique"].sum() == design["time"].nunique()
+    return bool(apart and design["series"].nunique() == 1 and spans["min"].max() < spans["max"].min())
 
 
 def _lasting_words(labels: np.ndarray, times: np.ndarray, letters: bool) -> np.ndarray:

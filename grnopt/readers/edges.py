@@ -128,6 +128,9 @@ def _columns(grid: Grid, start: int, known: Collection[str]) -> tuple[dict[str, 
     # SIF files put the relation between the two genes.
     middle = len(used) > 2 and kinds[used[1]] == "sign" and kinds[used[2]] is None
     columns = {"regulator": used[0], "target": used[1 + middle]}
+    target = columns["target"]
+    if kinds[target] == "sign" or (kinds[target] and (grid.values[rows, target] % 1 > 0).mean() > 0.5):
+        raise InputError(f"{grid.name} names only one end of each edge. {_EXAMPLE}")
     for column in [used[1]] if middle else used[2:]:
         # Past the third column, large numbers are references, not scores.
         if column in used[1:3] or (kinds[column] and not (np.abs(grid.values[rows, column]) > 1).any()):
@@ -143,12 +146,13 @@ def _heads_matrix(grid: Grid, head: int, used: list[int], known: Collection[str]
     body = grid.kinds[head + 1 :, used[1:]]
     if not (body == NUMBER).any():
         return False
+    ours = "|".join(pattern for kind, pattern in _HEADINGS.items() if kind not in ("regulator", "target"))
+    ours += r"|corr(elation)?|rank|(adj )?[pq] ?(val|value|adj)|fdr"
+    if all(re.fullmatch(ours, plain(heading)) for heading in grid.words(head, used[1:])):
+        raise InputError(f"{grid.name} names only one end of each edge. {_EXAMPLE}")
     if (body == TEXT).any():
         cornered = grid.kinds[head, used[0]] == EMPTY or role(grid.words(head, used[:1])[0]) is Role.GENE
         return bool(cornered and len(weight_columns(grid, head)) >= max(2, len(used) - 3))
-    ours = "|".join(pattern for kind, pattern in _HEADINGS.items() if kind not in ("regulator", "target"))
-    if all(re.fullmatch(ours, plain(heading)) for heading in grid.words(head, used[1:])):
-        raise InputError(f"{grid.name} names only one end of each edge. {_EXAMPLE}")
     if (grid.kinds[head, used[1:]] == TEXT).any():
         names = grid.words(np.arange(head + 1, len(grid.lines)), used[0])
         named = any(name in known for name in grid.words(head, used[1:]))

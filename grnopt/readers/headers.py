@@ -189,7 +189,7 @@ def with_sample_rows(block: Block) -> Block:
             known = (starts or set(values) <= set(range(len(kinds)))) and not block.whole[block.numeric].all()
         else:
             word = timed and name.isalpha() and kind not in (Role.SAMPLE, Role.SKIP)
-            known = not word or is_design(values) or 0 in values
+            known = (not word or is_design(values) or 0 in values) and not MEAN.fullmatch(name.casefold())
         named = name in block.stated or (kind and known and names.count(name) < 3)
         if not (texts or unnamed or index or named):
             break

@@ -93,6 +93,9 @@ def parse_labels(labels: Sequence[str]) -> Clock:
     # What follows a replicate's number is no minus sign or decimal point.
     texts = [re.sub(rf"-?(?i:{REPLICATE.pattern})[.-]?", " ", text).strip(" _") for text in texts]
     texts = _without_false_points(texts)
+    # Beside C-3h, the hyphen of T-3h is no minus sign.
+    if any(re.search(r"(?<![^\W_])[A-SU-Z]-\d", text) for text in texts):
+        texts = [re.sub(r"(?<![^\W_])([A-Z])-(?=\d)", r"\1__", text) for text in texts]
 
     found = list(map(marked_moments, texts))
     # What every label says, such as the age in "7d seedlings, 2h", is not its time.
@@ -145,6 +148,25 @@ def _without_false_points(texts: list[str]) -> list[str]:
     if any(re.search(r"[^\W\d_]0\.[1-9]", text) for text in texts):
         return texts
     return [point.sub(lambda found: found[1] + "._"[ways[found[1]] > 2], text) for text in texts]
+
+
+def _require_decimals(texts: list[str], moments: list[Moment]) -> None:
+    """Refuse a series whose every time has a point that may end a name (Col-0.2h) or a time (T2.1_x)."""
+    groups = defaultdict(list)
+    for text, moment in zip(texts, moments, strict=True):
+        groups[re.sub(r"\d", "", text[: moment.span[0]])].append(text[slice(*moment.span)])
+    for name, times in groups.items():
+        points = re.findall(r"(\d+)\.(\d+)", " ".join(times))
+        if len(points) < len(times) or not (name or re.search(r"[^\d.-]", times[0])):
+            continue
+        wholes, parts = {int(whole) for whole, _ in points}, {part for _, part in points}
+        ends_name = name[-1:].isalpha() or is_count(list(wholes))
+        ends_name = name.endswith("-") and len(wholes) == 1 if 0 in wholes else ends_name
+        copies = len(wholes) > 1 and parts - {"5"} in ({"1", "2"}, {"1", "2", "3"})
+        if copies or (ends_name and len(parts) > 1 and not parts <= {"0", "00", "25", "5", "50", "75"}):
+            raise InputError(
+                f'the point in "{times[-1]}" may be no decimal point. If it is not, write _ for it'
+            )
 
 
 def _without_dotted_replicates(texts: list[str]) -> tuple[list[str], list[str]]:
@@ -206,6 +228,7 @@ def _assembled(labels: Sequence[str], texts: list[str], moments: list[Moment], c
     """What is left of the texts, without their times and what numbers their `copies`, names their series."""
     if bare := [label for label, lacks in zip(labels, lacking_units(moments), strict=True) if lacks]:
         raise InputError(f"some sample labels have a unit of time, but not {quoted(bare)}")
+    _require_decimals(texts, moments)
     times, unit = on_one_axis(moments)
     spans = [(text, *moment.span) for text, moment in zip(texts, moments, strict=True)]
     before = _without_own([_words(text[:start]) for text, start, _ in spans])

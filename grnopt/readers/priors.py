@@ -9,7 +9,7 @@ import pandas as pd
 from grnopt.errors import InputError
 from grnopt.readers.files import File
 from grnopt.readers.grid import ABSENT, EMPTY, NUMBER, TEXT, Grid, cleaned
-from grnopt.readers.headings import plain
+from grnopt.readers.headings import SUMMARY, plain
 
 REGULATOR = r"regulators?|regulatory|tfs?|transcription factors?|sources?|from|parent"
 TARGET = r"targets?|regulated|tg|to|child"
@@ -32,9 +32,12 @@ def matrix_edges(grid: Grid, head: int, regulators: Collection[str]) -> pd.DataF
     if "" in down:
         raise InputError(f"{grid.place(rows[down.index('')])} has no name. Name it, or remove the row.")
     weights = np.nan_to_num(grid.numbers(rows, columns))
+    # A spreadsheet's totals are no genes.
+    weights[[bool(SUMMARY.fullmatch(name)) for name in down]] = 0
+    weights[:, [bool(SUMMARY.fullmatch(name)) for name in across]] = 0
     row, column = np.nonzero(weights)
     ends = [np.array(names, dtype=object)[at] for names, at in ((down, row), (across, column))]
-    sides = [set(down), set(across)]
+    sides = [{name for name in side if not SUMMARY.fullmatch(name)} for side in (down, across)]
     rows_regulate = _rows_regulate(corner, sides, [set(end) for end in ends], set(regulators))
     if rows_regulate is None:
         raise InputError(

@@ -45,7 +45,7 @@ _WITH_PREFIX = re.compile(
     rf"{_START}(?P<prefix>{_PREFIX})(?:(?P<dash>-)|[ _.=:]{{0,2}})(?P<number>{SIGN}{NUMBER})", re.I
 )
 # In "MCF7 day 2", either number may be the day.
-_EITHER = re.compile(r"\D\d+[ _.-](day|week)[ _]?\d|\d[_.-]day \d", re.I)
+_EITHER = re.compile(r"\D\d+[ _.-](day|week)[ _]?\d|\d[_.-]day \d|\d day 0", re.I)
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.I)
 _CLOCK = re.compile(r"(?:(\d{1,4}) days?,? )?(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 

@@ -63,3 +63,22 @@ def test_a_data_frame_needs_no_header():
 def test_a_bad_edge_list_is_named_with_its_place(text, cause, saved):
     with pytest.raises(InputError, match=cause):
         read_edges(saved(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "regulator,sign\nA,+\nB,-\n",
+        "regulator,weight,pvalue\nA,0.5,0.01\nB,0.2,0.3\n",
+        "A,0.5\nB,0.7\n",
+        "regulator,sign,probability\nA,+,0.5\nB,-,0.2\n",
+    ],
+)
+def test_a_list_with_no_targets_is_refused(text, saved):
+    with pytest.raises(InputError, match="only one end"):
+        read_edges(saved(text))
+
+
+def test_the_totals_of_a_matrix_are_no_genes(saved):
+    edges = read_edges(saved("regulator,C,D,Total\nA,1,0,1\nB,1,1,2\nTotal,2,1,3\n"))
+    assert edges.to_numpy().tolist() == [[*pair, 0, 1, ""] for pair in ("AC", "BC", "BD")]

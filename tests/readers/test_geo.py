@@ -104,3 +104,33 @@ def test_a_few_controls_are_no_replicates_of_the_treated(saved):
     times = row("!Sample_characteristics_ch1", "time: 0h,time: 1h,time: 2h,time: 4h,time: 8h,time: 8h")
     data = read(saved(matrix(titles, times)))
     assert [part.times.tolist() for part in data.series] == [[0, 8], [1, 2, 4, 8]]
+
+
+def described(titles, characteristics):
+    count = len(titles)
+    rows = {
+        "!Sample_title": titles,
+        "!Sample_geo_accession": [f"GSM{n}" for n in range(count)],
+        "!Sample_characteristics_ch1": characteristics,
+        "!series_matrix_table_begin\nID_REF": [f"GSM{n}" for n in range(count)],
+        "117_at": [f"{n}.5" for n in range(count)],
+    }
+    return (
+        "".join("\t".join([key, *cells]) + "\n" for key, cells in rows.items()) + "!series_matrix_table_end\n"
+    )
+
+
+@pytest.mark.parametrize("title", ["{s} {t}h", "{s} array {n}"])
+def test_titles_keep_apart_series_that_share_no_time(title, saved):
+    samples = [("WT", 0), ("WT", 4), ("WT", 12), ("mut", 1), ("mut", 6), ("mut", 24)]
+    titles = [title.format(s=s, t=t, n=n) for n, (s, t) in enumerate(samples)]
+    data = read(saved(described(titles, [f"time: {t}h" for _, t in samples])))
+    assert {part.name: part.times.tolist() for part in data.series} == {"WT": [0, 4, 12], "mut": [1, 6, 24]}
+
+
+def test_an_age_is_the_time_only_if_the_titles_or_the_user_say_so(saved, refusal):
+    ages = ["age: 3 days", "age: 7 days", "age: 21 days"]
+    assert read(saved(described(["day 3", "day 7", "day 21"], ages))).series[0].times.tolist() == [3, 7, 21]
+    path = saved(described(["liver x", "liver y", "liver z"], ["age: 34", "age: 61", "age: 47"]))
+    assert "--columns time=age" in refusal(path)
+    assert read(path, columns="time=age").series[0].times.tolist() == [34, 47, 61]

@@ -172,3 +172,31 @@ def test_numbers_may_be_the_genes_of_a_tidy_table(saved, refusal):
     path = saved("arm,time,code,value\n" + "".join(rows))
     assert "--columns gene=code" in refusal(path)
     assert read(path, columns="gene=code").genes == ("7157", "1017")
+
+
+@pytest.mark.parametrize("names", [("strain_1", "strain_2"), ("Col-0", "phyB")])
+def test_a_point_that_may_end_a_name_is_asked_about(names, saved, refusal):
+    text = (
+        "gene,"
+        + ",".join(f"{name}.{time}h" for name in names for time in (2, 4, 24))
+        + "\nlexA,1,2,3,4,5,6\n"
+    )
+    assert "write _" in refusal(saved(text))
+    for data in (read(saved(text), times="2,4,24,2,4,24"), read(saved(text.replace(".", "_")))):
+        assert [part.times.tolist() for part in data.series] == [[2, 4, 24]] * 2
+
+
+@pytest.mark.parametrize("form", ["{}h", "WT_{}h", "WT.{}h"])
+@pytest.mark.parametrize("times", [[0.5, 1, 1.5], [0.1, 0.2, 0.5], [6.5, 7.5, 8.5], [1.2, 3.4, 24.1]])
+def test_decimal_times_need_no_question(form, times, saved):
+    data = read(saved(f"gene,{','.join(map(form.format, times))}\nlexA,1,2,3\n"))
+    assert data.series[0].times.tolist() == times
+
+
+def test_a_series_called_t_has_no_negative_times(saved):
+    data = read(saved("gene,C-1h,C-3h,C-7h,T-1h,T-3h,T-7h\nlexA,1,2,3,4,5,6\n"))
+    assert {part.name: part.times.tolist() for part in data.series} == {"C": [1, 3, 7], "T": [1, 3, 7]}
+
+
+def test_a_first_gene_may_be_called_mean(saved):
+    assert read(saved("gene,0h,2h,6h\nMean,1.5,2.5,3.5\nlexA,4.5,1.5,2.5\n")).genes == ("Mean", "lexA")
