@@ -15,6 +15,8 @@ from grnopt_lsq.shrinkage import is_refinable, shrunk
 #: genes in which more than this share of what it leaves is an offset of whole series.
 UNEXPLAINED, OFFSET = 0.5, 0.25
 DESCENTS = 3
+#: Among more series, no one is the control of the rest, and a weight for each would only fit their means.
+MOST_SERIES = 8
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Treatment(Stage):
         dosed = any(not profile.estimated for part in data.series for profile in part.inputs.values())
         given = dosed or knowledge.stimulus is not None or knowledge.network is not None
         stimulated = fitting.free[fitting.rows("stimulus")].any()
-        if len(data.series) < 2 or given or stimulated or not is_refinable(fitting):
+        if not 2 <= len(data.series) <= MOST_SERIES or given or stimulated or not is_refinable(fitting):
             return fit
         misfit, trial = Misfit.of(fitting), fitting.trial()
         member = (fitting.sample_series == np.arange(len(data.series))[:, None]).astype(float)

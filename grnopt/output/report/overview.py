@@ -21,7 +21,7 @@ PANEL = 250
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Rating:
     question: str
     figure: str
     grade: Grade
@@ -79,11 +79,11 @@ class Overview:
         return " ".join([self._meaning, *self._kinds()])
 
     @property
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[Rating]:
         result, losses = self.result, self.result.run.get("losses", {})
         found = [self._edge_verdict()]
         if result.model is None:
-            return [*found, Verdict("Is there a model?", "no", "unknown", "This result is a network alone.")]
+            return [*found, Rating("Is there a model?", "no", "unknown", "This result is a network alone.")]
         for question, error, meaning in (
             ("Does the model fit?", "error", "as fitted"),
             ("Does it run on its own?", "free_running_error", "from the starting levels alone"),
@@ -95,19 +95,19 @@ class Overview:
                 found.append(_error_verdict(question, losses[error], best, meaning))
         if "held_out_error" not in losses:
             advice = "Add --validate to test it on held-out data. A close fit does not prove a network."
-            found.append(Verdict("Does it predict?", "not tested", "unknown", advice))
+            found.append(Rating("Does it predict?", "not tested", "unknown", advice))
         if result.intervals is not None and len(determined := result.intervals.determined):
             grade: Grade = (
                 "good" if determined.mean() >= 0.8 else "fair" if determined.mean() >= 0.5 else "poor"
             )
             count, meaning = f"{determined.sum():,} of {len(determined):,}", "are determined by the data."
             found.append(
-                Verdict("Are its parameters known?", count, grade, f"{meaning} Do not interpret the others.")
+                Rating("Are its parameters known?", count, grade, f"{meaning} Do not interpret the others.")
             )
         return found
 
     @property
-    def doubts(self) -> list[str]:
+    def caveats(self) -> list[str]:
         """Why the model's predictions may be wrong."""
         failing = any(
             (v.grade == "poor" and "error" in v.figure) or v.figure == "diverges" for v in self.verdicts
@@ -152,24 +152,24 @@ class Overview:
         known = (self.edges.prior == "known").sum()
         return [f"Known from the prior: {known:,}. New: {len(self.edges) - known:,}."]
 
-    def _edge_verdict(self) -> Verdict:
+    def _edge_verdict(self) -> Rating:
         question, likely = "Are the edges real?", self.edges.score
         if not self.probabilities:
             meaning = "Scores order the edges. They are not probabilities, and even noise has a best edge."
             if (drawn := (likely >= usual_threshold(self.result)).sum()) < len(likely):
                 meaning += f" The network starts with the best {drawn:,}."
-            return Verdict(question, "ranks only", "unknown", meaning)
+            return Rating(question, "ranks only", "unknown", meaning)
         if likely.empty:
-            return Verdict(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")
+            return Rating(question, "none likely", "poor", f"No edge has a probability of {LIKELY} or more.")
         # These are the method's own probabilities, so they earn no grade.
         meaning = "should be, by their probabilities. Expect fewer where unmeasured genes or proteins matter."
-        return Verdict(question, f"about {likely.sum():,.0f} of {len(likely):,}", "unknown", meaning)
+        return Rating(question, f"about {likely.sum():,.0f} of {len(likely):,}", "unknown", meaning)
 
 
-def _error_verdict(question: str, error: float | None, rival: float | None, meaning: str) -> Verdict:
+def _error_verdict(question: str, error: float | None, rival: float | None, meaning: str) -> Rating:
     if error is None or rival is None:
-        return Verdict(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
+        return Rating(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
     grade: Grade = "good" if error < GOOD_SHARE * rival else "fair" if error < rival else "poor"
-    return Verdict(
+    return Rating(
         question, f"{error:.1%} error", grade, f"{meaning}. The best rival with no network has {rival:.1%}."
     )
