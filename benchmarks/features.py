@@ -104,7 +104,7 @@ def main() -> None:
             with chdir(folder):
                 write_inputs(genes)
         for name in sys.argv[1:] or FEATURES:
-            cold = dict.fromkeys(("GRNOPT_CACHE", "NUMBA_CACHE_DIR"), f"{scratch}/{name}")
+            cold = {"GRNOPT_CACHE": f"{scratch}/{name}"}
             print("|", " | ".join([name, *row(FEATURES[name], folders, cold)]), "|", flush=True)
 
 
