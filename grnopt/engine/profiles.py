@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from grnopt.data.inputs import Profile
+from grnopt.data.inputs import ABSENT, Profile
 from grnopt.engine.timeline import Timeline
 
 #: `(times, levels[time, gene]) -> curve`, where `curve(times, derivative)` is cubic between the times.
@@ -50,11 +50,13 @@ class Profiles:
     @classmethod
     def of_inputs(cls, timeline: Timeline, inputs: Sequence[Sequence[Profile]]) -> "Profiles":
         """From `inputs[input][course]`, on a timeline that is cut at their `corners`. They have no lag."""
-        ends = np.empty((2, len(timeline.start), len(inputs)))
-        for column, profiles in enumerate(inputs):
-            for course, profile in enumerate(profiles):
-                span = timeline.pieces(course)
-                ends[:, span, column] = profile.ends(*timeline.bounds[:, span])
+        ends = np.zeros((2, len(timeline.start), len(inputs)))
+        for course, profiles in enumerate(zip(*inputs, strict=True)):
+            span = timeline.pieces(course)
+            bounds = timeline.bounds[:, span]
+            for column, profile in enumerate(profiles):
+                if profile is not ABSENT:
+                    ends[:, span, column] = profile.ends(*bounds)
         return cls._straight(*ends)
 
     @classmethod
@@ -92,7 +94,9 @@ class Profiles:
 
 def corners(inputs: Sequence[Sequence[Profile]]) -> list[np.ndarray]:
     """For each course, the times at which any of `inputs[input][course]` jumps or bends."""
-    return [np.concatenate([profile.corners for profile in course]) for course in zip(*inputs, strict=True)]
+    return [
+        np.concatenate([profile.corners for profile in set(course)]) for course in zip(*inputs, strict=True)
+    ]
 
 
 def _cubic(curve: Callable[..., Any], start: np.ndarray, width: np.ndarray) -> np.ndarray:

@@ -99,7 +99,8 @@ def _main(model: FittedModel, nodes: dict[str, list[str]], count: int) -> list[s
 
 def _highest_in(model: FittedModel, nodes: list[str]) -> list[int]:
     """For each node, the series in which it is highest on average, among those with the fewest mutations."""
-    levels = np.split(model.run_free(COARSE).levels, np.cumsum(list(map(len, model.times)))[:-1])
+    needed = replace(model, system=model.system.upstream(np.flatnonzero(np.isin(model.system.nodes, nodes))))
+    levels = np.split(needed.run_free(COARSE).levels, np.cumsum(list(map(len, model.times)))[:-1])
     mutations, rows = (model.conditions.shares != 1).sum(axis=1), []
     for node in nodes:
         if node in model.inputs:
