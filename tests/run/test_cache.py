@@ -142,7 +142,9 @@ def test_a_user_with_no_home_gets_a_temporary_folder(tmp_path, monkeypatch):
 
 def test_another_process_warms_up_once_something_has_to_be_compiled(fresh, tmp_path):
     class Warms(grnopt.Screen):
-        def precompile(self):
+        # The other process gets this alone, and so need not import this module.
+        @staticmethod
+        def precompile():
             (tmp_path / "warmed").write_text(str(os.getpid()))
 
         def run(self, data, context):
