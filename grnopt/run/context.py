@@ -250,6 +250,7 @@ class Context:
         return replace(
             result, model=replace(judged.model, ensemble=fit.ensemble), fit=judged.fit, curves=judged.curves,
             history=history_of(fit), intervals=fit.intervals, findings=found + fit.findings + judged.findings,
+            run={**run, "form": fit.fitting.form},
         )  # fmt: skip
 
 

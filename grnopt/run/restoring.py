@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from grnopt.corrections import correct
 from grnopt.data.dataset import Dataset
 from grnopt.data.units import Units
 from grnopt.engine.conversion import in_user_units
@@ -18,6 +19,8 @@ from grnopt.output.result import Result
 from grnopt.run.knowledge import varying
 from grnopt.run.registry import part
 
+POSED = ("form", "scaling")
+
 
 def fit_of(
     result: Result, data: Dataset, *, model: Model | None = None, objective: Objective | None = None
@@ -29,9 +32,12 @@ def fit_of(
     if result.model is None:
         raise InputError("This result is a network alone. Run again with a --model, and without --no-fit.")
     system, conditions = result.model.system, result.model.conditions
+    data = correct(data).data if result.run.get("settings", {}).get("corrections") else data
     data = varying(data)[0]
-    if (data.genes, tuple(series.name for series in data.series)) != (system.genes, conditions.names):
+    same_series = tuple(series.name for series in data.series) == conditions.names
+    if not same_series or not set(system.genes) <= set(data.genes) <= set(result.genes):
         raise InputError("The data's genes or series differ from the result's. Read it as the run did.")
+    data = data.select(system.genes)
     inputs = [
         {name: own[row] for name, own in result.model.inputs.items()} for row in range(len(data.series))
     ]
@@ -54,7 +60,12 @@ def fit_of(
         edges=edges,
         targets=list(names[system.targets]),
         drive=Drive(system.lag, "shared" if shared else "series", result.model.stimulus),
-        **{key: value for key, value in used("method")["options"].items() if key in ("form", "scaling")},
+        # A stage may have changed the method's form.
+        **{
+            key: value
+            for key, value in (used("method")["options"] | dict(result.run)).items()
+            if key in POSED
+        },
     )
 
     # Converting from units of reciprocal size undoes the conversion to the user's.

@@ -29,7 +29,7 @@ from grnopt import (
     gain,
     mean_courses,
 )
-from grnopt_lsq.shrinkage import is_refinable, shrunk
+from grnopt_lsq.shrinkage import is_dosed, is_refinable, shrunk
 
 CAUSE = "cause of {}"
 LEAST_SERIES = 3
@@ -55,8 +55,7 @@ class Causes(Stage):
     def run(self, fit: Fit, context: Context) -> Fit:
         fitting, data = fit.fitting, context.data
         # Under the user's inputs, series differ by design, and a new schedule has no mean course.
-        treated = any(not profile.estimated for part in data.series for profile in part.inputs.values())
-        given = treated or context.knowledge.network is not None
+        given = is_dosed(data) or context.knowledge.network is not None
         if len(data.series) < LEAST_SERIES or given or not is_refinable(fitting):
             return fit
         data = data.linear().select(fitting.targets)

@@ -1,5 +1,6 @@
 """Genes that were fitted one by one read their regulators from the data. Simulated together, their errors
-can feed back and grow. The cure is to fit them as that one simulation.
+can feed back and grow. The cure is to fit them as that one simulation. It also serves a model that is to
+predict new schedules of its inputs, whose weights the noise in those regulators' data would otherwise bias.
 """
 
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from grnopt import DIVERGED, Context, Findings, Fit, Fitting, Misfit, Stage, counted, option
-from grnopt_lsq.shrinkage import ENOUGH, flat_squares
+from grnopt_lsq.shrinkage import ENOUGH, flat_squares, is_dosed, is_refinable
 from grnopt_lsq.strategy import LeastSquares
 
 #: A model that diverges starts from the best of these shares of the way to the model's guesses.
@@ -19,13 +20,13 @@ ROUGH = 1e-4
 
 @dataclass(frozen=True)
 class Coupled(Stage):
-    """Fit all genes again as one simulation, if the model does worse than flat lines when it runs free."""
+    """Fit all genes again as one simulation, under inputs or if the model runs free worse than flat lines."""
 
     name = "coupled"
     procedure = "The model was refitted as one coupled system."
 
     when: Literal["astray", "always"] = option(
-        "astray", "astray (only if it does worse than flat lines when it runs free) or always"
+        "astray", "astray (with inputs, or if it does worse than flat lines when it runs free) or always"
     )
     most_parameters: int = option(500, "leave this stage out past so many free parameters", ge=0)
     generations: int = option(30, "the most steps of least squares", ge=1)
@@ -36,21 +37,23 @@ class Coupled(Stage):
         summed = objective.offers_residuals and len(objective.goals) == 1
         if fitting.form == "coupled" or fitting.free.sum() > self.most_parameters:
             return fit
-        if self.when == "astray" and not ((summed or self.shrink) and _runs_astray(fit)):
+        dosed = is_dosed(context.data) and is_refinable(fitting) and not fit.failed.any()
+        shrink = self.shrink or dosed
+        if self.when == "astray" and not (dosed or ((summed or shrink) and _runs_astray(fit))):
             return fit
-        squares = objective if summed and not self.shrink else context.named("objective", "sse")
+        squares = objective if summed and not shrink else context.named("objective", "sse")
         whole = replace(fitting, form="coupled", objective=squares, initial="guess")
-        if self.shrink:
+        if shrink:
             whole = self._mode(whole)
         # A prior that leaves the model no better than flat lines is of no use.
-        if not self.shrink or not _excess(whole, Fit(whole).curves) < 1:
+        if not shrink or not _excess(whole, Fit(whole).curves) < 1:
             starts = _retreats(whole, whole.encode(whole.values))
             if (losses := counted(whole.problem).losses(starts)).min() >= DIVERGED:
                 return fit
             descent = LeastSquares(generations=self.generations)
             whole = context.fit(whole.at(starts[losses.argmin()]), descent).fitting
         note = "After the fit of each gene alone, all genes were fitted again as one simulation."
-        return fit.at(replace(whole, objective=objective) if self.shrink else whole).noting(Findings((note,)))
+        return fit.at(replace(whole, objective=objective) if shrink else whole).noting(Findings((note,)))
 
     def _mode(self, whole: Fitting) -> Fitting:
         """Of the posterior: the best descent from the fit, from the prior's own fit, and from the guesses."""

@@ -9,7 +9,19 @@ from functools import partial
 
 import numpy as np
 
-from grnopt import Context, Findings, Fit, Fitting, Iterate, Misfit, Stage, Trial, is_least_squares, option
+from grnopt import (
+    Context,
+    Dataset,
+    Findings,
+    Fit,
+    Fitting,
+    Iterate,
+    Misfit,
+    Stage,
+    Trial,
+    is_least_squares,
+    option,
+)
 
 STEPS = 8
 #: A descent ends once no target gains more than this in a step.
@@ -62,6 +74,11 @@ def flat_squares(trial: Trial, counted: np.ndarray | bool = True) -> np.ndarray:
 def is_refinable(fitting: Fitting) -> bool:
     """Another objective or form asks for an answer that these squared errors would undo."""
     return fitting.form == "decoupled" and is_sparse(fitting) and is_least_squares(fitting)
+
+
+def is_dosed(data: Dataset) -> bool:
+    """Whether the user gave inputs, beside any that were estimated."""
+    return any(not profile.estimated for part in data.series for profile in part.inputs.values())
 
 
 def is_sparse(fitting: Fitting) -> bool:

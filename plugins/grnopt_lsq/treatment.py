@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grnopt import Context, Findings, Fit, Misfit, Stage, edge_price
-from grnopt_lsq.shrinkage import is_refinable, shrunk
+from grnopt_lsq.shrinkage import is_dosed, is_refinable, shrunk
 
 #: A treatment is tried if the fit leaves more than this share of a flat line's squared errors, and for the
 #: genes in which more than this share of what it leaves is an offset of whole series.
@@ -31,8 +31,7 @@ class Treatment(Stage):
 
     def run(self, fit: Fit, context: Context) -> Fit:
         fitting, data, knowledge = fit.fitting, context.data, context.knowledge
-        dosed = any(not profile.estimated for part in data.series for profile in part.inputs.values())
-        given = dosed or knowledge.stimulus is not None or knowledge.network is not None
+        given = is_dosed(data) or knowledge.stimulus is not None or knowledge.network is not None
         stimulated = fitting.free[fitting.rows("stimulus")].any()
         if not 2 <= len(data.series) <= MOST_SERIES or given or stimulated or not is_refinable(fitting):
             return fit

@@ -155,3 +155,10 @@ def test_a_method_that_reads_only_transcripts_refuses_unmeasured_regulators():
     prior = pd.DataFrame({"regulator": "X", "target": ["g0001", "g0002", "g0003"]})
     with pytest.raises(grnopt.InputError, match="default method"):
         run(experiment(genes=300), prior=prior, regulators=["X"])
+
+
+def test_the_fit_of_a_corrected_and_filtered_genome_can_be_posed_again():
+    data = experiment(genes=400)
+    result = grnopt.infer(data, screen="correlation", model="linear", stages=["none"], jobs=1)
+    assert len(result.fit) < 400
+    assert grnopt.fit_of(result, data).loss == pytest.approx(result.fit.loss.sum(), rel=1e-3)
