@@ -111,7 +111,8 @@ class _Solver:
     def unbraked(self, state: np.ndarray) -> np.ndarray:
         """The share of its fall that each target keeps: all of it down to its bottom, and none just below."""
         own = np.exp(state[:, : self.size]) if self.logarithmic else state[:, : self.size]
-        return np.clip(1 + (own - self.bottom / self.top) / BRAKING, 0, 1)
+        # A sharper brake than the tolerance can show would only make the system stiff.
+        return np.clip(1 + (own - self.bottom / self.top) / max(BRAKING, 20 * self.tolerance), 0, 1)
 
     def advance(self, courses: np.ndarray, pieces: np.ndarray, begin: float) -> float:
         """Go through one piece of each course, up to its end or the first failure. Returns how far."""
