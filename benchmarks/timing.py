@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import psutil
 
@@ -27,13 +28,15 @@ def command(*arguments: object, **environment: str) -> tuple[float, float]:
     """Run `grnopt`. Returns the seconds, and the peak GB of it and its workers together."""
     line = [sys.executable, "-m", "grnopt", *map(str, arguments)]
     began, peak = time.perf_counter(), 0
-    process = psutil.Popen(line, stdout=subprocess.DEVNULL, env=os.environ | environment)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
-        time.sleep(0.02)
-    if process.returncode:
-        raise SystemExit(f"{line} failed")
+    with TemporaryFile("w+") as log:
+        process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=log, env=os.environ | environment)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+            time.sleep(0.02)
+        if process.returncode:
+            log.seek(0)
+            raise SystemExit(f"{line} failed:\n{log.read()}")
     return time.perf_counter() - began, peak / 1e9
 
 
