@@ -138,9 +138,9 @@ def _identification(chances: np.ndarray, listed: bool) -> tuple[str, ...]:
     likely = chances[chances > 0.5]
     if likely.sum() > IDENTIFIED * chances.sum():
         return ()
-    more = "known targets as a --prior" if listed else "a list of --regulators"
+    more = ("" if listed else "a list of --regulators, ") + "knockouts or known targets as a --prior"
     found = {0: "no edge is", 1: "only 1 edge is"}.get(len(likely), f"only {len(likely):,} edges are")
     return (
         f"This data cannot identify the network: {found} more likely than not. Read the ranking as "
-        f"hints. More series under different conditions, knockouts or {more} would help.",
+        f"hints. More series under different conditions, {more} would help.",
     )

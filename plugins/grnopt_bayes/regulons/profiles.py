@@ -6,6 +6,8 @@ import numpy as np
 
 from grnopt import Dataset
 
+from ..hyperparameters import unit
+
 #: How much of a sample's two neighbours in time is mixed into it.
 SMOOTHING = 0.3
 #: A pattern with v times the mean variance is divided by sqrt(1 + DAMPING v).
@@ -38,10 +40,6 @@ def logarithmic(linear: Dataset) -> Dataset:
     """In log2, with an offset of about the least level that can be measured."""
     offset = np.quantile(linear.samples[linear.samples > 0], 0.01)
     return linear.with_values(lambda values: np.log2(np.maximum(values, 0) + offset))
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
 
 
 def _smoothed(logs: np.ndarray, data: Dataset) -> np.ndarray:

@@ -8,8 +8,9 @@ from scipy.special import fdtrc, ndtr
 
 from grnopt import Dataset, filled
 
+from ..hyperparameters import unit
 from .activities import LAGS, Activity, Timing
-from .profiles import logarithmic, unit
+from .profiles import logarithmic
 
 #: An activity is estimated from at most this many of the likeliest known targets.
 TARGETS = 50
