@@ -40,13 +40,13 @@ def main():
     low, high = np.fmin.reduce(data.samples), np.fmax.reduce(data.samples)
     binned = np.nan_to_num((data.samples - low) / (high - low) * BINS).astype(int).clip(max=BINS - 1).T
     pairs = np.random.default_rng(0).integers(len(levels), size=(LOOPED_PAIRS, 2))
-    runs = [partial(grnopt.infer, data, method="micorps", jobs=jobs) for jobs in (1, 2)]
+    runs = [partial(grnopt.infer, data, method="micorps", fdr=1, jobs=jobs) for jobs in (1, 2)]
     loop, *ours = best_seconds(partial(library_loop, levels, binned, pairs), *runs, rounds=1)
     loop *= count / LOOPED_PAIRS
     print(f"{count:,} pairs. The loop, scaled up from {LOOPED_PAIRS:,} of them: {loop:,.0f} s")
     for jobs, seconds in enumerate(ours, 1):
         print(f"grnopt.infer, jobs={jobs}: {seconds:.1f} s, {loop / seconds:,.0f} times as fast")
-    whole_command("yeast/spellman.txt", "--scale", "log2")
+    whole_command("yeast/spellman.txt", "--scale", "log2", "--fdr", 1)
 
 
 if __name__ == "__main__":
