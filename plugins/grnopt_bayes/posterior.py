@@ -66,8 +66,9 @@ class Regulation:
 
 
 def chain_length(samples: Samples, effort: float) -> int:
-    """The iterations of a chain in one round. A small data set can afford more."""
-    scale = np.clip(np.sqrt(AFFORDED / (len(samples.data.genes) * (len(samples.times) + 100))), 0.55, 8)
+    """The iterations of a chain in one round. A small data set can afford many more."""
+    room = AFFORDED / (len(samples.data.genes) * (len(samples.times) + 100))
+    scale = np.clip(max(room**0.5, room**0.75), 0.55, 8)
     return max(round(effort * ITERATIONS * scale), LEAST_ITERATIONS)
 
 

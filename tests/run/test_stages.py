@@ -107,7 +107,9 @@ def test_each_stage_adds_its_evaluations_and_is_recorded(usual):
     assert [stages_of(each) for each in (bare, shrunk)] == [[], ["shrinkage"]]
     acted = {part["name"] for part in usual.run["parts"] if part.get("idle") is False}
     assert {"shrinkage", "ensemble"} <= acted and not {"mutant-edges", "coupled"} & acted
-    assert bare.intervals is None and bare.fit.loss.sum() < shrunk.fit.loss.sum()
+    # The prior costs some fit. Only a search that has converged can show that, and the default stops early.
+    best = run(stages=["none"], options={"least-squares.tolerance": 1e-4})
+    assert bare.intervals is None and best.fit.loss.sum() < shrunk.fit.loss.sum()
 
 
 def test_the_command_takes_stages_in_order(tmp_path):
