@@ -53,6 +53,6 @@ def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFram
     table = table.rename(columns=cell)
     for column in table.select_dtypes(exclude=["number", "bool"]):
         # Few texts change, so it is quicker to look at each distinct one first.
-        if any(text != change(text) for text in table[column].astype(str).unique()):
+        if any(text != change(text) for text in table[column].dropna().astype(str).unique()):
             table[column] = table[column].map(cell)
     return table

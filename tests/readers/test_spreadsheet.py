@@ -21,3 +21,9 @@ def test_our_tables_read_back_exactly(rows, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "table.tsv"
     write_table(pd.DataFrame(rows, columns=["regulator", "value"]), path)
     assert list(read_table(path).itertuples(index=False, name=None)) == rows
+
+
+def test_a_gap_among_text_is_written_as_an_empty_cell():
+    text = io.StringIO()
+    write_table(pd.DataFrame({"gene": ["lexA", None, "=A1"], "factor": [1, 2, 3]}), text, ",")
+    assert text.getvalue() == "gene,factor\nlexA,1\n,2\n'=A1,3\n"
