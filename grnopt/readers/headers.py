@@ -7,6 +7,7 @@ import numpy as np
 
 from grnopt.data.wording import counted
 from grnopt.errors import InputError
+from grnopt.readers.asides import is_namesake, is_quality
 from grnopt.readers.block import LAYOUTS, Block, filled, is_design, several_tables
 from grnopt.readers.grid import ABSENT, EMPTY, GAP, NUMBER, TEXT, Grid
 from grnopt.readers.headings import (
@@ -116,10 +117,19 @@ def _without_asides(block: Block) -> Block:
     ends = np.zeros(len(block.body), bool)
     for last in range(len(ends) - 1, 0, -1):
         name = next(filter(None, grid.words(block.body[last], columns[:3])), "")
-        if not SUMMARY.fullmatch(name):
+        if not SUMMARY.fullmatch(name) or _is_gene(block, block.body[last], name):
             break
         ends[last] = True
     return block.without(ends, "totals")
+
+
+def _is_gene(block: Block, row: int, name: str) -> bool:
+    """Whether a row is a gene's, although its `name` is that of a total or a label."""
+    columns = [column for column in block.numeric if block.roles[column] is None]
+    if not columns or block.roles[block.corner] is Role.TIME or role(name) not in (Role.SKIP, Role.SAMPLE):
+        return False
+    values = block.grid.values[:, columns]
+    return is_namesake(name, values[row], values[block.body[block.body != row]])
 
 
 def _with_parts(block: Block) -> Block:
@@ -190,7 +200,8 @@ def with_sample_rows(block: Block) -> Block:
         else:
             word = timed and name.isalpha() and kind not in (Role.SAMPLE, Role.SKIP)
             known = (not word or is_design(values) or 0 in values) and not MEAN.fullmatch(name.casefold())
-        named = name in block.stated or (kind and known and names.count(name) < 3)
+        known = (kind and known and not _is_gene(block, row, name)) or is_quality(name, values)
+        named = name in block.stated or (known and names.count(name) < 3)
         if not (texts or unnamed or index or named):
             break
         below.append(row)

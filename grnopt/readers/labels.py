@@ -256,6 +256,8 @@ def _pop_bare_replicates(words: list[list[str]], fewest: int) -> list[str] | Non
     lasts = [each[at].casefold() if len(each) + at >= fewest - 1 else "" for each in words]
     if any(SERIES_WORD.fullmatch(word) for each in words for word in each[at - 1 : at]):
         return None
+    if _are_individuals([each[at] if last else "" for each, last in zip(words, lasts, strict=True)]):
+        lasts = [last[1:] for last in lasts]
     marks = [last if re.fullmatch(r"[#n]?[0-9]{1,2}|[a-h]", last) else "" for last in lasts]
     counts = [ord(m) - ord("a") + 1 if m.isalpha() else int(m.lstrip("#n")) for m in marks if m]
     # A lone A, or B and C with no A, name treatments.
@@ -263,6 +265,16 @@ def _pop_bare_replicates(words: list[list[str]], fewest: int) -> list[str] | Non
     if not counts or min(counts) > 2 or not is_count(counts) or named or (fewest > 1 and not all(marks)):
         return None
     return [each.pop(at).casefold() if mark else "" for each, mark in zip(words, marks, strict=True)]
+
+
+def _are_individuals(words: list[str]) -> bool:
+    """Whether one letter numbers them, as for mice (m1, m2) or biological replicates (B1, B2).
+
+    Other letters more often name a pair of conditions, as do the macrophages M1 and M2, so they need three.
+    """
+    found = [re.fullmatch(r"([abmps])([1-9]\d?)", word, re.I) for word in set(words)]
+    letters = {mark[1] for mark in found if mark}
+    return all(found) and len(letters) == 1 and len(found) > (1 if letters <= set("mbB") else 2)
 
 
 def _without_own(words: list[list[str]]) -> list[list[str]]:

@@ -11,6 +11,7 @@ from enum import IntEnum
 import numpy as np
 
 from grnopt.errors import InputError
+from grnopt.readers.asides import are_measurements
 from grnopt.readers.block import Block
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import Grid
@@ -129,6 +130,8 @@ def _in_labels(block: Block, hints: Hints) -> tuple[Evidence, int | None]:
             # Down a column, numbers are times only if they start at 0 and do not merely count.
             if column in block.numeric and grade < Evidence.USER:
                 grade = Evidence.NUMBERS if 0 in numbers and not is_count(numbers) else Evidence.NONE
+            if not grade and kind is Role.SAMPLE and are_measurements(numbers):
+                continue
             could = kind in (None, Role.SAMPLE, Role.SERIES, Role.GENE) and not block.is_stated(column)
             if grade == Evidence.USER or (could and not says(SYMBOL, block.headings[column])):
                 grades[column] = (max(grade, fits), kind is Role.SAMPLE)

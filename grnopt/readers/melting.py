@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.errors import InputError
+from grnopt.readers.asides import is_quality
 from grnopt.readers.block import Block, filled, several_tables
 from grnopt.readers.grid import EMPTY, TEXT, folded
 from grnopt.readers.headings import (
@@ -112,7 +113,7 @@ def _header_rows(block: Block, values: list[int]) -> list[Fact]:
     for row in block.above:
         names, cells = (block.grid.words(row, columns) for columns in (range(values[0]), values))
         title = next(filter(None, names), f"row {block.grid.lines[row]}")
-        kind = role(title)
+        kind = Role.SKIP if is_quality(title, block.grid.values[row, values]) else role(title)
         if kind in (None, Role.GENE) and all(map(moment_of, filter(None, cells))) and len(set(cells)) > 2:
             kind = Role.SAMPLE
         facts.append(Fact.of(title, cells if kind is Role.KNOCKOUT else filled(cells), block.stated, kind))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
+from grnopt.readers.asides import is_namesake, is_quality
 from grnopt.readers.block import LAYOUTS, Block
 from grnopt.readers.columns import advice
 from grnopt.readers.grid import NUMBER, TEXT
@@ -25,10 +26,19 @@ _DESIGN = (Role.SERIES, Role.REPLICATE, Role.BATCH, Role.KNOCKOUT, Role.INPUT)
 
 def roles_across(block: Block, time: int | None = None, labels: int | None = None) -> Roles:
     """Numbers are a gene's, unless their heading is no gene's name, or they are laid out as a design is."""
-    unknown = [c for c in block.numeric if block.roles[c] is None and block.headings[c]] or [-1]
+    numbers = block.grid.values[block.body].T
+    checks = [
+        c for c in block.numeric if not block.is_stated(c) and is_quality(block.headings[c], numbers[c])
+    ]
+    unknown = [c for c in block.numeric if block.roles[c] is None and block.headings[c] and c not in checks]
+    levels, unknown = numbers[unknown], unknown or [-1]
 
     def is_gene(column: int) -> bool:
         heading, kind = block.headings[column], block.roles[column]
+        if column in checks:
+            return False
+        if not block.is_stated(column) and is_namesake(heading, numbers[column], levels):
+            return True
         if kind in (None, Role.VALUE) or (kind is Role.GENE and block.is_stated(column)):
             return bool(heading) or column != block.corner
         laid_out = block.counts_rows(column) or (kind is not Role.TIME and block.has_levels(column))

@@ -1,0 +1,64 @@
+"""What stands among the genes and is none, what only sounds so, and individuals in labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from grnopt import read
+
+TIMES = [0, 1, 2, 4, 8]
+GENES = {"lexA": [1.25, 2.5, 6.75, 3.5, 2.25], "recA": [8.5, 4.25, 3.5, 5.75, 7.5]}
+LOW = [2.25, 1.75, 3.15, 1.05, 2.65]
+
+
+def table(name, values, place, across):
+    frame = pd.DataFrame(GENES, pd.Index(TIMES, name="time"))
+    frame.insert(place, name, values)
+    return frame.reset_index() if across else frame.T.rename_axis(index="gene", columns=None).reset_index()
+
+
+@pytest.mark.parametrize(("place", "across"), [(0, True), (1, True), (2, True), (0, False)])
+@pytest.mark.parametrize("name", ["RIN", "OD600", "260/280", "A260/A230", "Conc. (ng/µl)", "Viability (%)"])
+def test_checks_of_quality_are_no_genes(name, place, across):
+    data = read(table(name, [8.1, 9.4, 7.7, 9.0, 8.6], place, across))
+    assert (data.genes, len(data.series)) == (("lexA", "recA"), 1)
+    assert "skip = " in data.notes[0]
+
+
+def test_a_gene_called_rin_is_kept_and_so_is_a_check_that_is_asked_for():
+    assert "RIN" in read(table("RIN", [3.1, 40.4, 700.7, 950.0, 810.6], 0, True)).genes
+    assert "OD600" in read(table("OD600", LOW, 0, True), columns="gene=OD600").genes
+
+
+@pytest.mark.parametrize("across", [True, False])
+@pytest.mark.parametrize("place", [0, 1, 2])
+@pytest.mark.parametrize("name", ["total", "Length", "sample"])
+def test_a_gene_may_have_a_heading_s_name(name, place, across):
+    data = read(table(name, LOW, place, across))
+    assert data.series[0].levels[:, data.index[name]].tolist() == LOW
+
+
+@pytest.mark.parametrize("across", [True, False])
+@pytest.mark.parametrize("times", [1, 1000], ids=["of these genes", "of the library"])
+def test_a_true_total_is_left_out(times, across):
+    total = times * np.sum(list(GENES.values()), axis=0)
+    assert read(table("Total", total, 2, across)).genes == ("lexA", "recA")
+
+
+@pytest.mark.parametrize("form", ["{s}_{t}h_{m}", "{s}_{m}_{t}h"])
+@pytest.mark.parametrize(
+    ("marks", "series"),
+    [
+        ("m1 m2", 2),
+        ("B1 B2", 2),
+        ("M1 M2 M3", 2),
+        ("P1 P2 P3", 2),
+        ("M1 M2", 4),
+        ("M0 M1 M2", 6),
+        ("P1 P2", 4),
+    ],
+)
+def test_numbered_individuals_are_replicates(form, marks, series):
+    labels = [form.format(s=s, t=t, m=m) for s in ("WT", "KO") for t in TIMES for m in marks.split()]
+    data = read(pd.DataFrame([np.arange(len(labels)) + 0.5], pd.Index(["lexA"], name="gene"), labels))
+    assert (len(data.series), len(data.series[0].replicates)) == (series, 2 * len(marks.split()) // series)
