@@ -61,7 +61,7 @@ def infer(
     ] = None,
     corrections: Annotated[
         bool | None,
-        Option("--corrections/--no-corrections", help="Allow for loading, batches, slips and dense times."),
+        Option("--corrections/--no-corrections", help="Correct for loading, batches and outliers."),
     ] = None,
     genes: reading.Genes = None,
     series: reading.Series = None,

@@ -8,7 +8,9 @@ from typer import Argument, Option
 Data = Annotated[list[Path], Argument(help="Files of time courses.", show_default=False)]
 Genes = Annotated[str | None, Option(metavar="A,B|FILE", help="Use only these genes.")]
 Series = Annotated[list[str] | None, Option(metavar="NAME", help="Use only this series. Repeatable.")]
-Scale = Annotated[str | None, Option(metavar="linear|log2|log10|ln|counts", help="The scale of the values.")]
+Scale = Annotated[
+    str | None, Option(metavar="linear|log2|log10|ln|counts|ct", help="The scale of the values.")
+]
 Times = Annotated[str | None, Option(metavar="T1,T2,...", help="The samples' times, if the file lacks them.")]
 Samples = Annotated[
     Path | None, Option(metavar="FILE", help="A sheet of sample, time, series and replicate.")

@@ -45,7 +45,7 @@ def simulate(
     stimulate: Annotated[
         list[str] | None, _each("GENE=RATE", "A new stimulus, which adds this to its rate.")
     ] = None,
-    steady: Annotated[bool, Option("--steady", help="Give the levels at rest.")] = False,
+    steady: Annotated[bool, Option("--steady", help="Give the steady-state levels.")] = False,
     bands: Annotated[bool, Option("--bands", help="Add where 90% of measurements should fall.")] = False,
     changes: Annotated[bool, Option("--changes", help="Add the unperturbed level and the change.")] = False,
     top: Annotated[
@@ -100,6 +100,9 @@ def simulate(
             changes=changes,
             top=top,
         )
+    if not output and sys.stdout.isatty():
+        levels = table.select_dtypes("number").columns.drop("time")
+        table[levels] = table[levels].map(lambda level: float(f"{level:.4g}"))
     write_table(table, output or sys.stdout, separator="\t" if output and output.suffix == ".tsv" else ",")
     for line in (*table.attrs["notes"], *(f"Warning: {text}" for text in table.attrs["warnings"])):
         console(stderr=True).print(printable(line), style="yellow", soft_wrap=True)

@@ -10,10 +10,14 @@ if TYPE_CHECKING:
 
 TOP = 10
 TOP_MODULES = 5
-FITTED = (
-    " {error} as fitted, {free_running_error} running free, {rival_error} for the best rival with no network"
-)
-HELD_OUT = " {held_out_error} on held-out data, {held_out_rival_error} for that rival"
+TOP_REGULATORS = 3
+ERRORS = {
+    "error": "as fitted",
+    "free_running_error": "running free: simulated from the starting levels alone",
+    "rival_error": "for its rival, the best guess that uses no network",
+    "held_out_error": "on held-out data",
+    "held_out_rival_error": "for the rival on held-out data",
+}
 
 
 def show_summary(result: "Result", folder: Path) -> None:
@@ -27,17 +31,15 @@ def show_summary(result: "Result", folder: Path) -> None:
         _show_responses(result)
     if len(overview.edges) or not overview.responses_first:
         _show_edges(result)
-    if errors := {name: _share(value) for name, value in result.run["losses"].items()}:
-        show("\nMean error, as a share of each gene's highest level:", "bold")
-        show(FITTED.format_map(errors))
-        if "held_out_error" in errors:
-            show(HELD_OUT.format_map(errors))
+    if losses := result.run["losses"]:
+        show("\nThe model's mean error, as a share of each gene's highest level:", "bold")
+        show("\n".join(f"{_share(losses[key]):>6} {text}" for key, text in ERRORS.items() if key in losses))
     if result.intervals is not None:
         determined = result.intervals.determined
         show(f"The data determines {determined.sum():,} of the {len(determined):,} parameters.")
-    show("\n".join(["", *result.findings.notes]))
+    show("\n".join(["", *(f"- {note}" for note in overview.notes)]))
     for warning in result.findings.warnings:
-        show(f"\n{warning}", "yellow")
+        show(f"\nWarning: {warning}", "yellow")
     show(f"\nOpen {folder / 'report.html'}.")
 
 
@@ -56,12 +58,25 @@ def _show_responses(result: "Result") -> None:
             f"{row.change:+.1f}",
             f"{row.onset:.3g}",
             f"{row.peak:.4g}",
-            row.regulons if enriched else row.regulators,
+            row.regulons if enriched else _first(row.regulators, row.candidates),
         )
         for row in top.itertuples()
     ]
-    drivers = "enriched regulons" if enriched else "regulators that the data cannot tell apart"
+    drivers = "enriched regulons" if enriched else "possible regulators"
     show_table(["module", "genes", "log2 change", "onset", "peak", drivers], rows)
+    show(
+        "A module's genes change in the same way. Its onset is the time halfway to its peak.\n"
+        + (
+            "An enriched regulon has more of its known targets in the module than chance would give."
+            if enriched
+            else "Any of the possible regulators would fit it: the data cannot tell them apart."
+        )
+    )
+
+
+def _first(regulators: str, count: int) -> str:
+    shown = regulators.split(", ")[:TOP_REGULATORS]
+    return ", ".join(shown) + (f" and {count - len(shown):,} more" if count > len(shown) else "")
 
 
 def _show_edges(result: "Result") -> None:

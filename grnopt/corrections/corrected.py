@@ -13,7 +13,7 @@ COLUMNS = ["correction", "series", "time", "replicate", "sample", "gene", "value
 CAPTION = Caption(
     "What was corrected before the analysis",
     "A row with a factor is a sample or a series whose levels were divided by it. A row with a value was "
-    "judged a slip, and left out, as was every value of a failed sample. Pass --no-corrections to use the "
+    "judged faulty, and left out, as was every value of a failed sample. Pass --no-corrections to use the "
     "data as it is.",
 )
 

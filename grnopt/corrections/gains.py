@@ -75,7 +75,8 @@ def remove_gains(data: Dataset) -> Corrected:
         return Corrected(data)
     names = [part.name for part in data.series]
     rows = pd.DataFrame({"correction": "gain", "series": names, "factor": np.exp(gains)})
-    note = f"Corrected each series' gain, by factors from {rows.factor.min():.3g} to {rows.factor.max():.3g}."
+    low, high = rows.factor.min(), rows.factor.max()
+    note = f"Corrected each series' gain (its overall level), by factors from {low:.3g} to {high:.3g}."
     return Corrected(rescaled(data, gains), (note,), rows=(rows[gains != 0],))
 
 

@@ -37,7 +37,10 @@ def remove_loading(data: Dataset) -> Corrected:
         where = np.nonzero(np.isfinite(part.replicates).any(axis=2))
         rows.append(sample_rows("loading", part, where, factor=np.exp(logs[where])))
     factors = pd.concat(rows).factor
-    note = f"Corrected each sample's loading, by factors from {factors.min():.2f} to {factors.max():.2f}."
+    note = (
+        "Corrected each sample's loading (how much material it had), by factors from "
+        f"{factors.min():.2f} to {factors.max():.2f}."
+    )
     if recount:
         note += f" These replace the median of ratios, which among {count} genes would remove responses too."
     return Corrected(rescaled(raw, loadings), (note,), rows=tuple(rows))

@@ -30,8 +30,12 @@ def weigh_samples(data: Dataset) -> Corrected:
             depth = np.where(part.depths > 0, part.depths, depths)[..., None]
             weights = (counting / depths + dispersion) / (counting / depth + dispersion / weights)
         series.append(replace(part, weights=weights if part.weights is None else weights * part.weights))
-    by = [name for name, usual in {"its depth": depths, "its cells": cells}.items() if np.isfinite(usual)]
-    return Corrected(replace(data, series=tuple(series)), (f"Weighed each sample by {' and '.join(by)}.",))
+    by = [
+        name
+        for name, usual in {"its sequencing depth": depths, "its number of cells": cells}.items()
+        if np.isfinite(usual)
+    ]
+    return Corrected(replace(data, series=tuple(series)), (f"Weighted each sample by {' and '.join(by)}.",))
 
 
 def dispersions(data: Dataset) -> np.ndarray:

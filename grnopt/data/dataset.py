@@ -165,7 +165,8 @@ class Dataset:
             lines.append(f"{counted(len(self.steady), 'steady state')}, {perturbed:,} with a perturbed gene")
         doubt = self.scale_doubt()
         unstated = f"not given. {doubt}" if doubt else "linear (assumed; --scale changes it)"
-        return [*lines, f"Scale: {self.scale or unstated}"]
+        counts = " (normalised counts)" * any(part.depths is not None for part in self.series)
+        return [*lines, f"Scale: {self.scale or unstated}{counts}"]
 
     def tidy(self) -> pd.DataFrame:
         """One row for each measured value of the series: series, time, gene, value."""

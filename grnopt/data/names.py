@@ -1,5 +1,6 @@
 """From the names that users give to the data's genes, and the names that match nothing."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from grnopt.data.wording import listed
 from grnopt.errors import InputError, nearest
 
 _SHOWN = 10
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d+)\.\d+")
 
 
 def aliases(genes: Iterable[str], symbols: Mapping[str, str]) -> dict[str, list[str]]:
@@ -18,7 +20,12 @@ def aliases(genes: Iterable[str], symbols: Mapping[str, str]) -> dict[str, list[
         if (symbol := symbols.get(gene)) and symbol not in own:
             shared.setdefault(symbol, []).append(gene)
     # Genes that go by their symbols still answer to their identifiers.
-    return {name: [symbol] for name, symbol in symbols.items() if symbol in own} | own | shared
+    known = {name: [symbol] for name, symbol in symbols.items() if symbol in own} | own | shared
+    # Databases list Ensembl's identifiers without the version that counting programs keep.
+    for name, meant in list(known.items()):
+        if versioned := _VERSIONED.fullmatch(name):
+            known.setdefault(versioned[1], meant)
+    return known
 
 
 def resolved(names: Iterable[str], genes: Iterable[str], symbols: Mapping[str, str], where: str) -> list[str]:
@@ -47,11 +54,15 @@ def respellings(names: Sequence[str], known: Iterable[str]) -> list[str]:
     return [stems.get(_stem(name), "") for name in names]
 
 
-def with_near_matches(names: Sequence[str], known: Sequence[str]) -> str:
-    """A list of the first few `names`, each with the known name that it may have meant."""
+def with_near_matches(names: Sequence[str], known: Sequence[str], *, typed: bool = True) -> str:
+    """A list of the first few `names`, each with the known name that it may have meant.
+
+    Names that were not `typed` have no misprints, so only their case or version can differ.
+    """
+    matches = (_near_matches if typed else respellings)(names[:_SHOWN], known)
     entries = [
         f'"{name}"' + (f' (did you mean "{match}"?)' if match else "")
-        for name, match in zip(names, _near_matches(names[:_SHOWN], known), strict=False)
+        for name, match in zip(names, matches, strict=False)
     ]
     return listed([*entries, *names[_SHOWN:]], _SHOWN)
 

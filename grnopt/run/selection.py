@@ -80,19 +80,21 @@ class Selection:
         responses, genes = self.responses, len(self.genome.genes) + len(self.constant)
         responding = responses.names[responses.order[: responses.responding]]
         notes = [
-            f"{len(responding):,} of {counted(genes, 'gene')} respond{'s' * (len(responding) == 1)}, at a "
-            f"false discovery rate of {self.fdr:g}"
-            + (f", in {counted(int(responses.module.max()), 'module')}." if len(responding) else ".")
+            f"{len(responding):,} of {counted(genes, 'gene')} respond{'s' * (len(responding) == 1)}"
+            + (f", in {counted(int(responses.module.max()), 'module')}." if len(responding) else "."),
+            "A gene responds if it changes over time or between series, at a false discovery rate of "
+            f"{self.fdr:g}.",
         ]
         if len(self.modelled.genes) < len(self.genome.genes):
             capped = not set(responding) <= set(self.modelled.genes)
-            more = f"--fdr {self.fdr:g} takes all that respond" if capped else "--fdr 1 takes all"
+            more = f"--fdr {self.fdr:g} takes all that respond" if capped else "--fdr 1 takes all genes"
             notes.append(
                 f"The model has {counted(len(self.modelled.genes), 'gene')}: the most significant, and any "
                 f"that you named. {more}."
             )
         if self.constant:
-            notes.append(f"Set aside, since they never change: {listed(self.constant, 8)}.")
+            shown = (self.genome.symbols.get(gene, gene) for gene in self.constant)
+            notes.append(f"Set aside, since they never change: {listed(shown, 8)}.")
         return notes
 
 

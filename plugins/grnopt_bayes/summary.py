@@ -17,18 +17,18 @@ IDENTIFIED = 0.2
 #: A change by this factor is worth a mention, where no stimulus was found.
 STRIKING = 4
 #: The pairs that a sentence names.
-NAMED = 5
+NAMED = 3
 
 TOGETHER = Caption(
     "Genes that move together",
-    "In each pair, the first gene's course helps to explain the second's with the probability `association`, "
-    "but the data does not show that it regulates it: the edge has only the probability `score`. With a "
+    "In each pair, the first gene's course helps to explain the second's (association is the probability of "
+    "that), but the data does not show that it regulates it (score is the edge's probability). With a "
     "shared course, an unmeasured cause that drives both would fit as well. Where neither leads, the edge "
     "may run the other way, or both may have one regulator.",
 )
 COPIES = Caption(
-    "Near-copies",
-    "The two rows of each pair differ only by noise, with this `probability`. They may be one "
+    "Genes with near-identical courses",
+    "The two rows of each pair differ only by noise, with this probability. They may be one "
     "transcript, or move in step. "
     "The data cannot say which of them regulates a target, so they divide its score between them.",
 )
@@ -46,7 +46,7 @@ def summarised(
 ) -> Findings:
     data = samples.data
     unit = f" {data.time_unit}" if data.time_unit else ""
-    lag = f"with a lag of {drive.lag:.3g}{unit}" if drive.lag else "with no lag"
+    lag = f"with a lag of {drive.lag:.3g}{unit} after their transcripts" if drive.lag else "with no lag"
     notes = [
         f"Regulators act {lag}, and their effects add on a {shared.scale.effects.name} scale. "
         f"Edges with a probability below {floor:.2g} are not listed."
@@ -54,20 +54,21 @@ def summarised(
     if known.stimulus is None and drive.stimulus:
         begin, end = drive.stimulus
         notes.append(
-            f"The data points to a stimulus from time {begin:g} to {end:g}{unit}. "
-            "If you know better, give --stimulus START:END, or --stimulus none."
+            f"The data points to a stimulus from time {begin:g} to {end:g}{unit}: something outside the "
+            "network that drives genes. If you know better, give --stimulus START:END, or --stimulus none."
         )
     elif known.stimulus is None and not data.inputs:
         notes.append(_unexplained_response(samples))
     if shared.confounding:
         notes.append(
-            "Genes move together in ways that the regulators do not explain, so the evidence was "
-            f"divided by {shared.temperature:.1f}."
+            "Genes move together in ways that the regulators do not explain, as when something unmeasured "
+            "drives them. The edges' probabilities are more cautious for that: the evidence was divided by "
+            f"{shared.temperature:.1f}."
         )
     if unsettled := sum(not regulation.converged for regulation in regulations):
         notes.append(
-            f"For {unsettled:,} of the {len(regulations):,} genes, chains still disagreed on some edge. "
-            "--set bayes.effort=4 samples longer."
+            f"For {unsettled:,} of the {len(regulations):,} genes, some edge's probability is only rough, "
+            "since independent runs of the sampler disagreed. --set bayes.effort=4 samples longer."
         )
     warnings = _identification(edges.score.to_numpy(), len(known.regulators) < len(data.genes))
     if missed := len(data.genes) - len(regulations):
@@ -86,7 +87,7 @@ def _unexplained_response(samples: Samples) -> str:
     )
     folds = np.exp(np.maximum(rise, -fall))
     if folds.max() < STRIKING:
-        return "No stimulus was needed to explain the data."
+        return "No outside stimulus was needed to explain the data."
     gene = samples.nodes[folds.argmax()]
     return (
         f"Genes respond over time, {samples.data.symbols.get(gene, gene)} by {folds.max():.0f}-fold, but the "
@@ -123,7 +124,10 @@ def _copies(regulations: list[Regulation], samples: Samples, prior: EdgePrior) -
     )
     if table.empty:
         return Findings()
-    note = f"Near-copies, too alike to tell apart, share their edges: {_some(table, samples)}."
+    note = (
+        "These genes have near-identical courses, so as regulators they split an edge's probability: "
+        f"{_some(table, samples)}."
+    )
     return Findings((note,), tables={"near_copies": table}, captions={"near_copies": COPIES})
 
 

@@ -132,3 +132,9 @@ def test_a_regulator_need_not_be_among_the_selected_genes(run):
     lists = "--genes G1,G2,G3 --regulators G1,G4 --prior truth.tsv"
     assert run(f"infer course.csv -o few --method correlation {lists}")[0] == 0
     assert set(grnopt.load("few").network.regulator) == {"G1", "G4"}
+
+
+def test_the_summary_counts_the_responding_genes_once(run):
+    grnopt.datasets.simulate_rnaseq(genes=300).write("seq")
+    text = run("infer seq/counts.tsv --samples seq/samples.tsv --scale counts --no-fit --jobs 1 -o few")[1]
+    assert text.count("of 300 genes respond") == 1

@@ -107,3 +107,19 @@ def test_a_damaged_folder_is_refused(run, tmp_path, name, damage):
         path.write_text({"empty": "", "half": text[: len(text) // 2], "header": "x\n1\n"}[damage], "utf-8")
     status, said = run("simulate", "out")
     assert (status, said[:6]) == (2, "Error:")
+
+
+def test_suggestions_go_by_symbols(run, finished, tmp_path):
+    symbols = {gene: f"SYM{at}" for at, gene in enumerate(NAMES)}
+    replace(finished[1], symbols=symbols).save(tmp_path / "named")
+    text = run("suggest", "named")[1]
+    assert "->SYM" in text
+    assert "lex" not in text
+
+
+def test_a_terminal_gets_four_digits_and_a_pipe_all(run, monkeypatch):
+    exact = pd.read_csv(StringIO(run("simulate", "out")[1])).value
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    shown = pd.read_csv(StringIO(run("simulate", "out")[1])).value
+    assert shown.tolist() == pytest.approx(exact.tolist(), rel=5e-4)
+    assert max(map(len, map(str, shown))) < max(map(len, map(str, exact)))

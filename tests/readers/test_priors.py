@@ -141,3 +141,14 @@ def test_a_regulator_need_not_be_among_the_chosen_genes():
     result = infer(data, regulators="abcA,defB", screen="correlation", fit=False, jobs=1)
     assert set(result.network.regulator) == {"abcA", "defB"}
     assert {"ghiC", "jklD"} <= set(result.network.target)
+
+
+def test_ensembl_identifiers_match_without_their_versions(file):
+    data = replace(DATA, genes=tuple(f"ENSG0{at}.7" for at in range(len(DATA.genes))))
+    found = gather(data, data.genes, "ENSG00", None, file("source,target\nENSG00,ENSG01\n"), None)
+    assert rows(found.prior) == [["ENSG00.7", "ENSG01.7", 0]]
+
+
+def test_a_database_s_absent_names_are_not_taken_for_misprints(file):
+    found = known(regulators=file("abcA\ndefB\nGHIC\n" + "\n".join(f"abcA{n}" for n in range(12))))
+    assert found.findings.notes[0].count("did you mean") == 1

@@ -75,8 +75,14 @@ class Overview:
                 why = f"The data does not identify the network behind them, which has {self._edge_count}."
             return " ".join([f"The most significant: {listed(first)}.", why, *self._novelty()])
         if self.edges.empty:
-            return "The data does not show any gene to regulate another. More series, or knockouts, may."
+            return "The data shows no gene to regulate another. More series, or knockouts, would help."
         return " ".join([self._meaning, *self._kinds()])
+
+    @property
+    def notes(self) -> list[str]:
+        """The run's notes, less any that the headline has said."""
+        headline = f"{self.headline}."
+        return [note for note in self.result.findings.notes if note != headline]
 
     @property
     def verdicts(self) -> list[Rating]:
@@ -86,7 +92,11 @@ class Overview:
             return [*found, Rating("Is there a model?", "no", "unknown", "This result is a network alone.")]
         for question, error, meaning in (
             ("Does the model fit?", "error", "as fitted"),
-            ("Does it run on its own?", "free_running_error", "from the starting levels alone"),
+            (
+                "Does it run on its own?",
+                "free_running_error",
+                "simulated from the starting levels alone",
+            ),
             ("Does it predict?", "held_out_error", "on data that the fit did not see"),
         ):
             if error in losses:
@@ -114,7 +124,7 @@ class Overview:
         )
         reasons = {
             "the data does not identify the network": self.unidentified,
-            "the model does no better than a rival with no network": failing,
+            "the model does no better than a guess that uses no network": failing,
         }
         return [reason for reason, holds in reasons.items() if holds]
 
@@ -170,6 +180,5 @@ def _error_verdict(question: str, error: float | None, rival: float | None, mean
     if error is None or rival is None:
         return Rating(question, "diverges", "poor", f"Some levels have no finite value {meaning}.")
     grade: Grade = "good" if error < GOOD_SHARE * rival else "fair" if error < rival else "poor"
-    return Rating(
-        question, f"{error:.1%} error", grade, f"{meaning}. The best rival with no network has {rival:.1%}."
-    )
+    beside = f"Its rival, the best guess that uses no network, has {rival:.1%}."
+    return Rating(question, f"{error:.1%} error", grade, f"{meaning}. {beside}")

@@ -46,9 +46,14 @@ def _notes(staged: Staged, names: Names, interventions: Interventions) -> Iterat
             yield f'"{name}" regulates no gene in the fitted model, so changing it changes no other.'
     if held := sorted(acting.intersection(names.model.estimated) - changed):
         yield (
-            f"Estimated from the data and held as given, whatever else changes: {quoted(held)}. "
-            "Effects that pass through these are not predicted."
+            f"Held as estimated from the data: {quoted(_by_symbol(name, names) for name in held)}. "
+            "Nothing in the model regulates these, so effects that pass through them are not predicted."
         )
+
+
+def _by_symbol(name: str, names: Names) -> str:
+    """An estimated input's name holds its gene's, as in "ENSG01 activity"."""
+    return " ".join(names.symbols.get(word, word) for word in name.split(" "))
 
 
 def _highest(staged: Staged) -> dict[str, float]:

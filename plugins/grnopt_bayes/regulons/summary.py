@@ -14,10 +14,11 @@ USEFUL, CLEAR = 2.0, 0.02
 CAPTIONS = {
     "regulators": Caption(
         "Which regulators switch, and when",
-        "A regulator switches if its known targets move together more than other genes do, and more than "
-        "their replicates differ (fdr), by a log2 change over 0.5. The time is when the largest move is half "
-        "done. Up is as the prior's signs say or, with none, the way that most targets go. A transcript that "
-        "is not flat follows or opposes the activity if they correlate.",
+        "A regulator's activity is read from its known targets. It switches if they move together, beyond "
+        "chance and noise (fdr is the false discovery rate), by a log2 change over 0.5. The time is when the "
+        "largest move is half done. Up means that the targets which it activates rise or, if the prior has "
+        "no signs, that most targets do. The last columns compare its own transcript with that activity: a "
+        "flat transcript suggests that it is switched as a protein.",
         -1,
     ),
     "prior_accuracy": Caption(
@@ -38,18 +39,22 @@ def accuracy(scorer: Scorer, switches: Switches | None) -> Findings:
     }
     figures = {name: _aupr(scores, examples.listed, examples.count) for name, scores in rankings.items()}
     note = (
-        f"On genes left out of the prior, its edges are found with an AUPR of {figures['all evidence']:.3g}, "
-        f"against {figures['regulon sizes alone']:.3g} from regulon sizes alone."
+        "As a test, each gene's known regulators were hidden and predicted again. The AUPR (1 is perfect) is "
+        f"{figures['all evidence']:.3g}, against {figures['regulon sizes alone']:.3g} by guessing the "
+        "regulators with the most targets."
     )
     warning = (
         "The prior looks useless here: it agrees with the data no better than a shuffled one would. "
         + (
             "The data contradicts the prior, which was given little weight."
             if weights.credence < 0.25
-            else "Its edges are scored on its word alone."
+            else "The scores of its edges rest on the prior alone."
         )
     )
-    reliability = f"The data bears out about {1 - weights.noise:.0%} of the prior's edges."
+    reliability = (
+        f"An estimated {weights.noise:.0%} of the prior's edges are wrong. That is rough: the data cannot "
+        "check the edges of regulators that do not change here."
+    )
     useful = weights.gain > USEFUL or (
         switches is not None and (switches.table.fdr[switches.table.switches] < CLEAR).any()
     )
@@ -72,7 +77,7 @@ def switching(switches: Switches) -> Findings:
         for row in found.head(5).itertuples()
     ]
     note = (
-        f"Regulators that switch, judged by their targets, {len(found):,} of {len(table):,}"
+        f"Judged by their targets, {len(found):,} of the {len(table):,} regulators switch on or off"
         + (f": {', '.join(said)}" if said else "")
         + (", and more." if len(found) > len(said) else ".")
     )
