@@ -10,7 +10,7 @@ from typer import Argument, Option, echo
 import grnopt
 from grnopt.cli.console import console, show, show_table
 
-SHOWN_EDGES = 6
+SHOWN_EDGES = 4
 
 
 def suggest(

@@ -43,7 +43,7 @@ def remove_batch_effects(data: Dataset) -> Corrected:
     untold = np.diag(open_ - also) > 1 / len(names) + 1e-6
     warning = (
         f"Batches {quoted(np.array(names)[untold])} coincide with series or times, so a batch effect cannot "
-        "be told from a response, and both are left in."
+        "be told from a response, and both are left in. Read differences between them with care."
     )
     warnings = (warning,) if untold.any() else ()
     if not effects.any():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from grnopt.data.wording import listed
+from grnopt.data.wording import examples, listed
 from grnopt.errors import InputError, nearest
 
 _SHOWN = 10
@@ -23,9 +23,12 @@ def aliases(genes: Iterable[str], symbols: Mapping[str, str]) -> dict[str, list[
     known = {name: [symbol] for name, symbol in symbols.items() if symbol in own} | own | shared
     # Databases list Ensembl's identifiers without the version that counting programs keep.
     for name, meant in list(known.items()):
-        if versioned := _VERSIONED.fullmatch(name):
-            known.setdefault(versioned[1], meant)
+        known.setdefault(unversioned(name), meant)
     return known
+
+
+def unversioned(name: str) -> str:
+    return versioned[1] if (versioned := _VERSIONED.fullmatch(name)) else name
 
 
 def resolved(names: Iterable[str], genes: Iterable[str], symbols: Mapping[str, str], where: str) -> list[str]:
@@ -44,7 +47,7 @@ def require_known(names: Iterable[str], genes: Iterable[str], where: str, kind: 
     count = "1 name matches" if len(unknown) == 1 else f"{len(unknown):,} names match"
     raise InputError(
         f"{where}: {count} no {kind} of the data: {with_near_matches(unknown, list(known))}. "
-        f"Spell each as the data does ({listed(known, 6)}), or remove it."
+        f"Spell each as the data does ({examples(known, 6)}), or remove it."
     )
 
 

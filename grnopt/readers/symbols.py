@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from grnopt.data.names import unversioned
 from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.readers.grid import TEXT, Grid
@@ -20,7 +21,7 @@ _NONE = ("", "NA", "N/A", "#N/A", "NaN", "null", "NULL", "None", "-", "--", "---
 def read_symbols(grid: Grid, genes: Sequence[str]) -> dict[str, str]:
     """The identifiers are the column that holds most `genes`, with or without a version, as in ENSG01.7."""
     rows = np.arange(len(grid.lines))
-    columns = [grid.words(rows, column) for column in range(grid.text.shape[1])]
+    columns = [list(map(unversioned, grid.words(rows, column))) for column in range(grid.text.shape[1])]
     stems = {gene: re.sub(r"\.\d+$", "", gene) for gene in genes}
     known = {*stems, *stems.values()}
     key = max(columns, key=lambda cells: len(known.intersection(cells)))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from grnopt.data.names import respellings, with_near_matches
-from grnopt.data.wording import counted, listed
+from grnopt.data.wording import counted, examples
 from grnopt.errors import InputError
 from grnopt.interfaces.findings import Findings
 
@@ -30,8 +30,8 @@ def skipped(
             "Most differ only in their case or version. Spell them as the data does. If the case differs, "
             "check that the list is for your species."
             if respelled
-            else f"The data's genes are {listed(known, 3)}. If one file has identifiers and the other "
-            "symbols, add --symbols FILE: a table of both, such as an export from Ensembl's BioMart."
+            else f"Name genes as the data does ({examples(known, 3)}). If one file has identifiers and the "
+            "other symbols, add --symbols FILE: a table of both, such as an export from Ensembl's BioMart."
         )
         raise InputError(
             f"{where} barely matches the data, which has {matched:,} of its {counted(len(names), kind)}. "

@@ -24,7 +24,7 @@ def test_symbols_name_the_genes_where_they_tell_them_apart(saved):
 def test_a_file_gives_symbols_with_or_without_versions(saved, refusal):
     path = saved("gene,0,10,30\nENSG1.7,1.5,2,4\nENSG2.1,1,2,3\n")
     table = pd.DataFrame({"biotype": "coding", "symbol": ["TP53", "MDM2"], "id": ["ENSG1", "ENSG9"]})
-    for symbols in (table, saved("ENSG1.7\tTP53\n", "map.tsv")):
+    for symbols in (table, saved("ENSG1.7\tTP53\n", "map.tsv"), saved("ENSG1.9\tTP53\n", "later.tsv")):
         data = read(path, symbols=symbols, genes="TP53")
         assert (data.genes, data.symbols) == (("ENSG1.7",), {"ENSG1.7": "TP53"})
     assert "needs a column of the data's identifiers" in refusal(path, symbols=saved("a,b\n", "map.csv"))

@@ -51,16 +51,12 @@ def accuracy(scorer: Scorer, switches: Switches | None) -> Findings:
             else "The scores of its edges rest on the prior alone."
         )
     )
-    reliability = (
-        f"An estimated {weights.noise:.0%} of the prior's edges are wrong. That is rough: the data cannot "
-        "check the edges of regulators that do not change here."
-    )
     useful = weights.gain > USEFUL or (
         switches is not None and (switches.table.fdr[switches.table.switches] < CLEAR).any()
     )
     table = pd.DataFrame(figures.items(), columns=["evidence", "aupr"])
     return Findings(
-        (note, reliability) if useful else (note,),
+        (note,),
         () if useful else (warning,),
         {"prior_accuracy": table},
         captions={"prior_accuracy": CAPTIONS["prior_accuracy"]},
