@@ -4,6 +4,7 @@ nav:
   - Tutorials:
       - index.md
       - rnaseq.md
+      - glossary.md
   - Your data:
       - input.md
       - inputs.md
