@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from grnopt.errors import PluginError
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -35,6 +37,15 @@ class Findings:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     figures: Mapping[str, Callable[[], "Figure"]] = field(default_factory=dict)
     captions: Mapping[str, Caption] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("notes", "warnings"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        if not all(isinstance(table, pd.DataFrame) for table in self.tables.values()):
+            raise PluginError("The tables of Findings must be DataFrames.")
+        if not all(map(callable, self.figures.values())):
+            raise PluginError("The figures of Findings must be functions that return a Matplotlib Figure.")
 
     def __add__(self, other: "Findings") -> "Findings":
         return Findings(

@@ -75,6 +75,11 @@ class Objective(Part):
     def losses(self, trial: Trial) -> np.ndarray:
         """`losses[individual, target, goal]`. The core sums them over targets, and replaces NaN."""
         residuals = self.residuals(trial)
+        if residuals.ndim != 3:
+            raise PluginError(
+                f'Objective "{self.name}" must give residuals[individual, residual, target], and gives the '
+                f"shape {residuals.shape}."
+            )
         return np.einsum("irt,irt->it", residuals, residuals)[..., None]
 
     def choose(self, trial: Trial, losses: np.ndarray) -> Trial:

@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from grnopt.errors import InputError
+from grnopt.errors import InputError, PluginError
 from grnopt.interfaces.part import Part, option
 
 #: The loss of an individual whose simulation diverged.
@@ -75,6 +75,14 @@ class Population:
     positions: np.ndarray
     losses: np.ndarray
     converged: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        positions, losses = np.shape(self.positions), np.shape(self.losses)
+        if np.size(self.losses) and not len(positions) == len(losses) == 2:
+            raise PluginError(
+                "A Population holds positions[individual, variable] and losses[individual, goal], and these "
+                f"have the shapes {positions} and {losses}."
+            )
 
 
 State = TypeVar("State", bound=Population)

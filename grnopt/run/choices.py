@@ -6,6 +6,7 @@ from typing import Any
 
 from grnopt.errors import InputError
 from grnopt.interfaces.part import Part
+from grnopt.run.conformance import require_declared
 from grnopt.run.registry import KINDS, Registry, configured, option_names, registry, unknown
 
 #: Chosen in place of a screen, a hook or a stage, this asks for none.
@@ -84,8 +85,19 @@ class Choices:
         cls = self.registry.find(kind, part).part if isinstance(part, str) else type(part)
         given = _own(cls, self.options.get(cls.name, {}))
         built = configured(cls, defaults | given) if isinstance(part, str) else replace(part, **given)
+        require_declared(built)
         self.used[kind, cls.name] = built
         return built
+
+    def stages(self, default: Sequence[str | Part]) -> list[str | Part]:
+        """Those that the user chose, or else the method's, less any whose plugin was left out."""
+        if "stage" in self.chosen:
+            return [stage for stage in self.chosen["stage"] if stage != NONE]
+        whole = self.registry.whole
+        stages = [s for s in default if whole or isinstance(s, Part) or ("stage", s) in self.registry.offers]
+        for name in (stage for stage in stages if isinstance(stage, str)):
+            self.registry.find("stage", name)
+        return stages
 
     def unused(self) -> list[str]:
         """What the user asked for and the method had no use for."""

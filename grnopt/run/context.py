@@ -16,6 +16,7 @@ from grnopt.engine.metering import OverBudget
 from grnopt.engine.posing import pose
 from grnopt.engine.search import Budget
 from grnopt.engine.solving import Fitter, SearchTask
+from grnopt.errors import InputError, PluginError
 from grnopt.interfaces.findings import Findings
 from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.model import Model
@@ -27,7 +28,8 @@ from grnopt.interfaces.strategy import Strategy
 from grnopt.output.result import Result
 from grnopt.results.assessment import assess, history_of, network_of
 from grnopt.results.prediction.interventions import ACTIVITY
-from grnopt.run.choices import NONE, Choices
+from grnopt.run.choices import Choices
+from grnopt.run.conformance import require_network, returned
 from grnopt.run.runner import Runner
 
 Item = TypeVar("Item")
@@ -122,17 +124,39 @@ class Context:
         part = self.named("screen", screen, **options) if isinstance(screen, str) else screen
         # The screen gets a context of its own, so that those that it calls in turn leave this one as it is.
         screening = part.run(data or self.data, replace(self, data=data or self.data))
-        screening = replace(screening, network=(network := ranked(screening.network)))
+        screening = returned(part, screening, Screening, "in Screening(network)")
+        genes = {*self.genome.genes, *(data or self.data).genes}
+        require_network(screening.network, genes, f'the screen "{part.name}"', part.probabilities)
+        network = ranked(self._allowed(screening.network))
+        screening = replace(screening, network=network, supported=self._allowed(screening.supported))
         if screening.supported is None:
             best = network[network.score > 0].groupby("target").head(SCREENED_REGULATORS)
             screening = replace(screening, supported=best)
         if data is None:
-            self.screening, self.data = screening, _with_inputs(self.data, screening.inputs)
+            self.screening, self.data = screening, with_inputs(self.data, screening.inputs)
             self._probabilities = part.probabilities
         return screening
 
-    def pose(self, model: Model, objective: Objective, **how: Any) -> Fitting:
+    def _allowed(self, edges: Network | None) -> Any:
+        """Less the edges from genes that the user's list of regulators leaves out."""
+        if edges is None or not self.knowledge.listed:
+            return edges
+        barred = edges.regulator.isin(set(self.data.genes).difference(self.knowledge.regulators))
+        return edges[~barred | (edges.regulator.to_numpy() == edges.target.to_numpy())]
+
+    def _require_regulators(self, network: Network | None) -> None:
+        """Regulators that never change are of use only to a screen that estimates their activities."""
+        if not (self.knowledge.regulators or self.data.inputs) and (network is None or network.empty):
+            raise InputError(
+                "None of the --regulators is a gene that changes, and this method reads only transcripts. "
+                "Use the default method, which estimates their activities from the --prior."
+            )
+
+    def pose(self, model: Model | str, objective: Objective | str, **how: Any) -> Fitting:
         """`grnopt.pose` on the run's data, with the user's stimulus unless a `drive` is given."""
+        self._require_regulators(self.screening.network if self.screening else how.get("edges"))
+        model = self.named("model", model) if isinstance(model, str) else model
+        objective = self.named("objective", objective) if isinstance(objective, str) else objective
         window = self.knowledge.stimulus if isinstance(self.knowledge.stimulus, tuple) else None
         how["drive"] = how.get("drive") or Drive(stimulus=window)
         return pose(self.data, model, objective, knowledge=self.knowledge, **how)
@@ -144,7 +168,7 @@ class Context:
     def fit(
         self,
         fitting: Fitting,
-        strategy: Strategy,
+        strategy: Strategy | str,
         hooks: Sequence[Hook] = (),
         *,
         together: bool = False,
@@ -159,7 +183,7 @@ class Context:
     def fit_runs(
         self,
         fitting: Fitting,
-        strategy: Strategy,
+        strategy: Strategy | str,
         hooks: Sequence[Hook] = (),
         *,
         together: bool = False,
@@ -167,6 +191,7 @@ class Context:
         share: float = 1.0,
     ) -> list[Fit]:
         """As `fit`, several times from different seeds."""
+        strategy = self.named("strategy", strategy) if isinstance(strategy, str) else strategy
         limit, plugins = self.spent + share * (self.evaluations - self.spent), self.choices.plugins()
         fitter = Fitter(
             strategy,
@@ -184,24 +209,22 @@ class Context:
         )
         return fitter.fits(fitting, runs, together or fitting.form == "coupled")
 
-    def refine(self, fit: Fit, *default: str, **options: Mapping[str, Any]) -> Fit:
+    def refine(self, fit: Fit, *default: str | Part, **options: Mapping[str, Any]) -> Fit:
         """Take a fit through the stages that the user chose, or else these. `options` are by stage.
 
         A stage that cannot be finished within the budget or the time limit is left out, with those after it.
         """
         self._refined, meter = True, self.runner.meter
-        loaded = [name for name in default if ("stage", name) in self.choices.registry.offers]
         stages = [
             self.choices.named("stage", part, **options.get(part, {}) if isinstance(part, str) else {})
-            for part in self.choices.chosen.get("stage", loaded)
-            if part != NONE
+            for part in self.choices.stages(default)
         ]
         for place, stage in enumerate(stages):
             if self.out_of_time():
                 break
             try:
                 meter.limit = self.evaluations
-                before, fit = fit, stage.run(fit, self)
+                before, fit = fit, returned(stage, stage.run(fit, self), Fit, "in fit.at(fitting)")
             except OverBudget:
                 names = ", ".join(each.name for each in stages[place:])
                 warning = f"The budget of evaluations ran out, so these stages were left out: {names}."
@@ -225,11 +248,17 @@ class Context:
 
         Unless the method has called `refine`, the fit gets the user's stages, or else its ensemble, here.
         """
+        if not isinstance(screening, Screening | None):
+            raise PluginError("context.result takes a Screening first. Give a fit= or a network= by name.")
+        if network is not None:
+            scored = network.assign(score=network.get("score", 1.0))
+            require_network(scored, self.genome.genes, "this method")
         fit = self.refine(fit, "ensemble") if fit and not self._refined else fit
         run = {"probabilities": network is None and screening is not None and self._probabilities}
         if network is None:
             network = screening.network if screening else network_of(fit) if fit else None
         assert network is not None, "A result needs a screening, a fit or a network."
+        self._require_regulators(network)
         if screening and screening.inputs and network is not screening.network:
             # A regulator that acts through its estimated activity goes by its own name here.
             own = {ACTIVITY.format(name): name for name in screening.network.regulator.unique()}
@@ -254,8 +283,8 @@ class Context:
         )  # fmt: skip
 
 
-def _with_inputs(data: Dataset, inputs: Mapping[str, Mapping[str, Profile]]) -> Dataset:
-    """A steady state takes each profile's first value."""
+def with_inputs(data: Dataset, inputs: Mapping[str, Mapping[str, Profile]]) -> Dataset:
+    """The data with these `inputs[series][name]` too. A steady state takes each profile's first value."""
     if not inputs:
         return data
     series = [replace(part, inputs={**part.inputs, **inputs.get(part.name, {})}) for part in data.series]

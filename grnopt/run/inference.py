@@ -24,6 +24,7 @@ from grnopt.output.folder import install
 from grnopt.output.ownership import InputFiles
 from grnopt.output.result import Result
 from grnopt.run.choices import NONE
+from grnopt.run.conformance import returned
 from grnopt.run.context import Context
 from grnopt.run.knowledge import Edges, Names, Window, gather, varying, with_regulators
 from grnopt.run.method import Recipe
@@ -90,8 +91,7 @@ def infer(
     )  # fmt: skip
     settings.choices()
     data = with_regulators(data, regulators)
-    genome, _ = varying(data)
-    knowledge = gather(data, genome.genes, regulators, network, prior, stimulus)
+    knowledge = gather(data, varying(data)[0].genes, regulators, network, prior, stimulus)
     folder = None if output is None else Path(output)
     origin = {
         "command": settings.command(data, folder),
@@ -138,12 +138,8 @@ def _run(
         budget, wants_uncertainty=uncertainty,
     )  # fmt: skip
     runner.meter.evaluations = 0
-    result: Result = choices.part("method", Recipe()).run(context)
-    if result.network.empty and not (context.knowledge.regulators or data.inputs):
-        raise InputError(
-            "None of the --regulators is a gene that changes, and this method reads only transcripts. "
-            "Use the default method, which estimates their activities from the --prior."
-        )
+    method = choices.part("method", Recipe())
+    result: Result = returned(method, method.run(context), Result, "context.result does")
     warnings = [f"This method made no use of {what}." for what in choices.unused()]
     if runner.cut:
         warnings.insert(

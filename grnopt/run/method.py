@@ -20,7 +20,7 @@ from grnopt.interfaces.hooks import Hook
 from grnopt.interfaces.model import Model
 from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.part import Part, option
-from grnopt.interfaces.screen import Screening
+from grnopt.interfaces.screen import Screen, Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.output.result import Result
 from grnopt.run.context import Context
@@ -50,16 +50,18 @@ class Method(Part, ABC):
 class Recipe(Method):
     """A screen, then a fit of the edges that it supports, then stages. Any may be left out.
 
-    A subclass names its parts, and the user can swap any of them.
+    A subclass names its parts, or gives them as objects, and the user can swap any of them. For an objective
+    that `strategy` cannot minimise, such as one that is no sum of squares, the default is `general_strategy`.
     """
 
     name = "recipe"
-    screen: ClassVar[str | None] = None
-    model: ClassVar[str | None] = None
+    screen: ClassVar[str | Screen | None] = None
+    model: ClassVar[str | Model | None] = None
     objective: ClassVar[str] = "sse"
     strategy: ClassVar[str] = "least-squares"
+    general_strategy: ClassVar[str] = "nsga2"
     hooks: ClassVar[tuple[str, ...]] = ()
-    stages: ClassVar[tuple[str, ...]] = (
+    stages: ClassVar[tuple[str | Stage, ...]] = (
         "mutant-edges",
         "shrinkage",
         "causes",
@@ -72,6 +74,12 @@ class Recipe(Method):
     scaling: Scaling = option("max", "divide each gene by its max or its area, or by none")
     fit_starts: bool = option(True, "fit each series' starting levels, as suits noisy data")
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in ("hooks", "stages"):
+            if isinstance(lone := getattr(cls, name), str | Part):
+                setattr(cls, name, (lone,))
+
     def run(self, context: Context) -> Result:
         given = context.knowledge.network
         screen = context.part("screen", self.screen if given is None else None)
@@ -83,12 +91,11 @@ class Recipe(Method):
                 )
             return context.result(context.screen(screen))
 
-        objective, strategy = (
-            context.part("objective", self.default_objective(context)),
-            context.part("strategy", self.strategy),
-        )
+        objective = context.part("objective", self.default_objective(context))
+        strategy = context.part("strategy", self._default_strategy(context, objective))
         hooks = context.hooks(*self.hooks)
         # Whatever would refuse the fit should do so before a long screen.
+        context.choices.stages(self.stages)
         residuals = np.abs if objective.offers_residuals else None
         strategy.check(Problem(np.abs, np.zeros(1), np.ones(1), len(objective.goals), residuals))
         context.data.linear()
@@ -123,6 +130,17 @@ class Recipe(Method):
 
     def default_objective(self, context: Context) -> str:
         return self.objective
+
+    def _default_strategy(self, context: Context, objective: Objective) -> str:
+        offers = context.choices.registry.offers
+        if not {("strategy", self.strategy), ("strategy", self.general_strategy)} <= offers.keys():
+            return self.strategy
+        usual = offers["strategy", self.strategy][0].part
+        assert issubclass(usual, Strategy)
+        suits = (objective.offers_residuals or not usual.needs_residuals) and (
+            len(objective.goals) == 1 or usual.multi_objective
+        )
+        return self.strategy if suits else self.general_strategy
 
     def finish(
         self,

@@ -28,10 +28,14 @@ class Offer:
 
 @dataclass
 class Registry:
-    """The `offers` by kind and name, and why each of the `failures` did not load."""
+    """The `offers` by kind and name, and why each of the `failures` did not load.
+
+    It is `whole` unless only some plugins were asked for.
+    """
 
     offers: dict[tuple[str, str], list[Offer]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    whole: bool = True
 
     def names(self, *kinds: str) -> list[str]:
         return sorted({name for kind, name in self.offers if kind in kinds})
@@ -111,7 +115,7 @@ def _load(plugins: frozenset[str] | None) -> Registry:
     installed = sorted(entry_points(group="grnopt"), key=lambda entry: entry.name)
     for name in sorted((plugins or set()) - {entry.name for entry in installed}):
         raise InputError(unknown("plugin", name, [entry.name for entry in installed]))
-    found = Registry()
+    found = Registry(whole=plugins is None)
     for entry in installed:
         if plugins is None or entry.name in plugins:
             try:

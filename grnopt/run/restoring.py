@@ -16,6 +16,7 @@ from grnopt.interfaces.model import Model
 from grnopt.interfaces.objective import Objective
 from grnopt.interfaces.screen import Drive
 from grnopt.output.result import Result
+from grnopt.run.context import with_inputs
 from grnopt.run.knowledge import varying
 from grnopt.run.registry import part
 
@@ -37,13 +38,11 @@ def fit_of(
     same_series = tuple(series.name for series in data.series) == conditions.names
     if not same_series or not set(system.genes) <= set(data.genes) <= set(result.genes):
         raise InputError("The data's genes or series differ from the result's. Read it as the run did.")
-    data = data.select(system.genes)
-    inputs = [
-        {name: own[row] for name, own in result.model.inputs.items()} for row in range(len(data.series))
-    ]
-    data = replace(
-        data, series=tuple(replace(s, inputs=own) for s, own in zip(data.series, inputs, strict=True))
-    )
+    inputs = {
+        series: {name: own[row] for name, own in result.model.inputs.items()}
+        for row, series in enumerate(conditions.names)
+    }
+    data = with_inputs(data.select(system.genes), inputs)
 
     def used(kind: str) -> dict[str, Any]:
         return next(entry for entry in result.run["parts"] if entry["kind"] == kind)

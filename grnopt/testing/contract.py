@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import getmodule
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -50,7 +51,9 @@ class Check:
         except GrnoptError as error:
             return str(error)
         except Exception as error:  # A part may fail in any way, and the other checks should still run.
-            place = extract_tb(error.__traceback__)[-1]
+            frames, source = extract_tb(error.__traceback__), getmodule(type(self.part))
+            own = [frame for frame in frames if frame.filename == getattr(source, "__file__", None)]
+            place = (own or frames)[-1]
             return f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
         return None
 

@@ -9,8 +9,8 @@ from grnopt.output.result import Result, load
 from grnopt.run.inference import infer
 from grnopt.run.method import Method
 from grnopt.testing.demands import require, require_repeatable
-from grnopt.testing.networks import require_findings, require_network
-from grnopt.testing.samples import course
+from grnopt.testing.networks import require_signed
+from grnopt.testing.samples import course, perturbed
 
 EVALUATIONS = 8000
 #: Each search evaluates its first population, whatever is left of the budget.
@@ -18,9 +18,11 @@ OVERSHOOT = 1.25
 
 
 def gives_a_network(method: Method) -> None:
-    result = _first_result(method)
-    require_network(result.network, course().genes)
-    require_findings(result.findings)
+    require_signed(_first_result(method).network, course().genes)
+
+
+def takes_inputs_and_mutants(method: Method) -> None:
+    infer(perturbed(), method=method, evaluations=EVALUATIONS, jobs=1)
 
 
 def keeps_to_the_regulators(method: Method) -> None:
@@ -60,4 +62,11 @@ def _result(method: Method, **how: Any) -> Result:
 
 _first_result = lru_cache(maxsize=1)(_result)
 
-CHECKS = (gives_a_network, keeps_to_the_regulators, repeats_with_a_seed, keeps_to_the_budget, saves_and_loads)
+CHECKS = (
+    gives_a_network,
+    takes_inputs_and_mutants,
+    keeps_to_the_regulators,
+    repeats_with_a_seed,
+    keeps_to_the_budget,
+    saves_and_loads,
+)

@@ -16,6 +16,7 @@ from grnopt.interfaces.model import Model
 from grnopt.interfaces.objective import Objective, Trial
 from grnopt.interfaces.screen import Drive
 from grnopt.results.model import FittedModel
+from grnopt.run.conformance import require_law
 from grnopt.testing.demands import require
 from grnopt.testing.samples import course, true_edges
 
@@ -31,6 +32,7 @@ class _Deviation(Objective):
 
 
 def declares_a_rate_law(model: Model) -> None:
+    require_law(model)
     law = rate_law(model)
     used = {symbol.name for value in (*law.terms, law.rate) for symbol in value.free_symbols}
     for parameter in (*model.gene_parameters, *model.edge_parameters):

@@ -1,9 +1,10 @@
 """What every part owes, whatever its kind."""
 
 import re
-from dataclasses import Field, fields, replace
+from dataclasses import fields, replace
 
 from grnopt.interfaces.part import Part
+from grnopt.run.conformance import require_options
 from grnopt.testing.demands import require, stored
 
 NAME = r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*"
@@ -23,10 +24,7 @@ def describes_itself(part: Part) -> None:
 
 
 def declares_its_options(part: Part) -> None:
-    require(
-        not any(isinstance(value, Field) for value in vars(type(part)).values()),
-        "Its options are not fields. Put @dataclass(frozen=True) above the class.",
-    )
+    require_options(part)
     for entry in fields(part):
         require(
             entry.metadata.get("about"),

@@ -40,6 +40,23 @@ def true_edges() -> pd.DataFrame:
     return read_edges(_simulated().network)
 
 
+@cache
+def _dosed() -> Simulated:
+    return simulate_hill(genes=4, series=3, times=8, noise=0.02, inputs=1, perturbations=True)
+
+
+def perturbed() -> Dataset:
+    """A drug that the control series lacks, a mutant's series, and knockouts at rest."""
+    data = _dosed().data.with_values(np.copy)
+    control, dosed, last = data.series
+    mutant = replace(last, perturbation={data.genes[0]: 0.5})
+    return replace(data, series=(replace(control, inputs={}), dosed, mutant))
+
+
+def perturbed_edges() -> pd.DataFrame:
+    return read_edges(_dosed().network)
+
+
 @dataclass
 class Bowl:
     """A sum of squares, with a second goal that pulls another way. It keeps every population that it saw.

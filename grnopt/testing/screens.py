@@ -9,11 +9,12 @@ import pandas as pd
 
 from grnopt.data.dataset import Dataset
 from grnopt.interfaces.screen import Screen, ScreenContext, Screening
+from grnopt.run.conformance import require_network, returned
 from grnopt.run.inference import infer
 from grnopt.run.method import Recipe
 from grnopt.testing.demands import require, require_repeatable, stored
-from grnopt.testing.networks import require_findings, require_network
-from grnopt.testing.samples import course
+from grnopt.testing.networks import require_signed
+from grnopt.testing.samples import course, perturbed
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,14 @@ class _Workers:
 
 def gives_a_network(screen: Screen) -> None:
     screening, genes = _screened(screen), course().genes
-    require_network(screening.network, genes)
-    require(
-        not screen.probabilities or screening.network.score.between(0, 1).all(),
-        "It says that its scores are probabilities, and some are not between 0 and 1.",
-    )
+    require_signed(screening.network, genes, screen.probabilities)
     for name in ("supported", "draws"):
         if (edges := getattr(screening, name)) is not None:
             require({*edges.regulator, *edges.target} <= set(genes), f"`{name}` names unknown genes.")
-    require_findings(screening.findings)
+
+
+def takes_inputs_and_mutants(screen: Screen) -> None:
+    infer(perturbed(), method=Recipe(), screen=screen, jobs=1)
 
 
 def keeps_to_the_regulators(screen: Screen) -> None:
@@ -97,7 +97,8 @@ def _screened(screen: Screen, wrap: Callable[[Any], Any] = lambda context: conte
 
     def call(data: Dataset, context: ScreenContext) -> Screening:
         screenings.append(screen.run(data, wrap(context)))
-        require(isinstance(screenings[0], Screening), "`run` must return a grnopt.Screening.")
+        returned(screen, screenings[0], Screening, "in Screening(network)")
+        require_network(screenings[0].network, data.genes, "this part")
         return screenings[0]
 
     infer(course(), method=Recipe(), screen=_WatchedScreen(call), jobs=1, **how)
@@ -106,6 +107,7 @@ def _screened(screen: Screen, wrap: Callable[[Any], Any] = lambda context: conte
 
 CHECKS = (
     gives_a_network,
+    takes_inputs_and_mutants,
     keeps_to_the_regulators,
     repeats_with_a_seed,
     is_the_same_on_workers,

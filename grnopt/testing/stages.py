@@ -14,8 +14,7 @@ from grnopt.run.context import Context
 from grnopt.run.inference import infer
 from grnopt.run.method import Recipe, Stage
 from grnopt.testing.demands import require, require_repeatable
-from grnopt.testing.networks import require_findings
-from grnopt.testing.samples import course, true_edges
+from grnopt.testing.samples import course, perturbed, perturbed_edges, true_edges
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,14 @@ def gives_a_fit(stage: Stage) -> None:
         require(isinstance(found, Fit), "`run` must return a grnopt.Fit, such as fit.at(fitting).")
         require(found.fitting.targets == fit.fitting.targets, "It loses or adds targets. Use fitting.joined.")
         require(not found.failed.any(), "It turns a sound fit into one that diverges.")
-        require_findings(found.findings + stage.findings(found))
+        found.noting(stage.findings(found))
         return found
 
     _result(_WatchedStage(call))
+
+
+def takes_inputs_and_mutants(stage: Stage) -> None:
+    infer(perturbed(), method=Recipe(), model="hill", network=perturbed_edges(), stages=[stage], jobs=1)
 
 
 def leaves_the_fit_alone(stage: Stage) -> None:
@@ -63,4 +66,4 @@ def _result(stage: Stage) -> Result:
     return infer(course(), method=Recipe(), model="hill", network=true_edges(), stages=[stage], jobs=1)
 
 
-CHECKS = (gives_a_fit, leaves_the_fit_alone, repeats_with_a_seed)
+CHECKS = (gives_a_fit, takes_inputs_and_mutants, leaves_the_fit_alone, repeats_with_a_seed)

@@ -101,6 +101,10 @@ def shared_generator(self, data, context):
     return np.array(context.map(lambda gene: rng.random(), data.genes, "Screening"))
 
 
+def reading_doses(self, data, context):
+    return 1 + len([series.inputs[name] for series in data.series for name in data.inputs])
+
+
 def swallowing(self, problem, positions):
     with suppress(Exception):
         return problem.losses(positions)
@@ -198,6 +202,19 @@ CASES = [
     (hook(lambda s: setattr(s, "evaluations", 0), at=500), "keeps to the budget", "outside the budget"),
     (broken(grnopt.Hook, grnopt_after_generation=counting), "resumes from a checkpoint", "search.memory"),
     (broken(Even, run=lambda *_: Screening(TWICE)), "gives a network", "twice"),
+    (broken(Even, score=reading_doses), "takes inputs and mutants", "KeyError"),
+    (
+        stage(lambda fit: fit.fitting.observed.reshape(34, 4) is None or fit),
+        "takes inputs and mutants",
+        "reshape",
+    ),
+    (method(broken(Even, score=reading_doses)), "takes inputs and mutants", "test_broken_parts.py"),
+    (broken(Even, procedure="With x_{ij}."), "declares its options", "braces"),
+    (
+        broken(Linear, influence=lambda self, x, edge: edge.weight * np.exp(x)),
+        "declares a rate law",
+        "sympy.exp",
+    ),
     (broken(Even, probabilities=True, score=lambda *_: 2), "gives a network", "between 0 and 1"),
     (EVERYONE, "keeps to the regulators", "knowledge.regulators"),
     (RESTLESS, "repeats with a seed", "two answers"),
@@ -216,7 +233,7 @@ CASES = [
         "two answers",
     ),
     (method(network=TWICE), "gives a network", "twice"),
-    (method(EVERYONE), "keeps to the regulators", "knowledge.regulators"),
+    (method(network=TWICE[:1]), "keeps to the regulators", "knowledge.regulators"),
     (method(RESTLESS), "repeats with a seed", "two answers"),
     (method(then=lambda context: setattr(context, "spent", 10**6)), "keeps to the budget", "1,000,000"),
     (method(findings=grnopt.Findings(tables={"a/b": TWICE})), "saves and loads", "plain name"),
