@@ -1,6 +1,5 @@
 """What a run itself asks of any part, so that an author's slip is named, and never becomes a result."""
 
-from collections.abc import Collection
 from dataclasses import Field
 from typing import Any
 
@@ -11,6 +10,9 @@ from grnopt.engine.law import rate_law
 from grnopt.errors import PluginError
 from grnopt.interfaces.model import Model, Parameter
 from grnopt.interfaces.part import Part
+
+#: The columns of a plain list of edges, which all score 1. Any other column may be a misnamed score.
+EDGE_LIST = {"regulator", "target", "sign", "probability", "rule"}
 
 
 def fault(part: Part, what: str) -> PluginError:
@@ -60,22 +62,21 @@ def returned(part: Part, value: Any, kind: type, example: str) -> Any:
     return value
 
 
-def require_network(network: Any, genes: Collection[str], whose: str, probabilities: bool = False) -> None:
-    """Regulators need not be among the `genes`, since some are inputs and some are not measured."""
-
+def require_network(network: Any, whose: str, probabilities: bool = False) -> None:
     def require(holds: object, otherwise: str) -> None:
         if not holds:
             raise PluginError(f"The network of {whose} {otherwise}")
 
+    columns = set(network) if isinstance(network, pd.DataFrame) else set()
     require(
-        isinstance(network, pd.DataFrame) and {"regulator", "target", "score"} <= set(network),
+        {"regulator", "target"} <= columns and ("score" in columns or columns <= EDGE_LIST),
         "must be a DataFrame with the columns regulator, target, score and sign. grnopt.network_from_matrix "
         "makes one.",
     )
-    named = all(isinstance(name, str) for name in network.regulator.unique())
-    require(named and set(network.target.unique()) <= set(genes), "names unknown genes. Use data.genes.")
+    names = (*network.regulator.unique(), *network.target.unique())
+    require(all(isinstance(name, str) for name in names), "must give genes by name, as in data.genes.")
     require(not network.duplicated(["regulator", "target"]).any(), "lists an edge twice.")
-    scores = network.score.to_numpy(float)
+    scores = np.asarray(network.get("score", 1), dtype=float)
     require(
         (np.isfinite(scores) & (scores >= 0)).all(),
         "needs scores that are finite and at least 0, which is the score of an absent pair.",

@@ -125,8 +125,7 @@ class Context:
         # The screen gets a context of its own, so that those that it calls in turn leave this one as it is.
         screening = part.run(data or self.data, replace(self, data=data or self.data))
         screening = returned(part, screening, Screening, "in Screening(network)")
-        genes = {*self.genome.genes, *(data or self.data).genes}
-        require_network(screening.network, genes, f'the screen "{part.name}"', part.probabilities)
+        require_network(screening.network, f'the screen "{part.name}"', part.probabilities)
         network = ranked(self._allowed(screening.network))
         screening = replace(screening, network=network, supported=self._allowed(screening.supported))
         if screening.supported is None:
@@ -252,7 +251,7 @@ class Context:
             raise PluginError("context.result takes a Screening first. Give a fit= or a network= by name.")
         if network is not None:
             scored = network.assign(score=network.get("score", 1.0))
-            require_network(scored, self.genome.genes, "this method")
+            require_network(scored, "this method")
         fit = self.refine(fit, "ensemble") if fit and not self._refined else fit
         run = {"probabilities": network is None and screening is not None and self._probabilities}
         if network is None:

@@ -50,8 +50,8 @@ class Method(Part, ABC):
 class Recipe(Method):
     """A screen, then a fit of the edges that it supports, then stages. Any may be left out.
 
-    A subclass names its parts, or gives them as objects, and the user can swap any of them. For an objective
-    that `strategy` cannot minimise, such as one that is no sum of squares, the default is `general_strategy`.
+    A subclass names its parts, or gives them as objects, and the user can swap any of them. If `strategy`
+    needs a sum of squares, and the objective is some other single loss, the default is `general_strategy`.
     """
 
     name = "recipe"
@@ -137,10 +137,8 @@ class Recipe(Method):
             return self.strategy
         usual = offers["strategy", self.strategy][0].part
         assert issubclass(usual, Strategy)
-        suits = (objective.offers_residuals or not usual.needs_residuals) and (
-            len(objective.goals) == 1 or usual.multi_objective
-        )
-        return self.strategy if suits else self.general_strategy
+        unsuited = usual.needs_residuals and not objective.offers_residuals and len(objective.goals) == 1
+        return self.general_strategy if unsuited else self.strategy
 
     def finish(
         self,

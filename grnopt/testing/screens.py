@@ -98,7 +98,7 @@ def _screened(screen: Screen, wrap: Callable[[Any], Any] = lambda context: conte
     def call(data: Dataset, context: ScreenContext) -> Screening:
         screenings.append(screen.run(data, wrap(context)))
         returned(screen, screenings[0], Screening, "in Screening(network)")
-        require_network(screenings[0].network, data.genes, "this part")
+        require_network(screenings[0].network, "this part")
         return screenings[0]
 
     infer(course(), method=Recipe(), screen=_WatchedScreen(call), jobs=1, **how)

@@ -8,52 +8,59 @@ from typing import Literal
 
 import numpy as np
 
-from grnopt import DIVERGED, Context, Findings, Fit, Fitting, Misfit, Stage, counted, option
+from grnopt import DIVERGED, Context, Findings, Fit, Fitting, Misfit, Objective, Stage, counted, option
 from grnopt_lsq.shrinkage import ENOUGH, flat_squares, is_dosed, is_refinable
 from grnopt_lsq.strategy import LeastSquares
 
 #: A model that diverges starts from the best of these shares of the way to the model's guesses.
 RETREATS = np.linspace(0, 1, 16)[:, None]
-#: The solver's tolerance in telling whether a model runs astray.
+#: The solver's tolerance in telling whether a model simulates badly.
 ROUGH = 1e-4
 
 
 @dataclass(frozen=True)
 class Coupled(Stage):
-    """Fit all genes again as one simulation, under inputs or if the model runs free worse than flat lines."""
+    """Fit all genes again as one simulation, with inputs or if that simulation is worse than flat lines."""
 
     name = "coupled"
     procedure = "The model was refitted as one coupled system."
 
-    when: Literal["astray", "always"] = option(
-        "astray", "astray (with inputs, or if it does worse than flat lines when it runs free) or always"
+    when: Literal["needed", "always"] = option(
+        "needed", "needed (with inputs, or if the simulation is worse than flat lines) or always"
     )
     most_parameters: int = option(500, "leave this stage out past so many free parameters", ge=0)
     generations: int = option(30, "the most steps of least squares", ge=1)
     shrink: bool = option(False, "weigh errors by their noise and keep to the prior, as suits a dense model")
 
     def run(self, fit: Fit, context: Context) -> Fit:
-        fitting, objective = fit.fitting, fit.fitting.objective
-        summed = objective.offers_residuals and len(objective.goals) == 1
+        fitting = fit.fitting
         if fitting.form == "coupled" or fitting.free.sum() > self.most_parameters:
             return fit
         dosed = is_dosed(context.data) and is_refinable(fitting) and not fit.failed.any()
-        shrink = self.shrink or dosed
-        if self.when == "astray" and not (dosed or ((summed or shrink) and _runs_astray(fit))):
+        # Without the prior, only an objective that the refit can keep is refitted unasked.
+        repairable = self.shrink or _is_sum_of_squares(fitting.objective)
+        if not (self.when == "always" or dosed or (repairable and _simulates_badly(fit))):
             return fit
-        squares = objective if summed and not shrink else context.named("objective", "sse")
-        whole = replace(fitting, form="coupled", objective=squares, initial="guess")
-        if shrink:
-            whole = self._mode(whole)
-        # A prior that leaves the model no better than flat lines is of no use.
-        if not shrink or not _excess(whole, Fit(whole).curves) < 1:
-            starts = _retreats(whole, whole.encode(whole.values))
-            if (losses := counted(whole.problem).losses(starts)).min() >= DIVERGED:
-                return fit
-            descent = LeastSquares(generations=self.generations)
-            whole = context.fit(whole.at(starts[losses.argmin()]), descent).fitting
+        whole = replace(fitting, form="coupled", initial="guess")
+        found = self._under_prior(whole, context) if self.shrink or dosed else self._best(whole, context)
         note = "After the fit of each gene alone, all genes were fitted again as one simulation."
-        return fit.at(replace(whole, objective=objective) if shrink else whole).noting(Findings((note,)))
+        return fit.at(found).noting(Findings((note,))) if found else fit
+
+    def _best(self, whole: Fitting, context: Context) -> Fitting | None:
+        """The least-squares fit, or None if the simulation diverges from every start."""
+        if not _is_sum_of_squares(whole.objective):
+            whole = replace(whole, objective=context.named("objective", "sse"))
+        starts = _retreats(whole, whole.encode(whole.values))
+        if (losses := counted(whole.problem).losses(starts)).min() >= DIVERGED:
+            return None
+        descent = LeastSquares(generations=self.generations)
+        return context.fit(whole.at(starts[losses.argmin()]), descent).fitting
+
+    def _under_prior(self, whole: Fitting, context: Context) -> Fitting | None:
+        """A prior that leaves the model no better than flat lines is of no use, and is then dropped."""
+        mode = self._mode(replace(whole, objective=context.named("objective", "sse")))
+        found = mode if _excess(mode, Fit(mode).curves) < 1 else self._best(mode, context)
+        return found and replace(found, objective=whole.objective)
 
     def _mode(self, whole: Fitting) -> Fitting:
         """Of the posterior: the best descent from the fit, from the prior's own fit, and from the guesses."""
@@ -75,7 +82,11 @@ def _retreats(whole: Fitting, position: np.ndarray) -> np.ndarray:
     return line.clip(problem.lower, problem.upper)
 
 
-def _runs_astray(fit: Fit) -> bool:
+def _is_sum_of_squares(objective: Objective) -> bool:
+    return objective.offers_residuals and len(objective.goals) == 1
+
+
+def _simulates_badly(fit: Fit) -> bool:
     """Whether the model, running free, is further from the series than flat lines, and than twice its fit."""
     if fit.failed.any():
         return False

@@ -43,7 +43,7 @@ def run(data=DATA, **how):
         (Screening(EDGES.assign(score=[np.nan, 1])), "finite"),
         (Screening(EDGES.assign(score=[-1, 1])), "at least 0"),
         (Screening(EDGES.assign(score=[4, 1])), "between 0 and 1"),
-        (Screening(EDGES.assign(regulator=[0, 1])), "unknown genes"),
+        (Screening(EDGES.assign(regulator=[0, 1])), "by name"),
         (Screening(pd.concat([EDGES, EDGES])), "twice"),
     ],
 )
