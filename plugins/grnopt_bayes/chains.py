@@ -1,5 +1,6 @@
 """Running one target's chain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from scipy.special import logit, xlogy
 from .design import FIXED, SHAPES, Design
 from .likelihood import DECAY, Target, add_residuals
 from .responses import DECAYS
-from .sampler import Chain, Uniforms, Workspace, sample
+from .sampler import TRADE, Chain, Uniforms, Workspace, sample
 from .tableau import BARRED, ColumnPrior, Tableau
 
 #: For each nuisance parameter: the prior's mean and standard deviation, and its lowest and highest value.
@@ -22,8 +23,8 @@ NUISANCE_PRIOR = np.array(
         (np.log(0.05), 1.0, np.log(0.005), 1),
     ]
 )
-#: Each iteration makes this many passes over the slots, which cost less than a change of the noise.
-SWEEPS = 4
+#: Each iteration makes this many passes over the slots.
+SWEEPS = 2
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9
 LEAST_ITERATIONS = 3
@@ -67,6 +68,14 @@ class Draws:
     stimuli: np.ndarray
     evidence: float = np.nan
 
+    @classmethod
+    def of(cls, runs: Sequence["Draws"]) -> "Draws":
+        """Chains of one length, as one."""
+        chain = Chain(*map(np.concatenate, zip(*(run.chain for run in runs), strict=True)))
+        each = zip(*((run.probability, run.signed, run.stimuli) for run in runs), strict=True)
+        probability, signed, stimuli = (sum(parts) / len(runs) for parts in each)
+        return cls(chain, probability, signed, stimuli)
+
     @property
     def sign(self) -> np.ndarray:
         """Each candidate's expected sign, were it a regulator."""
@@ -94,16 +103,18 @@ class Sampler:
         rng: np.random.Generator,
         *,
         evidence: bool = False,
+        faster: int = 0,
     ) -> Draws:
-        """Go on from the last draw of `start`, or else begin with no regulators.
+        """Go on from the last draw of `start`, or else begin with no regulators, and with a decay rate that
+        is so many steps `faster` than usual.
 
         The `evidence` is a variational one: mean log likelihood, less the divergence from the prior.
         """
         prior, count = self._prior(target, candidates, start), len(candidates.regulators)
         burn_in = iterations // 3 if start is None else min(iterations // 5, 3)
-        chain = self._blank(target, prior, candidates, start, iterations)
+        chain = self._blank(target, prior, candidates, start, iterations, faster)
         (draws, size), width = chain.slots.shape, len(prior.ridge)
-        uniforms = Uniforms(rng.random((draws, SWEEPS, size)), rng.random((draws, len(NUISANCE_PRIOR), 3)))
+        uniforms = Uniforms(rng.random((draws, SWEEPS, size)), rng.random((draws, TRADE + 1, 3)))
         room, included = (len(target.values), width, size), np.zeros((3, width), np.float32)
         sample(
             self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain,
@@ -112,7 +123,7 @@ class Sampler:
         if not (np.isfinite(included).all() and np.abs(chain.weights[chain.slots >= 0]).max() < RUNAWAY):
             # Single precision gave way, as it can for collinear columns and next to no noise.
             hotter = replace(self, temperature=4 * self.temperature)
-            return hotter.run(target, candidates, start, iterations, rng, evidence=evidence)
+            return hotter.run(target, candidates, start, iterations, rng, evidence=evidence, faster=faster)
         slots, weights, nuisance, fit = (part[1 + burn_in :] for part in chain)
         chain = Chain(np.where(slots < 0, -1, prior.columns[slots]), weights, nuisance, fit)
         probability, signed = (
@@ -165,7 +176,13 @@ class Sampler:
         return ColumnPrior(columns, FIXED, group, ridge, log_odds, NEGLIGIBLE * (target.span + 1e-6) / size)
 
     def _blank(
-        self, target: Target, prior: ColumnPrior, candidates: Candidates, start: Chain | None, iterations: int
+        self,
+        target: Target,
+        prior: ColumnPrior,
+        candidates: Candidates,
+        start: Chain | None,
+        iterations: int,
+        faster: int,
     ) -> Chain:
         room = min(SLOTS + int((candidates.log_odds > 0).sum()), len(candidates.regulators))
         room += min(SLOTS, int(self.design.source[-1]) + 1 - len(self.design.regulators))
@@ -176,7 +193,8 @@ class Sampler:
         if start is None:
             # With all of the variation taken for noise, the strongest regulators enter first.
             nuisance[0] = max(np.log(target.values.std() + 1e-9) - 0.7, NUISANCE_PRIOR[1, 2])
-            held, nuisance[0, DECAY] = np.arange(FIXED), round(self.nuisance_prior[DECAY, 0])
+            nuisance[0, DECAY] = min(max(round(self.nuisance_prior[DECAY, 0]) + faster, 0), len(DECAYS) - 1)
+            held = np.arange(FIXED)
         else:
             places = np.minimum(np.searchsorted(prior.columns, start.slots[-1]), len(prior.columns) - 1)
             held, nuisance[0] = (

@@ -21,8 +21,11 @@ from .samples import Samples
 ITERATIONS, AFFORDED = 14, 30_000
 #: The survey need only find the shortlist, so its chains are no longer than this.
 SURVEY = 8
+#: A chain seldom leaves the explanation that suits its first decay rate. So the survey has one that starts
+#: this many rates faster than usual, and one that starts slower.
+FAST, SLOW = 3, -2
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
-SHORTLIST, FOCUS = 100, (40, 24, 16)
+SHORTLIST, FOCUS = 100, (32, 20, 16)
 #: The last round adds at most this many pairs of chains, while their means on some edge differ by more than
 #: this over the root of their length.
 EXTENSIONS, DISAGREEMENT = 4, 1.0
@@ -88,13 +91,16 @@ def explore(
     prior = replace(prior, varies=FLAT + (1 - FLAT) * courses.varies())
     sampler = Sampler(shared.design(samples, acting, prior.regulators), shared.temperature)
 
-    def survey(gene: int, iterations: int = min(iterations, SURVEY)) -> Regulation | None:
+    def survey(
+        gene: int, iterations: int = min(max(iterations * 4 // 7, LEAST_ITERATIONS), SURVEY)
+    ) -> Regulation | None:
         copies, target = courses.copies(gene), observed[gene]
         # A copy would explain the gene so well that its regulators went unseen.
         # But a named regulator may well drive its own operon.
         barred = copies[0][(copies[1] > 0.5) if gene in prior.regulators else (copies[1] == 1)]
         everyone = prior.everyone(gene, barred)
-        draws = sampler.run(target, everyone, None, iterations, context.rng("survey", names[gene]))
+        go = partial(sampler.run, target, everyone, None, iterations, context.rng("survey", names[gene]))
+        draws = Draws.of([go(faster=FAST), go(faster=SLOW)])
         kept = everyone.likeliest(draws.probability, SHORTLIST)
         draws = replace(draws, probability=draws.probability[kept], signed=draws.signed[kept])
         errors, trials = sampler.residuals(target, draws.chain)[1:], np.full((3, len(kept)), np.nan)
@@ -114,9 +120,8 @@ def explore(
         old, target = regulations[gene], observed[gene]
         focus, rng = old.candidates.likeliest(old.probability, FOCUS[stage]), context.rng(stage, names[gene])
         # A chain can keep to one explanation for long, so the first round does not go on from the survey.
-        draws = sampler.run(
-            target, old.candidates.at(focus), old.draws.chain if stage else None, iterations, rng
-        )
+        start = old.draws.chain if stage else None
+        draws = sampler.run(target, old.candidates.at(focus), start, iterations, rng, faster=FAST)
         errors = MEMORY * old.errors + (1 - MEMORY) * sampler.residuals(target, draws.chain)[1:]
         return replace(old.revised(focus, draws, MEMORY), errors=errors)
 
@@ -189,11 +194,8 @@ def _until_agreed(
     """In each pair, one chain goes on and one starts afresh. Gives all as one, and whether they agree."""
     pairs = [[go(start, iterations), go(None, iterations)]]
     while True:
-        one, other = np.mean([[(run.probability, run.signed) for run in pair] for pair in pairs], axis=0)
-        agreed = np.abs(one - other)[0].max(initial=0) < DISAGREEMENT / np.sqrt(iterations)
+        one, other = np.mean([[run.probability for run in pair] for pair in pairs], axis=0)
+        agreed = np.abs(one - other).max(initial=0) < DISAGREEMENT / np.sqrt(iterations)
         if agreed or len(pairs) > EXTENSIONS:
-            chains = [run.chain for pair in pairs for run in pair]
-            chain = Chain(*map(np.concatenate, zip(*chains, strict=True)))
-            probability, signed = (one + other) / 2
-            return replace(pairs[-1][0], chain=chain, probability=probability, signed=signed), bool(agreed)
+            return Draws.of([run for pair in pairs for run in pair]), bool(agreed)
         pairs.append([go(pairs[-1][1].chain, iterations), go(None, iterations)])

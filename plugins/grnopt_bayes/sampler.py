@@ -8,8 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .likelihood import AT_REST, DECAY, STEADY, Basis, Target, filter_gains, inner, kernel, log_fit, whiten
-from .tableau import ONE, ColumnPrior, Tableau, add, clear, conditional_odds, remove
+from .likelihood import (
+    AT_REST,
+    DECAY,
+    INTRINSIC,
+    MEASUREMENT,
+    STEADY,
+    Basis,
+    Target,
+    filter_gains,
+    inner,
+    kernel,
+    log_fit,
+    whiten,
+)
+from .tableau import ONE, ColumnPrior, Tableau, add, aligned, clear, conditional_odds, remove
+
+#: After a move for each nuisance parameter comes one that trades measurement noise for intrinsic noise.
+TRADE = STEADY + 1
+IMPOSSIBLE = -1e100
 
 
 class Chain(NamedTuple):
@@ -25,7 +42,7 @@ class Chain(NamedTuple):
 
 
 class Uniforms(NamedTuple):
-    """Random numbers in [0, 1): `gibbs[draw, sweep, slot]`, and `metropolis[draw, parameter, 3]`."""
+    """Random numbers in [0, 1): `gibbs[draw, sweep, slot]`, and `metropolis[draw, move, 3]`."""
 
     gibbs: np.ndarray
     metropolis: np.ndarray
@@ -38,14 +55,14 @@ class Workspace(NamedTuple):
     gains: np.ndarray
     white: np.ndarray
     ridge: np.ndarray
-    gram: np.ndarray
     odds: np.ndarray
+    gram: np.ndarray
 
     @classmethod
     def blank(cls, samples: int, width: int, size: int) -> "Workspace":
-        shapes = (samples, width), (3, samples), (size + 1, samples), size
-        singles = (np.empty(shape, np.float32) for shape in shapes)
-        return cls(*singles, np.empty((size + 1, size + 1)), np.empty((2, 3, width), np.float32))  # type: ignore[call-arg]
+        shapes = (samples, width), (3, samples), (size + 1, samples), (size,)
+        singles = aligned(*shapes, (2, 3, width))
+        return cls(*singles, np.empty((size + 1, size + 1)))  # type: ignore[call-arg]
 
 
 @kernel
@@ -182,22 +199,39 @@ def _metropolis(
     # Proposals range from about a standard error to the prior's width.
     log_error = np.log(4 * temperature / (4 * temperature + len(target.values))) / 2
     # The first proposal is no change, and so scores the start.
-    for turn in range(-1, len(nuisance) if columns.kind[-1] == AT_REST else STEADY):
-        k = turn if turn > 0 else DECAY
-        old, step, size = nuisance[k], 2 * uniforms[draw, k, 0] - 1, uniforms[draw, k, 1]
+    for turn in range(-1, TRADE + 1):
+        if turn == STEADY and columns.kind[-1] != AT_REST:
+            continue
+        k = turn if DECAY < turn < TRADE else MEASUREMENT if turn == TRADE else DECAY
+        old, intrinsic, before = nuisance[k], nuisance[INTRINSIC], _log_prior(nuisance, nuisance_prior)
+        step, size = 2 * uniforms[draw, turn, 0] - 1, uniforms[draw, turn, 1]
         if turn == DECAY:
             nuisance[k] += (1 if size < 0.5 else 2 if size < 0.75 else 3) * (1 if step > 0 else -1)
+        elif turn == TRADE:
+            # The data shows the sum of the two variances far better than their ratio.
+            ratio, total = np.exp(2 * (old - intrinsic) + 5 * step), np.exp(2 * old) + np.exp(2 * intrinsic)
+            nuisance[INTRINSIC] = np.log(total / (1 + ratio)) / 2
+            nuisance[MEASUREMENT] = np.log(total * ratio / (1 + ratio)) / 2
         elif turn > DECAY:
             nuisance[k] += 2.5 * step * np.exp(log_error * size)
-        mean, width = nuisance_prior[k, 0], nuisance_prior[k, 1]
-        if turn < 0 or nuisance_prior[k, 2] <= nuisance[k] <= nuisance_prior[k, 3]:
+        after = _log_prior(nuisance, nuisance_prior)
+        if after > IMPOSSIBLE or turn < 0:
             trial = _log_likelihood(columns, target, prior, nuisance, temperature, slots, work)
-            penalty = (nuisance[k] - old) * (nuisance[k] + old - 2 * mean) / (2 * width * width)
-            if trial - fit - penalty > np.log(1 - uniforms[draw, k, 2]):
-                fit, old = trial, nuisance[k]
-        nuisance[k] = old
+            if trial - fit + after - before > np.log(1 - uniforms[draw, turn, 2]):
+                fit, old, intrinsic = trial, nuisance[k], nuisance[INTRINSIC]
+        nuisance[k], nuisance[INTRINSIC] = old, intrinsic
     chain.fit[draw] = fit
     filter_gains(columns, target, nuisance, temperature, work.gains)
+
+
+@inner
+def _log_prior(nuisance: np.ndarray, prior: np.ndarray) -> float:
+    total = 0.0
+    for k in range(len(nuisance)):
+        total -= ((nuisance[k] - prior[k, 0]) / prior[k, 1]) ** 2 / 2
+        if not prior[k, 2] <= nuisance[k] <= prior[k, 3]:
+            return IMPOSSIBLE
+    return total
 
 
 @inner

@@ -3,6 +3,7 @@
 This is the sweep operator (Goodnight 1979), kept only for the rows of the columns in use.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -52,10 +53,22 @@ class Tableau(NamedTuple):
 
     @classmethod
     def blank(cls, samples: int, width: int, size: int) -> "Tableau":
-        white = np.empty((-(-samples // 4) * 4, width), np.float32)
-        white[samples:] = 0
-        slopes, inverse = np.zeros((size, width), np.float32), np.zeros((size, size), np.float32)
-        return cls(white, np.empty(size, np.int64), slopes, inverse, *np.empty((5, width), np.float32))
+        white, slopes, inverse, rows = aligned(
+            (-(-samples // 4) * 4, width), (size, width), (size, size), (5, width)
+        )
+        white[samples:] = slopes[:] = inverse[:] = 0
+        return cls(white, np.empty(size, np.int64), slopes, inverse, *rows)
+
+
+def aligned(*shapes: tuple[int, ...]) -> list[np.ndarray]:
+    """Empty arrays that each begin a cache line. A vector that straddles two takes twice as long to load."""
+    sizes = [math.prod(shape) for shape in shapes]
+    room, arrays = np.empty(sum(sizes) + 16 * len(sizes), np.float32), []
+    first = -room.ctypes.data // 4 % 16
+    for shape, size in zip(shapes, sizes, strict=True):
+        arrays.append(room[first : first + size].reshape(shape))
+        first += -(-size // 16) * 16
+    return arrays
 
 
 @inner
