@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 from grnopt.data.dataset import Dataset
 from grnopt.data.inputs import ABSENT, Profile
@@ -73,7 +73,7 @@ class Experiment:
         usual = np.nanmean(data.samples, axis=0)
         complete = [filled(course.times, course.levels) for course in courses]
         complete = [np.where(np.isnan(levels), usual, levels) for levels in complete]
-        curves = list(map(interpolation or PchipInterpolator, times, complete))
+        curves = list(map(interpolation or scipy.interpolate.PchipInterpolator, times, complete))
 
         shares, resting_shares = np.split(
             every := np.ones((len(courses + data.steady), len(usual))), [len(courses)]

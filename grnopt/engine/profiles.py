@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
+import scipy
 
 from grnopt.data.inputs import ABSENT, Profile
 from grnopt.engine.timeline import Timeline
@@ -65,7 +65,7 @@ class Profiles:
         courses = zip(
             *(np.split(a, timeline.first_sample[1:-1]) for a in (timeline.times, levels)), strict=True
         )
-        lines = [make_interp_spline(times, values, k=1) for times, values in courses]
+        lines = [scipy.interpolate.make_interp_spline(times, values, k=1) for times, values in courses]
         return cls._straight(
             *np.hstack([f(timeline.bounds[:, timeline.pieces(k)]) for k, f in enumerate(lines)])
         )

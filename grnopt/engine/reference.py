@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from scipy.integrate import BDF, LSODA, RK45, OdeSolver
+import scipy
 from scipy.sparse import coo_array, eye_array, kron, sparray
 
 from grnopt.engine.profiles import Profiles
@@ -155,7 +155,7 @@ class _Solver:
         crowded = self.size * (len(courses) if wide else 1) > CROWD
         tolerance = max(self.tolerance, CROWD_TOLERANCE * crowded)
         limits = {"rtol": tolerance, "atol": tolerance / (1 if self.logarithmic else 100)}
-        method = RK45 if crowded else partial(LSODA, lband=band, uband=band)
+        method = scipy.integrate.RK45 if crowded else partial(scipy.integrate.LSODA, lband=band, uband=band)
         solver = method(slope, begin, state.ravel(), 1.0, **limits)
         samples = np.flatnonzero(np.isin(timeline.sample_piece, pieces) & (timeline.sample_share >= begin))
         samples = samples[np.argsort(timeline.sample_share[samples], kind="stable")]
@@ -163,7 +163,7 @@ class _Solver:
         for step in range(0 if wild.any() else MOST_STEPS):
             if wide and step == PATIENCE:
                 links = kron(eye_array(len(courses)), self.links())
-                solver = BDF(slope, reached, state.ravel(), 1.0, jac_sparsity=links, **limits)
+                solver = scipy.integrate.BDF(slope, reached, state.ravel(), 1.0, jac_sparsity=links, **limits)
             try:
                 solver.step()
             except RuntimeError:  # BDF cannot factorise a Jacobian that has overflowed.
@@ -195,7 +195,7 @@ class _Solver:
         ends = np.r_[rows, rows, system.edge_target[read]], np.r_[rows, rows % self.size, source]
         return coo_array((np.ones(len(ends[0])), ends))
 
-    def record(self, samples: np.ndarray, courses: np.ndarray, solver: OdeSolver) -> None:
+    def record(self, samples: np.ndarray, courses: np.ndarray, solver: "scipy.integrate.OdeSolver") -> None:
         shares, column = np.unique(self.timeline.sample_share[samples], return_inverse=True)
         states = solver.dense_output()(shares).reshape(len(courses), -1, len(shares))
         of = self.sample_course[samples]

@@ -9,7 +9,7 @@ import numpy as np
 
 from grnopt.data.units import Units
 from grnopt.engine.experiment import FLOOR
-from grnopt.engine.law import LEVEL, RateLaw, numpy_function
+from grnopt.engine.law import RateLaw
 
 #: `coupled` simulates all targets together. `decoupled` reads each one's regulators from the data, and
 #: `integral` reads its own level from the data too, so that no ODE is solved.
@@ -91,7 +91,7 @@ class System:
 
     @cached_property
     def _synthesis(self) -> Callable[..., list]:
-        return numpy_function((LEVEL, *self.law.sums, *self.law.gene), (self.law.synthesis,))
+        return self.law.numpy_synthesis
 
     @cached_property
     def _regulated(self) -> tuple[np.ndarray, ...]:

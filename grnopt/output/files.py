@@ -11,7 +11,6 @@ from grnopt.data.wording import listed
 from grnopt.errors import PluginError
 from grnopt.interfaces.findings import Caption, Findings
 from grnopt.output.exports import write_exports
-from grnopt.output.model_files import read_model, write_model
 from grnopt.output.record import RUN, write_record
 from grnopt.output.tables import StoredTables, outline
 from grnopt.results.model import FittedModel
@@ -51,6 +50,8 @@ def write_files(result: ResultData, folder: Path) -> None:
     record["captions"] = {name: asdict(caption) for name, caption in findings.captions.items()}
     record["tables"] = {file: outline(table) for file, table in tables.items()}
     if result.model:
+        from grnopt.output.model_files import write_model  # SymPy is slow to import
+
         record["model"] = write_model(result.model, folder)
     write_report(result, folder)
     write_record(record, folder)
@@ -80,6 +81,8 @@ def read_files(record: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _model(record: dict[str, Any], stored: StoredTables) -> FittedModel:
+    from grnopt.output.model_files import read_model
+
     for file in stored.checksums:
         if file.startswith("model/") or file == "parameters.tsv":
             stored.as_written(file)

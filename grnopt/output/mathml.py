@@ -1,10 +1,12 @@
 """Between SymPy and content MathML. Nothing here evaluates text."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import sympy as sp
 
+from grnopt.engine.expressions import LEVEL, TINY
 from grnopt.errors import InputError, PluginError
 
 FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
@@ -74,3 +76,10 @@ def from_mathml(element: Element, symbols: Mapping[str, sp.Symbol]) -> sp.Expr:
 
 def _tag(element: Element) -> str:
     return element.tag.removeprefix(f"{{{NAMESPACE}}}")
+
+
+def operator_tree(value: sp.Expr) -> Any:
+    """A number, a symbol's name, or an operator and its operands. The guard against rounding is left out."""
+    if value.is_Symbol or (value.func is sp.Max and set(value.args) == {LEVEL, TINY}):
+        return value.name if value.is_Symbol else LEVEL.name
+    return float(value) if value.is_number else [OPERATORS[value.func], *map(operator_tree, value.args)]

@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 import sympy as sp
 
-from grnopt.engine.law import LEVEL, RateLaw
+from grnopt.engine.expressions import LEVEL
+from grnopt.engine.law import RateLaw
 from grnopt.engine.system import BRAKING
 from grnopt.errors import InputError
 from grnopt.output.markup import xml_text

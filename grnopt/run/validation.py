@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 from grnopt.corrections import comparable
 from grnopt.data.dataset import Dataset, Series
@@ -161,5 +161,7 @@ def _proteins(model: FittedModel, times: np.ndarray, levels: np.ndarray, shares:
     if len(times) == 1:
         return start
     timeline = Timeline.of([times], [None], cut_at_samples=True)
-    profiles = Profiles.of(timeline, [PchipInterpolator(times, levels)], model.system.lag, start)
+    profiles = Profiles.of(
+        timeline, [scipy.interpolate.PchipInterpolator(times, levels)], model.system.lag, start
+    )
     return profiles.proteins(timeline.sample_piece[-1:], 1.0)

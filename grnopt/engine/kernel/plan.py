@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from grnopt.engine.experiment import FLOOR, Experiment
+from grnopt.engine.expressions import numpy_function
 from grnopt.engine.kernel.lanes import WIDTH
 from grnopt.engine.kernel.loading import kernel
 from grnopt.engine.kernel.source import STATE
-from grnopt.engine.law import RateLaw, numpy_function
+from grnopt.engine.law import RateLaw
 from grnopt.engine.layout import Layout
 from grnopt.engine.system import RUNAWAY, Form
 

@@ -9,8 +9,9 @@ import sympy as sp
 from jinja2 import StrictUndefined, Template
 from sympy.printing.str import StrPrinter
 
+from grnopt.engine.expressions import LEVEL
 from grnopt.engine.kernel.lanes import WIDTH
-from grnopt.engine.law import LEVEL, RateLaw
+from grnopt.engine.law import RateLaw
 from grnopt.errors import PluginError
 
 #: What is integrated: the level or, for a positive model, its logarithm.

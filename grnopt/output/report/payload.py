@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import sympy as sp
 
-from grnopt.engine.law import LEVEL, TINY
 from grnopt.output import appearance, shaping
 from grnopt.output.appearance import CURVES, gene_errors, labels, leading, links, score_name, usual_threshold
-from grnopt.output.mathml import OPERATORS
 from grnopt.output.report.packing import NAME_COLUMNS, columns, courses, rounded
 from grnopt.results.model import FittedModel
 from grnopt.results.prediction.knockouts import knockout_effects
@@ -112,6 +109,8 @@ def _drivers(result: ResultData, names: pd.Index) -> dict[str, Any]:
 
 
 def _model(model: FittedModel, names: pd.Index) -> dict[str, Any]:
+    from grnopt.output.mathml import operator_tree  # SymPy is slow to import, and only a model needs it
+
     system, law = model.system, model.system.law
     nodes = np.array(system.nodes, dtype=object)
     ends = {"regulator": nodes[system.edge_regulator], "target": nodes[system.targets[system.edge_target]]}
@@ -121,8 +120,8 @@ def _model(model: FittedModel, names: pd.Index) -> dict[str, Any]:
         owners.get(name, name) for name in ends["regulator"][~system.is_self_edge] if owners.get(name) != name
     }
     return {
-        "terms": {total.name: _tree(term) for total, term in zip(law.sums, law.terms, strict=True)},
-        "rate": _tree(law.rate),
+        "terms": {total.name: operator_tree(term) for total, term in zip(law.sums, law.terms, strict=True)},
+        "rate": operator_tree(law.rate),
         "edges": columns(pd.DataFrame(ends), names),
         "targets": columns(own.iloc[system.targets], names),
         "networkNames": {names.get_loc(name): names.get_loc(owner) for name, owner in owners.items()},
@@ -133,10 +132,3 @@ def _model(model: FittedModel, names: pd.Index) -> dict[str, Any]:
         "lag": system.lag,
         "stimulus": rounded(model.stimulus) if model.stimulus and own.stimulated.any() else None,
     }
-
-
-def _tree(value: sp.Expr) -> Any:
-    """A number, a symbol's name, or an operator and its operands. The guard against rounding is left out."""
-    if value.is_Symbol or (value.func is sp.Max and set(value.args) == {LEVEL, TINY}):
-        return value.name if value.is_Symbol else LEVEL.name
-    return float(value) if value.is_number else [OPERATORS[value.func], *map(_tree, value.args)]
