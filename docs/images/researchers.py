@@ -1,5 +1,7 @@
 """Draw the pictures of the pages for researchers. Run it from the repository's root, with GRNOPT_DATA set."""
 
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -50,7 +52,7 @@ def parts():
         (2.65, 1, "objective\nthe misfit"),
         (2.05, -1, "hooks\nwatch and steer"),
     )
-    for start, end in [*zip(row, row[1:], strict=False), *((box(axes, *side), row[2]) for side in sides)]:
+    for start, end in [*pairwise(row), *((box(axes, *side), row[2]) for side in sides)]:
         arrow(axes, start, end)
     return figure
 
@@ -98,6 +100,10 @@ def coupled():
         axes.plot(curves.time, curves.fitted, color=BLUE, label="fitted")
         axes.plot(curves.time, curves.free_running, "--", color=ORANGE, label="running free")
         axes.set(title=title, xlabel="minutes", ylim=(0, 1.5 * curves.observed.max()))
+        if not np.isfinite(curves.free_running).all():
+            axes.text(
+                0.95, 0.9, "running free, it diverges", color=ORANGE, ha="right", transform=axes.transAxes
+            )
     both[0].set_ylabel("recA promoter activity")
     both[1].legend()
     return figure
@@ -167,6 +173,20 @@ def hill_signs():
     return figure
 
 
+def phase():
+    figure, axes = panels(width=5.2, height=1.9)
+    time = np.linspace(0, 2, 200)
+    axes.plot(time, np.sin(2 * np.pi * time), color=BLUE, label="regulator")
+    axes.plot(time, np.sin(2 * np.pi * (time - 0.125)), color=ORANGE, label="target")
+    axes.annotate(
+        "", (0.25, 1.15), (0.375, 1.15), arrowprops={"arrowstyle": "<->", "shrinkA": 0, "shrinkB": 0}
+    )
+    axes.text(0.42, 1.15, "a phase of 45°", va="center")
+    axes.set(xlabel="time, in periods", ylabel="level", yticks=[], ylim=(-1.1, 1.4))
+    figure.legend(loc="outside right center")
+    return figure
+
+
 def precision_recall():
     figure, axes = panels(width=5.2, height=2.6)
     for method, colour in (("bayes", BLUE), ("forest", GREEN), ("correlation", ORANGE)):
@@ -185,6 +205,6 @@ def precision_recall():
 if __name__ == "__main__":
     for draw in (
         parts, forms, shrinkage, coupled, sensitivity, comparison, hold_out, simulators, s_system_pathways,
-        hill_signs, precision_recall,
+        hill_signs, phase, precision_recall,
     ):  # fmt: skip
         draw().savefig(f"docs/images/{draw.__name__.replace('_', '-')}.png", dpi=90)

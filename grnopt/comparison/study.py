@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from math import comb
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from grnopt.comparison.holding_out import held_out, read_groups
 from grnopt.comparison.knowing import OWN_PRIOR, told
 from grnopt.comparison.measures import USUAL
 from grnopt.comparison.sources import benchmark
+from grnopt.comparison.statistics import pairs_needed
 from grnopt.datasets.benchmark import Benchmark
 from grnopt.errors import InputError
 from grnopt.results.scoring import Pairs
@@ -23,6 +25,7 @@ from grnopt.run.choices import Choices
 from grnopt.run.fingerprint import digest
 from grnopt.run.settings import located
 
+#: For a lone method. Several get as many as their tests need to name a winner.
 DEFAULT_SEEDS = 5
 
 
@@ -103,7 +106,9 @@ class Study:
         shared: dict[str, Any],
         methods: list[tuple[str, dict[str, Any], dict[str, Any], dict[str, tuple[str, str]]]],
     ) -> None:
-        seeds = shared.get("seeds", DEFAULT_SEEDS)
+        seeds = shared.get(
+            "seeds", pairs_needed(tests) if (tests := comb(len(methods), 2)) else DEFAULT_SEEDS
+        )
         budget = {"evaluations": shared.get("evaluations"), "time_limit": shared.get("seconds")}
         data_key = digest(version("grnopt"), found.data, found.network, found.within_gold)
         seeds = list(range(seeds) if isinstance(seeds, int) else seeds)

@@ -273,3 +273,9 @@ def test_a_data_sets_own_prior_is_scored_alone_beside_the_method(in_process):
     source = {"load": "rnaseq", "genes": 300, "prior": "own"}
     (run,) = grnopt.compare({"seeds": 1, "methods": {"m": fixed()}, "data": {"d": source}}).runs.itertuples()
     assert run.prior_aupr > 5 * run.chance
+
+
+@pytest.mark.parametrize(("count", "seeds"), [(1, 5), (2, 6), (3, 7), (6, 10)])
+def test_by_default_there_are_enough_seeds_for_a_method_to_win(count, seeds):
+    methods = {"correlation": {"grid": {"correlation.lag": list(range(count))}}}
+    assert len(Study.of({"methods": methods, "data": {"d": SMALL}}).runs) == count * seeds
