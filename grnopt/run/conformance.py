@@ -1,11 +1,12 @@
 """What a run itself asks of any part, so that an author's slip is named, and never becomes a result."""
 
-from dataclasses import Field
+from dataclasses import Field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from grnopt.engine.fitting import Fitting
 from grnopt.engine.law import rate_law
 from grnopt.errors import PluginError
 from grnopt.interfaces.model import Model, Parameter
@@ -51,6 +52,15 @@ def require_law(model: Model) -> None:
             "expressions: use sympy.exp, sympy.Max and the like in place of NumPy, math and `if`, read only "
             "declared parameters, and index the sums, as in sums[0].",
         ) from error
+
+
+def require_losses(fitting: Fitting) -> None:
+    """Asked of a made-up prediction, so that nothing is simulated."""
+    objective, trial = fitting.objective, fitting.trial()
+    trial = replace(trial, simulate=lambda values: np.repeat(trial.observed[None], values.shape[1], axis=0))
+    shape, wanted = np.shape(fitting.losses(trial)), (1, len(fitting.targets), len(objective.goals))
+    if shape != wanted:
+        raise fault(objective, f"must give losses[individual, target, goal], as {wanted}, and gives {shape}.")
 
 
 def returned(part: Part, value: Any, kind: type, example: str) -> Any:

@@ -23,6 +23,7 @@ from grnopt.interfaces.part import Part, option
 from grnopt.interfaces.screen import Screen, Screening
 from grnopt.interfaces.strategy import Problem, Strategy
 from grnopt.output.result import Result
+from grnopt.run.conformance import require_losses
 from grnopt.run.context import Context
 from grnopt.run.scheduling.warming import warming
 
@@ -118,6 +119,7 @@ class Recipe(Method):
             scaling=self.scaling,
             fit_starts=self.fit_starts,
         )
+        require_losses(fitting)
         if screening and model.name in screening.starts and self.scaling == "max":
             starts = screening.starts[model.name]
             # The screen has weighed signs and stimuli against the noise, which a fit would not.

@@ -59,9 +59,16 @@ def test_a_screens_malformed_answer_is_refused(answer, told):
         ({"method": method(lambda context: context.result(EDGES))}, "network="),
         ({"method": method(lambda context: context.result(network=EDGES.assign(score=np.nan)))}, "finite"),
         ({"network": EDGES, "stages": [made(grnopt.Stage, run=lambda *_: None)]}, "grnopt.Fit"),
+        (
+            {
+                "network": EDGES,
+                "objective": made(grnopt.Objective, losses=lambda _, t: t.predict().sum(axis=1)),
+            },
+            "target, goal",
+        ),
     ],
 )
-def test_a_method_or_stage_that_returns_the_wrong_thing_is_told(how, told):
+def test_a_part_that_returns_the_wrong_thing_is_told(how, told):
     with pytest.raises(PluginError, match=told):
         run(**how)
 
