@@ -136,9 +136,7 @@ class ResultData:
                 "Knockouts are ranked by edge probabilities, and this result has only ranks. "
                 "Run again with the default method, and without --network."
             )
-        table = suggest(
-            self.network, [*self.run.get("knocked_out", ()), *self.run.get("input_names", ())], count
-        )
+        table = suggest(self.network, self.responses, self.run, count)
         for warning in table.attrs["warnings"]:
             warn(warning, stacklevel=2)
         return table
@@ -160,6 +158,6 @@ class ResultData:
         """
         edges = read_gold(gold, {*self.genes, *self.regulators}, self.symbols)
         if not within_gold:
-            where = "the gold standard (--within-gold leaves them out)"
+            where = "The gold standard (pass --within-gold to skip names that the data lacks)"
             require_known([*edges.regulator, *edges.target], [*self.genes, *self.regulators], where)
         return score(self.network, edges, self.genes, within_gold=within_gold, regulators=self.regulators)

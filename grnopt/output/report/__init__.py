@@ -45,13 +45,13 @@ def write_report(result: ResultData, folder: Path) -> None:
 def page(result: ResultData, files: Collection[str] = ()) -> str:
     script = "\n;".join(map(_text, ["vendor/d3.min.js", *(f"script/{name}.js" for name in SCRIPTS)]))
     paragraph, references = methods_paragraph(result)
-    packed, done = payload(result), result.run.get("knocked_out", ())
+    packed, probable = payload(result), result.run.get("probabilities")
     return _render(
         "page",
         result,
         payload=packed
         | {"stamp": zlib.crc32(repr([packed["names"], packed["scored"], result.run]).encode())},
-        suggestions=suggest(result.network, done, SUGGESTIONS) if result.run.get("probabilities") else (),
+        suggestions=suggest(result.network, result.responses, result.run, SUGGESTIONS) if probable else (),
         exhibits=exhibits(result),
         files=described(files),
         paragraph=paragraph,

@@ -3,7 +3,8 @@
 They are ranked by the entropy of the edges that they test, and a knockout tests the edges out of its gene.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,12 @@ CONFIDENT = 0.8
 SHUFFLES = 19
 
 
-def suggest(network: Network, done: Sequence[str], count: int) -> pd.DataFrame:
-    """Those that are `done` are not offered. The `attrs` have "warnings", if the order is noise."""
+def suggest(
+    network: Network, responses: pd.DataFrame | None, run: Mapping[str, Any], count: int
+) -> pd.DataFrame:
+    """The `run`'s own knockouts are not offered. The `attrs` have "warnings", if the order is noise."""
+    network = _into_responders(network, responses, run)
+    done = [*run.get("knocked_out", ()), *run.get("input_names", ())]
     edges = network[(network.regulator != network.target) & ~network.regulator.isin(done)]
     probability = np.clip(edges.score.to_numpy(float), 0, 1)
     edges = edges.assign(bits=(entr(probability) + entr(1 - probability)) / np.log(2))
@@ -32,6 +37,14 @@ def suggest(network: Network, done: Sequence[str], count: int) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["gene", "bits", "edges"])
     table.attrs["warnings"] = _warnings(network.score.max(), edges.bits.to_numpy(), totals) if rows else []
     return table
+
+
+def _into_responders(network: Network, responses: pd.DataFrame | None, run: Mapping[str, Any]) -> Network:
+    """A prior scores a whole genome. The doubt about its many flat genes would bury all the rest."""
+    if responses is None or run.get("modelled", np.inf) + len(run.get("set_aside", ())) >= len(responses):
+        return network
+    responders = responses.gene[responses.module > 0]
+    return network[network.target.isin(responders)] if len(responders) else network
 
 
 def _warnings(best: float, bits: np.ndarray, totals: pd.Series) -> list[str]:

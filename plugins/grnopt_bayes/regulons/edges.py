@@ -13,8 +13,10 @@ from .evidence import CLOSE, COHESION, SOURCES, EdgeEvidence
 from .neighbours import nearest, votes
 from .weights import Examples, Weights, by_chance
 
-#: A gene's expected number of regulators.
-REGULATORS = 2.0
+#: A gene's expected number of regulators, and about the share of a genome's genes that regulate.
+REGULATORS, REGULATING = 2.0, 0.05
+#: An error in an idle regulon cannot be seen, so any prior is taken to have at least this much noise.
+LEAST_NOISE = 0.1
 #: Weights are learned from at most this many genes, and about this many pairs of each kind.
 LEARNED_GENES, LEARNED_PAIRS = 4000, 50_000
 #: A gene lists at most this many regulators, and of those at most the second number are new.
@@ -47,12 +49,16 @@ class CourseScores:
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """`examples` are the pairs that the `weights` were learned from."""
+    """`examples` are the pairs that the `weights` were learned from.
+
+    `missed` is the density of real edges among the genome's unlisted pairs, over that in the examples.
+    """
 
     evidence: EdgeEvidence
     dynamics: CourseScores
     weights: Weights
     examples: Examples
+    missed: float
 
     @classmethod
     def learned(cls, evidence: EdgeEvidence, dynamics: CourseScores, rng: np.random.Generator) -> "Scorer":
@@ -89,11 +95,16 @@ class Scorer:
         examples = Examples(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
         listed_share = np.average(examples.listed, weights=examples.count)
         density = min(REGULATORS / (prior.sizes > 0).sum(), 2 * listed_share, 0.35)
+        # Each studied gene has one of the prior's regulators, but most genes answer to others. So the prior
+        # misses as many edges as it lists or, if that is more, its regulators' share of the genome's.
+        genome = len(prior.degrees)
+        missed = max(listed_share * len(genes), REGULATORS / REGULATING) / genome
         if dynamics.targets.all():
             factors = examples.features[SOURCES == "dynamics"][0]
             expected = np.average(expit(factors + logit(dynamics.share)), weights=examples.count)
-            density = max(expected, min(density, dynamics.share))
-        return cls(evidence, dynamics, Weights.learned(examples, density, dynamics.trust), examples)
+            density = missed = max(expected, min(density, dynamics.share))
+        weights = Weights.learned(examples, density, dynamics.trust)
+        return cls(evidence, dynamics, weights, examples, missed / density)
 
     @property
     def unlisted(self) -> float:
@@ -150,11 +161,12 @@ class Scorer:
         prior, weights = self.evidence.prior, self.weights
         moved = (weights.slopes * (SOURCES == "dynamics")).sum() * features[-1]
         rate = np.maximum(prior.rates, 1e-6)
-        junk = weights.noise * by_chance(rate, prior.effort[genes, None])
+        junk = max(weights.noise, LEAST_NOISE) * by_chance(rate, prior.effort[genes, None])
         listing = weights.sensitivity * (1 - junk) / junk * strength / prior.usual
         # However good the prior is on the whole, an edge that it doubts stays in doubt.
         listing = np.minimum(listing, strength / np.maximum(1 - strength, 1e-9) / rate)
-        chance = expit(weights.log_odds(features) - moved + np.log(self.unlisted + listing))
+        factor = np.where(strength > 0, self.unlisted + listing, min(self.unlisted, self.missed))
+        chance = expit(weights.log_odds(features) - moved + np.log(factor))
         # A noisy prior's errors may be expressed like its truths, as when related factors share a motif.
         chance /= 1 + chance * weights.noise / 2
         chance = expit(logit(chance) + moved)

@@ -99,3 +99,16 @@ def test_the_smallest_priors_work_and_their_rules_hold(rows):
     assert network.score.between(0, 1).all()
     assert ((scores.score == 1) == (scores.rule == "required")).all()
     assert (scores.score[scores.rule == "forbidden"] == 0).all()
+
+
+def test_a_few_regulators_are_not_given_the_whole_genome():
+    truth = load("rnaseq", genes=1200, regulators=60, seed=3)
+    chosen = [
+        gene for gene in truth.regulators if int(truth.data.symbols[gene][2:]) in (1, 2, 3, *range(10, 19))
+    ]
+    result = screened(truth.data, truth.prior[truth.prior.regulator.isin(chosen)], regulators=chosen)
+    new = result.network.query("prior == 'new'")
+    # A fifth of the regulators is not expected to hold much more than a fifth of each gene's two edges.
+    assert new.score.sum() / len(truth.data.genes) < 0.5
+    assert result.network.score.max() < 0.99
+    assert truth.data.symbols[result.suggest(1).gene[0]] in ("TF1", "TF2", "TF3")

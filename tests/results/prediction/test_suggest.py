@@ -44,3 +44,11 @@ def test_a_knockout_in_the_data_is_not_offered_again():
 def test_ranks_are_not_read_as_probabilities():
     with pytest.raises(grnopt.InputError, match="only ranks"):
         result(*DOUBTFUL, probabilities=False).suggest()
+
+
+@pytest.mark.parametrize(("modelled", "expected"), [(2, ["b"]), (8, ["a", "b"])])
+def test_in_a_genome_only_edges_into_responding_genes_count(modelled, expected):
+    edges = [("a", target, 0.3) for target in "efgh"] + [("b", "c", 0.5), ("b", "d", 0.9)]
+    responses = pd.DataFrame({"gene": list("cdabefgh"), "module": [1, 1, 0, 0, 0, 0, 0, 0]})
+    found = replace(result(*edges, modelled=modelled, set_aside=[]), responses=responses)
+    assert found.suggest().gene.tolist() == expected
