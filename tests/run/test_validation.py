@@ -61,3 +61,32 @@ def test_too_little_data_keeps_the_result_and_says_why(truth):
     result = validated(replace(truth.data, series=(short,)), truth.network)
     assert result.validation is None
     assert any("Not validated" in warning for warning in result.findings.warnings)
+
+
+def treatments(count, times=12):
+    """A control at rest, and series that each rise from there to their own level."""
+    time, rng = np.arange(float(times)), np.random.default_rng(0)
+    rises = [1 + k * (1 - np.exp(-np.outer(time, [1 / 6, 1 / 9]))) for k in 3.0 * np.arange(count + 1)]
+    series = [
+        grnopt.Series(f"s{k}", time, rise * rng.normal(1, 0.01, (2, times, 2)))
+        for k, rise in enumerate(rises)
+    ]
+    network = pd.DataFrame({"regulator": ["a"], "target": ["b"]})
+    return grnopt.Dataset(("a", "b"), tuple(series), scale="linear"), network
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_control_and_its_treatments_have_their_last_times_held_out(count):
+    data, network = treatments(count)
+    result = validated(data, network, stimulus=(0, 11))
+    assert set(result.validation.series) == {series.name for series in data.series}
+    assert result.validation.error.max() < 0.06
+    assert any("last times of every series" in note for note in result.findings.notes)
+    assert not any("held out" in warning for warning in result.findings.warnings)
+
+
+def test_a_short_control_and_treatment_are_not_said_to_fail():
+    result = validated(*treatments(1, times=4))
+    assert result.validation is None
+    assert any("Not validated: that takes more than 4 times" in text for text in result.findings.warnings)
+    assert not any("held out" in warning for warning in result.findings.warnings)
