@@ -28,6 +28,7 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
 
     The index is the sample's position in the table. Each input has the columns "input NAME" and "unit NAME".
     """
+    table = _with_sex_as_batch(table, clock)
     design = pd.DataFrame({"time": clock.times, "labels": table.labels, "series": "", "knockout": ""})
     design["replicate"] = clock.replicates or ""
     used = {fact.heading: Role.SAMPLE for fact in table.having(Role.SAMPLE)[:1]}
@@ -61,6 +62,21 @@ def design_of(table: Table, clock: Clock) -> tuple[pd.DataFrame, dict[str, Role]
             design[f"input {fact.heading}"], design[f"unit {fact.heading}"] = found
             used[fact.heading] = Role.INPUT
     return design, used
+
+
+def _with_sex_as_batch(table: Table, clock: Clock) -> Table:
+    """Sexes are compared only if nothing else is, or each has replicates. Otherwise sex is a covariate."""
+    sex = next((fact for fact in table.having(None) if plain(fact.heading) in ("sex", "gender")), None)
+    if sex is None or not all(sex.cells):
+        return table
+    others = [fact for fact in table.facts if plain(fact.heading) not in ("sex", "gender")]
+    design, _ = design_of(replace(table, facts=others), clock)
+    cells = sex.cells[design.index]
+    design = design.reset_index(drop=True)
+    replicates = design.groupby([cells, "series", "time"]).size().groupby(level=0).median()
+    if design["series"].nunique() > 1 and replicates.min() < 2 and _separates(design, cells, named=True):
+        return replace(table, facts=[*others, replace(sex, role=Role.BATCH)])
+    return table
 
 
 def _factors(table: Table, clock: Clock, facts: list[Fact], design: pd.DataFrame) -> Iterator[Fact]:

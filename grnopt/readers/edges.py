@@ -10,7 +10,7 @@ import pandas as pd
 from grnopt.errors import InputError
 from grnopt.readers.files import File, Tabular, grid_of
 from grnopt.readers.grid import EMPTY, NUMBER, TEXT, Grid
-from grnopt.readers.headings import Role, plain, role
+from grnopt.readers.headings import Role, plain, role, says
 from grnopt.readers.priors import (
     REGULATOR,
     TARGET,
@@ -41,6 +41,9 @@ _SIGN_WORDS = {
 _SIGNS = {word: sign for sign, words in _SIGN_WORDS.items() for word in words.split()}
 _SIGNS |= dict.fromkeys(_UNKNOWN, 0)
 _TRUTHS = {"1": 1, "true": 1, "0": 0, "false": 0, "": 0}
+_GRADED = re.compile("(dorothea |confidence )?(confidence|level|grade)")
+#: DoRothEA's grades, each weighed by one over its rank. OmniPath may give an edge several.
+_GRADES = {grade: 1 / rank for rank, grade in enumerate("ABCDE", 1)}
 _P_VALUE = re.compile("[pq] ?(val|adj|$)|fdr")
 _RULES = {"required": "required", "known": "required", "forbidden": "forbidden"}
 _EXAMPLE = "Give the columns regulator and target, and optionally sign, probability and rule."
@@ -98,6 +101,9 @@ def _listed(grid: Grid, columns: dict[str, int], rows: np.ndarray) -> pd.DataFra
         edges["rule"] = _looked_up(grid, rows, columns["rule"], rules, "rule (required or forbidden)")
     if kind := next((kind for kind in ("probability", "score") if kind in columns), None):
         _add_weights(edges, grid, rows, columns[kind], kind)
+    if "grade" in columns and edges["probability"].isin([0, 1]).all():
+        grades = _words(grid, rows, columns["grade"])
+        edges["probability"] *= [_GRADES.get(min(cell.split(";")), 1) for cell in grades]
     edges.loc[edges["rule"] == "forbidden", "probability"] = 0.0
     return edges
 
@@ -174,6 +180,8 @@ def _headed(grid: Grid, head: int, known: Collection[str]) -> dict[str, int] | N
         )
         if kind in ("regulator", "target"):
             columns[kind] = max(columns.get(kind, column), column, key=matches)
+        elif says(_GRADED, heading) and _are_grades(grid.words(body[:: len(body) // 5000 + 1], column)):
+            columns.setdefault("grade", column)
         # Such a word may also head remarks, as "type" and "confidence" do.
         elif kind in (plain(heading), "activates", "represses") or (kind and _content(grid, body, column)):
             columns.setdefault(kind, column)
@@ -197,6 +205,12 @@ def _headed(grid: Grid, head: int, known: Collection[str]) -> dict[str, int] | N
     if one_more and not _P_VALUE.match(plain(headings[2])) and (kind := _content(grid, body, 2)):
         columns[kind] = 2
     return columns
+
+
+def _are_grades(cells: list[str]) -> bool:
+    """A single grade ranks nothing, and RegulonDB's C is for confirmed."""
+    grades = {grade for cell in cells if cell.casefold() not in _UNKNOWN for grade in cell.split(";")}
+    return len(grades) > 1 and grades <= _GRADES.keys()
 
 
 def _content(grid: Grid, rows: np.ndarray | list[int], column: int) -> str | None:

@@ -62,3 +62,22 @@ def test_numbered_individuals_are_replicates(form, marks, series):
     labels = [form.format(s=s, t=t, m=m) for s in ("WT", "KO") for t in TIMES for m in marks.split()]
     data = read(pd.DataFrame([np.arange(len(labels)) + 0.5], pd.Index(["lexA"], name="gene"), labels))
     assert (len(data.series), len(data.series[0].replicates)) == (series, 2 * len(marks.split()) // series)
+
+
+@pytest.mark.parametrize(
+    ("treatments", "sexes", "columns", "series", "batches"),
+    [
+        (["DMSO", "LPS"], ["F", "M", "F"], None, 2, {"F", "M"}),
+        (["DMSO", "LPS"], ["female", "male"], None, 2, {"female", "male"}),
+        (["DMSO", "LPS"], ["F", "M", "F"], "series=treatment,series=sex", 4, set()),
+        (["DMSO", "LPS"], ["F", "M", "F", "M"], None, 4, set()),
+        (["LPS"], ["F", "M", "F"], None, 2, set()),
+    ],
+)
+def test_sex_is_a_covariate_unless_the_design_compares_the_sexes(treatments, sexes, columns, series, batches):
+    rows = [(treatment, time, sex) for treatment in treatments for time in TIMES for sex in sexes]
+    sheet = pd.DataFrame(rows, columns=["treatment", "time", "sex"]).rename(index="S{:02}".format)
+    levels = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (2, len(sheet))), list(GENES), sheet.index)
+    data = read(levels, samples=sheet.rename_axis("sample").reset_index(), columns=columns)
+    assert len(data.series) == series
+    assert {name for part in data.series if part.batches is not None for name in part.batches.flat} == batches

@@ -82,3 +82,19 @@ def test_a_list_with_no_targets_is_refused(text, saved):
 def test_the_totals_of_a_matrix_are_no_genes(saved):
     edges = read_edges(saved("regulator,C,D,Total\nA,1,0,1\nB,1,1,2\nTotal,2,1,3\n"))
     assert edges.to_numpy().tolist() == [[*pair, 0, 1, ""] for pair in ("AC", "BC", "BD")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"confidence": ["A", "B", "E"], "mor": [1, -1, 1]}, [1, 0.5, 0.2]),
+        ({"dorothea_level": ["A;D", "", "D"]}, [1, 1, 0.25]),
+        ({"confidence": ["A", "B", "D"], "weight": [1, -0.5, 0.25]}, [1, 0.5, 0.25]),
+        ({"confidence": ["C", "S", "W"]}, [1, 1, 1]),
+        ({"confidence": ["C", "C", "C"]}, [1, 1, 1]),
+    ],
+)
+def test_grades_of_confidence_weigh_edges_once(columns, expected):
+    edges = read_edges(pd.DataFrame({"tf": "MYC", "target": ["x", "y", "z"], **columns}))
+    assert edges.probability.tolist() == expected
+    assert edges.sign.tolist() == ([1, -1, 1] if len(columns) > 1 else [0, 0, 0])
