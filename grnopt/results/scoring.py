@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grnopt.data.names import aliases
+from grnopt.data.wording import quoted
 from grnopt.errors import InputError
 from grnopt.interfaces.network import Network
 from grnopt.readers.edges import read_edges
@@ -32,6 +33,10 @@ def score(
     only the gold standard's own regulators and targets. Sign accuracy is over the true edges that both
     tables sign, and None if there are none.
     """
+    _require_columns(network, [*PAIR, "score"], "The network")
+    _require_columns(gold, PAIR, "The gold standard")
+    if pd.api.types.infer_dtype(network.score) in ("string", "mixed", "mixed-integer"):
+        raise InputError('The network has text under "score". Give each edge a number, the best the highest.')
     return Pairs.of(gold, genes, within_gold, regulators, targets).score(network)
 
 
@@ -76,7 +81,8 @@ class Pairs:
 
     def judged(self, network: Network) -> pd.DataFrame:
         """The network's edges among these pairs. `truth` is the true sign, or NaN for a false edge."""
-        found = _between(network[network.score > 0], self.regulators, self.targets)[[*PAIR, "score", "sign"]]
+        found = _between(network[network.score > 0], self.regulators, self.targets)
+        found = found[[*PAIR, "score"]].assign(sign=found.get("sign", 0)).fillna({"sign": 0})
         return found.merge(self.true[PAIR].assign(truth=self.true.get("sign", 0)), how="left")
 
     def score(self, network: Network) -> dict[str, float | None]:
@@ -98,6 +104,14 @@ class Pairs:
             "auroc": float(np.trapezoid(hits / true, (calls - hits) / (pairs - true))),
             "sign_accuracy": float((signed.sign == signed.truth).mean()) if len(signed) else None,
         }
+
+
+def _require_columns(table: pd.DataFrame, names: list[str], what: str) -> None:
+    if missing := [name for name in names if name not in table]:
+        raise InputError(
+            f"{what} lacks {quoted(missing)}. Give a table with the columns {quoted(names)}, "
+            'and optionally "sign".'
+        )
 
 
 def _between(edges: pd.DataFrame, regulators: frozenset[str], targets: frozenset[str]) -> pd.DataFrame:

@@ -50,3 +50,17 @@ def test_an_input_or_unmeasured_regulator_counts_where_the_gold_standard_names_i
     assert [result.score(gold)[name] for name in ("aupr", "chance")] == [1, 3 / 12]
     with pytest.raises(grnopt.InputError, match='did you mean "drug"'):
         result.score(gold.replace("drug", "drugs"))
+
+
+def test_a_network_needs_no_signs_but_does_need_pairs_and_scores():
+    network = pd.DataFrame({"regulator": ["a", "a"], "target": ["b", "c"], "score": [0.4, 0.9]})
+    gold = pd.DataFrame({"regulator": ["a"], "target": ["b"], "sign": [1]})
+    found = grnopt.score(network, gold, GENES)
+    assert (found["aupr"], found["sign_accuracy"]) == (0.5, None)
+    for column in network:
+        with pytest.raises(grnopt.InputError, match=f'The network lacks "{column}"'):
+            grnopt.score(network.drop(columns=column), gold, GENES)
+    with pytest.raises(grnopt.InputError, match='The gold standard lacks "target"'):
+        grnopt.score(network, gold.drop(columns="target"), GENES)
+    with pytest.raises(grnopt.InputError, match='text under "score"'):
+        grnopt.score(network.assign(score="high"), gold, GENES)
