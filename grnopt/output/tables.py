@@ -60,9 +60,9 @@ class StoredTables:
         written = self.outlines.get(file, {})
         text = [name for name, kind in written.get("columns", {}).items() if kind == "str"]
         if self.as_written(file):
-            return read_table(self.folder / file, text)
+            return read_table(self.folder / file, text).infer_objects()
         try:
-            table = _as_outlined(read_table(self.folder / file, text), written)
+            table = _as_outlined(read_table(self.folder / file, text), written).infer_objects()
             if file == "network.tsv":
                 return ranked(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]])
             place = {name: place for place, name in enumerate(series)}

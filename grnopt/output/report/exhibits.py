@@ -63,6 +63,6 @@ def described(files: Iterable[str]) -> dict[str, str]:
 
 def _with_symbols(table: pd.DataFrame, result: ResultData) -> pd.DataFrame:
     named = [
-        name for name, kind in table.dtypes.items() if name in ("gene", "regulator", "target") and kind == "O"
+        name for name in table.select_dtypes(exclude="number") if name in ("gene", "regulator", "target")
     ]
     return table.assign(**{name: labels(result, table[name]) for name in named}) if result.symbols else table

@@ -116,7 +116,7 @@ def _joined(
     edges = edges.assign(
         score=score, sign=sign, prior=np.where(support & 1, "known", "new"), support=SUPPORT_TEXTS[support]
     )
-    texts = [name for name in dynamics if dynamics[name].dtype == object and name not in PAIR]
+    texts = [name for name in dynamics.select_dtypes(exclude=["number", "bool"]) if name not in PAIR]
     edges = edges.assign(
         **{name: edges[name].where(support == 1 << SUPPORTS.index("dynamics")).fillna("") for name in texts}
     )
