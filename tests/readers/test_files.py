@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import zipfile
 from datetime import datetime
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ def test_rows_may_be_short_where_a_program_trims_their_gaps(saved):
         ("", "is empty"),
         (gzip.compress(TEXT.encode())[:-9], "unfinished gzip"),
         (b"PK\x03\x04 and no more", "cannot be opened as a workbook"),
-        (b"\x89HDF\r\n and no more", "not a readable .h5ad"),
+        (b"\x89HDF\r\n and no more", "not a readable .h5ad" if find_spec("anndata") else "needs anndata"),
         (bytes(range(256)) * 3, "is not a table"),
         ("<!DOCTYPE html><p>Sign in</p>", "web page"),
     ],

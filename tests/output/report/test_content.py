@@ -13,6 +13,7 @@ import grnopt
 from grnopt import Caption
 from grnopt.cli import main
 from grnopt.cli.summary import show_summary
+from grnopt.output.report.exhibits import exhibits
 from grnopt.output.report.methods import methods_paragraph
 from grnopt.output.report.overview import Overview
 
@@ -272,3 +273,11 @@ def test_the_methods_paragraph_tells_what_was_done_and_cites_it(opened, respondi
     paragraph, references = methods_paragraph(result)
     assert ("Edges were guessed [1, 2]." in paragraph, references[:2]) == (True, ["A 2020", "B 2021"])
     assert ("RK45" in paragraph, "LSODA" in paragraph) == (True, False)
+
+
+@pytest.mark.parametrize("kind", [object, "str", "string", "category"])
+def test_a_table_s_genes_go_by_their_symbols_however_the_text_is_stored(kind):
+    table = pd.DataFrame({"regulator": ["ENSG01"], "target": ["ENSG02"]}, dtype=kind)
+    findings, symbols = grnopt.Findings(tables={"pairs": table}), {"ENSG01": "MYC", "ENSG02": "FOS"}
+    result = grnopt.Result(tuple(symbols), grnopt.ranked(table), findings=findings, symbols=symbols)
+    assert exhibits(result)[0].table.iloc[0].tolist() == ["MYC", "FOS"]

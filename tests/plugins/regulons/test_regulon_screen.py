@@ -38,6 +38,7 @@ def test_the_network_beats_the_prior_and_marks_what_is_new(truth, result):
     network = result.network.merge(truth.prior[PAIR], how="left", indicator=True)
     assert ((network._merge == "both") == (network.prior == "known")).all()
     assert (network.support.str.contains("prior") == (network.prior == "known")).all()
+    assert "direction" in network
     sure = network[network.score > 0.8]
     assert len(sure.merge(truth.network, on=PAIR)) >= 0.8 * len(sure)
     accuracy = result.findings.tables["prior_accuracy"].set_index("evidence").aupr

@@ -144,6 +144,6 @@ def test_a_jacobian_that_cannot_be_factorised_is_a_divergence(linear, monkeypatc
         raise RuntimeError("Factor is exactly singular")
 
     monkeypatch.setattr("grnopt.engine.reference.PATIENCE", 1)
-    monkeypatch.setattr("grnopt.engine.reference.BDF._step_impl", singular)
+    monkeypatch.setattr("scipy.integrate.BDF._step_impl", singular)
     with pytest.raises(grnopt.DivergenceError):
         linear(np.eye(80, k=-1)).simulate()
