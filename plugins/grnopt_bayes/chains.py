@@ -23,8 +23,8 @@ NUISANCE_PRIOR = np.array(
         (np.log(0.05), 1.0, np.log(0.005), 1),
     ]
 )
-#: Each iteration makes this many passes over the slots.
-SWEEPS = 2
+#: An iteration passes over the slots once for every ten iterations that the data affords, within these bounds.
+SWEEPS = 2, 4
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9
 LEAST_ITERATIONS = 3
@@ -73,7 +73,7 @@ class Draws:
         """Chains of one length, as one."""
         chain = Chain(*map(np.concatenate, zip(*(run.chain for run in runs), strict=True)))
         each = zip(*((run.probability, run.signed, run.stimuli) for run in runs), strict=True)
-        probability, signed, stimuli = (sum(parts) / len(runs) for parts in each)
+        probability, signed, stimuli = (np.mean(parts, axis=0) for parts in each)
         return cls(chain, probability, signed, stimuli)
 
     @property
@@ -114,7 +114,8 @@ class Sampler:
         burn_in = iterations // 3 if start is None else min(iterations // 5, 3)
         chain = self._blank(target, prior, candidates, start, iterations, faster)
         (draws, size), width = chain.slots.shape, len(prior.ridge)
-        uniforms = Uniforms(rng.random((draws, SWEEPS, size)), rng.random((draws, TRADE + 1, 3)))
+        sweeps = min(max(iterations // 10, SWEEPS[0]), SWEEPS[1])
+        uniforms = Uniforms(rng.random((draws, sweeps, size)), rng.random((draws, TRADE + 1, 3)))
         room, included = (len(target.values), width, size), np.zeros((3, width), np.float32)
         sample(
             self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain,

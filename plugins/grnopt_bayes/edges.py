@@ -26,20 +26,19 @@ def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior
     """Regulator and target as nodes, score, sign and direction, then the `association`, which is the
     probability that the regulator's course helps to explain the target's, and what it `survives` and `leads`.
     """
-    rows = [np.zeros((10, 0))]
+    rows = [np.zeros((9, 0))]
     for regulation in regulations:
-        places, chance = regulation.candidates.regulators, regulation.probability
+        places, chance = regulation.candidates.regulators, regulation.association
         rule, stated = prior.required(regulation.gene, places)
         mine = [prior.regulators[places], np.full(len(places), regulation.gene), chance, regulation.sign]
         rows.append(
-            np.array([*mine, *regulation.trials, stated, rule, np.full(len(places), regulation.varies)])
+            np.array([*mine, *regulation.trials[1:], stated, rule, np.full(len(places), regulation.varies)])
         )
     names = [
         "regulator",
         "target",
         "association",
         "lean",
-        "beyond",
         "survives",
         "leads",
         "stated",
@@ -47,7 +46,6 @@ def edge_table(regulations: list[Regulation], samples: Samples, prior: EdgePrior
         "varies",
     ]
     edges = pd.DataFrame(np.hstack(rows).T, columns=names).astype({"regulator": int, "target": int})
-    edges.association *= edges.beyond.fillna(1)
     chance, required = edges.association.to_numpy(), edges.rule.to_numpy() > 0
     # An edge that no draw has is weak, and one that the time limit left untried gets no benefit of the doubt.
     survives = edges.survives.fillna(1 - edges.association.clip(upper=0.5) * 2).to_numpy()

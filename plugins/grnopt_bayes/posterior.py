@@ -58,6 +58,11 @@ class Regulation:
     varies: float
     converged: bool = True
 
+    @property
+    def association(self) -> np.ndarray:
+        """The probability that each candidate explains something, and does not only patch an input's fit."""
+        return self.probability * np.nan_to_num(self.trials[0], nan=1)
+
     def revised(self, focus: np.ndarray, draws: Draws, memory: float) -> "Regulation":
         """With new draws of the candidates in `focus`."""
         probability, sign = self.probability.copy(), self.sign.copy()

@@ -4,7 +4,7 @@
   are in the regression.
 - They may simply rise and fall at once, as when they share a regulator or the edge runs the other way. The
   regulator `leads` as far as its delayed effect fits better than its own course does.
-- Beside an input, it may only patch the coarse grid of dose responses. It is `beyond` that as far as it is
+- Beside an input, it may only patch the coarse grids of dose responses and decay rates. It is `beyond` that as far as it is
   still needed once those may bend a little.
 
 All are judged in each of the chain's draws, given the other regulators there.
@@ -78,7 +78,7 @@ class Rivals:
             return found
 
         size, at = self.sampler.effect_size(target, chain), at.reshape(slots.shape)
-        grams = self._grams(gene, target, chain, used, regulator * is_gene)
+        grams = self._grams(gene, target, chain, used, regulator * is_gene, used[is_edge & ~is_gene])
         ridge = np.where(used >= FIXED, (design.reach[used] / size) ** 2, FIXED_SD**-2)
         plain, *adjusted, undelayed = _log_factors(grams, at, ridge, size**-2)[:, is_gene[at]]
         column = at[is_gene[at]]
@@ -93,15 +93,25 @@ class Rivals:
         return found
 
     def _grams(
-        self, gene: int, target: Target, chain: Chain, used: np.ndarray, sources: np.ndarray
+        self,
+        gene: int,
+        target: Target,
+        chain: Chain,
+        used: np.ndarray,
+        sources: np.ndarray,
+        inputs: np.ndarray,
     ) -> np.ndarray:
         """The whitened products of the `used` columns, their undelayed versions and the target: as they are,
         with the inputs' discrepancy integrated out, and with the confounders integrated out."""
         design, nuisance = self.sampler.design, np.median(chain.nuisance, axis=0)
-        responses = design.columns.responses[int(nuisance[DECAY])]
+        decay, every = int(nuisance[DECAY]), design.columns.responses
+        responses = every[decay]
         doses = responses[self.doses] * (BENDING * target.span / design.reach[self.doses, None])
+        # The true decay rate lies up to half way to the next on either side.
+        slower, faster = every[max(decay - 1, 0), inputs], every[min(decay + 1, len(every) - 1), inputs]
+        between = (faster - slower) * (target.span / design.reach[inputs, None] / 4 / np.sqrt(len(inputs)))
         terms = [responses[used] * (used >= 0)[:, None], *self.undelayed[:, sources], target.values]
-        white = np.vstack([*terms, doses, self.confounders * self.sizes[gene]], dtype=np.float32)
+        white = np.vstack([*terms, doses, between, self.confounders * self.sizes[gene]], dtype=np.float32)
         gains = np.empty((3, white.shape[1]), np.float32)
         whiten_rows(design.columns, target, nuisance, self.sampler.temperature, white, gains)
         kept, *effects = np.split(white.astype(float), [3 * len(used) + 1, -len(self.confounders)])
