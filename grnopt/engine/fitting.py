@@ -12,7 +12,6 @@ from grnopt.data.units import Units
 from grnopt.engine.law import START, STIMULUS, rate_law
 from grnopt.engine.parameters import Parameterised
 from grnopt.engine.reference import TOLERANCE, Data, solve
-from grnopt.engine.rest import resting_levels
 from grnopt.engine.steps import HALVINGS, STEPS, TOGETHER, Losses, agree, checked_losses
 from grnopt.engine.system import Conditions, Form, System
 from grnopt.engine.trial import Batch
@@ -187,6 +186,12 @@ class Fitting(Parameterised):
 
         return Plan(rate_law(self.model), self.experiment, self.layout, self.form, self.steps)
 
+    @cached_property
+    def _rest(self) -> Callable[[np.ndarray], np.ndarray]:
+        from grnopt.engine.kernel.plan import Rest
+
+        return Rest(rate_law(self.model), self.experiment, self.layout)
+
     def _by_kernel(self, values: np.ndarray) -> np.ndarray:
         return self._as_levels(self._plan(values), values)
 
@@ -208,10 +213,7 @@ class Fitting(Parameterised):
         levels = np.empty((len(solved), solved.shape[1] + states, solved.shape[2]))
         levels[:, : solved.shape[1]] = solved
         if states:
-            with np.errstate(all="ignore"):
-                levels[:, -states:] = resting_levels(
-                    rate_law(self.model), self.experiment, self.layout, values
-                )
+            levels[:, -states:] = self._rest(values)
         return levels
 
     @cached_property

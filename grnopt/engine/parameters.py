@@ -167,8 +167,7 @@ class Parameterised:
         space = replace(self.space, values=values, free=self.space.free if free is None else free)
         changed = replace(self, space=space)
         # A kernel's plan does not depend on the values.
-        if "_plan" in vars(self):
-            vars(changed)["_plan"] = vars(self)["_plan"]
+        vars(changed).update({name: vars(self)[name] for name in ("_plan", "_rest") if name in vars(self)})
         return changed
 
     def bounded(self, lower: np.ndarray, upper: np.ndarray) -> Self:

@@ -76,18 +76,24 @@ class Profiles:
         return cls(level, level, np.zeros_like(first), np.zeros(len(first)))
 
     def followed_by(self, inputs: "Profiles") -> "Profiles":
-        names = ("level", "protein", "transient")
-        return replace(self, **{n: np.concatenate([getattr(self, n), getattr(inputs, n)], -1) for n in names})
+        return self._with(lambda name: np.concatenate([getattr(self, name), getattr(inputs, name)], -1))
 
     def select(self, genes: np.ndarray) -> "Profiles":
-        level, protein, transient = (part[..., genes] for part in (self.level, self.protein, self.transient))
-        return replace(self, level=level, protein=protein, transient=transient)
+        return self._with(lambda name: getattr(self, name).take(genes, axis=-1))
+
+    def _with(self, changed: Callable[[str], np.ndarray]) -> "Profiles":
+        level = changed("level")
+        # With no lag, one array serves for both.
+        protein = level if self.protein is self.level else changed("protein")
+        return replace(self, level=level, protein=protein, transient=changed("transient"))
 
     def levels(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
         """`levels[piece, gene]`, a `share` of the way through each piece."""
         return _evaluate(self.level[:, pieces], share)
 
     def proteins(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+        if self.protein is self.level:
+            return self.levels(pieces, share)
         fade = np.exp(-self.fading[pieces] * share)[:, None]
         return _evaluate(self.protein[:, pieces], share) + self.transient[pieces] * fade
 
@@ -108,4 +114,9 @@ def _cubic(curve: Callable[..., Any], start: np.ndarray, width: np.ndarray) -> n
 
 def _evaluate(cubic: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     s = np.reshape(share, (-1, 1))
-    return cubic[0] + s * (cubic[1] + s * (cubic[2] + s * cubic[3]))
+    value = s * cubic[3]
+    for power in (2, 1):
+        value += cubic[power]
+        value *= s
+    value += cubic[0]
+    return value

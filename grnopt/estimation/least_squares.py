@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grnopt.estimation.arrowhead import Arrowhead
 from grnopt.estimation.noise import NoiseModel
 from grnopt.interfaces.strategy import DIVERGED, Problem
 
@@ -159,9 +160,10 @@ class Posterior:
             loose.sum(axis=-1, keepdims=True), 1
         )
         own = own + 1e-3 * usual / scale**2 + 1e-100
-        damped = np.repeat(curvature[:, None], dampings.shape[1], axis=1)
-        damped[..., diagonal, diagonal] += np.maximum(dampings, RIDGE)[..., None] * own[:, None]
-        moves = np.linalg.solve(damped, -(gradient * loose)[:, None, ..., None])[:, :, part, column, 0]
+        ridge = np.maximum(dampings, RIDGE)[..., None] * own[:, None]
+        moves = self._arrowhead.solve(curvature[:, None], ridge, -(gradient * loose)[:, None])[
+            :, :, part, column
+        ]
         moves = np.concatenate([length * moves for length in lengths], axis=1)
         trials = np.repeat(positions[:, None], moves.shape[1], axis=1)
         trials[..., variables] = np.clip(here[:, None] + moves, lower, upper)
@@ -169,15 +171,27 @@ class Posterior:
 
     def normal_equations(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Half the loss's curvature `[start, part, column, column]` and gradient `[start, part, column]`."""
-        jacobian, residuals = self.jacobian(positions)
-        curvature, gradient = jacobian @ jacobian.swapaxes(-1, -2), (jacobian @ residuals[..., None])[..., 0]
+        changes, factors = self._differences(positions)
+        curvature, gradient = self._arrowhead.products(changes, self._member)
+        curvature *= factors[..., None] * factors[..., None, :]
+        gradient *= factors
         variables, diagonal = self.columns.variables, np.arange(gradient.shape[-1])
         curvature[..., diagonal, diagonal] += self.padded(self._precision)
         return curvature, gradient + self.padded(self._precision * (positions - self.centre)[:, variables])
 
     def jacobian(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slopes `[start, part, column, residual]` and residuals, each times the root of its weight."""
-        problem, (variables, part, _, probe, block) = self.problem, self.columns
+        (changes, factors), shared = self._differences(positions), self._arrowhead.shared
+        local = changes[:, :, None, shared:-1] * self._member.T[:, None]
+        slopes = np.concatenate(
+            [changes[:, :, :shared], local.reshape(*local.shape[:2], -1, local.shape[-1])], axis=2
+        )
+        return slopes * factors[..., None], changes[:, :, -1]
+
+    def _differences(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each probe's weighted changes `[start, part, probe, residual]`, followed by the residuals
+        themselves, and the factors `[start, part, column]` that turn changes into slopes."""
+        problem, (variables, _, _, probe, _) = self.problem, self.columns
         nudge = NUDGE * self.scale
         nudge = np.where(positions[:, variables] + nudge > problem.upper[variables], -nudge, nudge)
         probes = np.repeat(positions[:, None], probe.max(initial=-1) + 2, axis=1)
@@ -195,17 +209,16 @@ class Posterior:
         # A probe that diverged says nothing of the slope.
         limit = np.minimum(1 + (here**2).sum(axis=-1), DIVERGED / 4)
         sound = np.einsum("...r,...r", changes, changes) < limit
+        if not sound.all():
+            changes[~sound] = 0
+        changes[:, :, -1:] = here
         changes *= roots
-        jacobian = changes[:, np.arange(problem.parts)[:, None], self.padded(probe)]
-        jacobian *= self.padded(sound[:, part, probe] / nudge)[..., None]
-        if (block >= 0).any():
-            jacobian *= self._reach
-        return jacobian, (here * roots)[:, :, 0]
+        return changes, self.padded(1 / nudge)
 
     def padded(self, values: np.ndarray) -> np.ndarray:
         """`[..., part, column]` from `[..., variable that moves]`, with 0 where a part has no more."""
         _, part, column, *_ = self.columns
-        table = np.zeros((*values.shape[:-1], self.problem.parts, column.max(initial=0) + 1), values.dtype)
+        table = np.zeros((*values.shape[:-1], self.problem.parts, self._arrowhead.width), values.dtype)
         table[..., part, column] = values
         return table
 
@@ -216,8 +229,16 @@ class Posterior:
         part = problem.owner[variables]
         block = np.full(len(part), -1) if problem.blocks is None else problem.blocks[0][variables]
         probe = _ranks(part * (block.max(initial=0) + 2) + block)
-        probe[block >= 0] += probe[block < 0].max(initial=-1) + 1
-        return _Variables(variables, part, _ranks(part), probe, block)
+        local, shared, column = block >= 0, probe[block < 0].max(initial=-1) + 1, probe.copy()
+        column[local] += shared + np.unique_inverse(block[local])[1] * (probe[local].max(initial=0) + 1)
+        probe[local] += shared
+        return _Variables(variables, part, column, probe, block)
+
+    @cached_property
+    def _arrowhead(self) -> Arrowhead:
+        *_, probe, block = self.columns
+        shared = int(probe[block < 0].max(initial=-1)) + 1
+        return Arrowhead(shared, len(np.unique(block[block >= 0])), int(probe.max(initial=-1)) + 1 - shared)
 
     @cached_property
     def scale(self) -> np.ndarray:
@@ -226,11 +247,11 @@ class Posterior:
         return np.where(known, (self._precision + ~known) ** -0.5, span / 10)
 
     @cached_property
-    def _reach(self) -> np.ndarray:
-        """`[part, column, residual]`: whether that variable moves that residual."""
-        assert self.problem.blocks
-        block = self.padded(self.columns.block)[..., None]
-        return (block < 0) | (block == self.problem.blocks[1])
+    def _member(self) -> np.ndarray:
+        """`[residual, block]`, for the blocks that have variables."""
+        block = self.columns.block
+        of = np.zeros(1, int) if self.problem.blocks is None else self.problem.blocks[1]
+        return (of[:, None] == np.unique(block[block >= 0])).astype(float)
 
     @cached_property
     def _precision(self) -> np.ndarray:

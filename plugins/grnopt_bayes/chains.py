@@ -23,7 +23,7 @@ NUISANCE_PRIOR = np.array(
         (np.log(0.05), 1.0, np.log(0.005), 1),
     ]
 )
-#: An iteration passes over the slots once for every ten iterations that the data affords, within these bounds.
+#: The passes over the slots in an iteration: a tenth of the chain's length, within these bounds.
 SWEEPS = 2, 4
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9

@@ -4,8 +4,8 @@
   are in the regression.
 - They may simply rise and fall at once, as when they share a regulator or the edge runs the other way. The
   regulator `leads` as far as its delayed effect fits better than its own course does.
-- Beside an input, it may only patch the coarse grids of dose responses and decay rates. It is `beyond` that as far as it is
-  still needed once those may bend a little.
+- Beside an input, it may only patch the coarse grids of dose responses and decay rates. It is `beyond`
+  that as far as it is still needed once those may bend a little.
 
 All are judged in each of the chain's draws, given the other regulators there.
 """

@@ -66,6 +66,25 @@ def test_variables_of_different_blocks_share_a_probe_and_keep_their_own_slopes()
     np.testing.assert_allclose(posterior.jacobian(np.ones((1, 4)))[0][0, 0], matrix.T, atol=1e-6)
 
 
+@given(seed=SEEDS, shared=st.integers(0, 3))
+def test_a_step_by_blocks_is_the_step_that_ignores_them(seed, shared):
+    rng = np.random.default_rng(seed)
+    block, of = rng.permutation(np.r_[[-1] * shared, rng.choice([0, 2, 3], 7)]).astype(int), np.arange(40) % 4
+    owner = rng.permutation(np.arange(len(block)) % 2)
+    reach = (block < 0) | (block == of[:, None])
+    matrices = [(rng.normal(size=reach.shape) * reach)[:, owner == part] for part in range(2)]
+    wanted, at, dampings = (
+        rng.normal(size=(40, 2)),
+        rng.uniform(-1, 1, (2, len(block))),
+        rng.random((2, 3, 2)),
+    )
+    by_blocks, plain = (
+        grnopt.Posterior(side_by_side(matrices, wanted, owner, 5.0, blocks=blocks)).trials(at, dampings)
+        for blocks in ((block, of), None)
+    )
+    np.testing.assert_allclose(by_blocks, plain, atol=1e-6)
+
+
 @pytest.mark.parametrize("tails", [3.0, np.inf])
 def test_the_deviance_is_scipys_up_to_a_constant(tails):
     errors = np.random.default_rng(0).normal(size=(30, 1))

@@ -1,5 +1,6 @@
 """The fixed steps, inputs and wiring with which a kernel runs one fitting problem."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from grnopt.engine.experiment import FLOOR, Experiment
 from grnopt.engine.expressions import numpy_function
 from grnopt.engine.kernel.lanes import WIDTH
-from grnopt.engine.kernel.loading import kernel
+from grnopt.engine.kernel.loading import Kernel, kernel
 from grnopt.engine.kernel.source import STATE
 from grnopt.engine.law import RateLaw
 from grnopt.engine.layout import Layout
@@ -20,6 +21,8 @@ GRADING = 3
 LONGEST_GAP = 1000
 #: A search can settle right on its bound, as where a gene reads 0, so it lies well inside the reference's.
 LIMIT = RUNAWAY / 1000
+#: A gene's pull back to rest counts as at least this in a sampling interval.
+LEAST_PULL = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,23 @@ class _Steps:
     node_share: np.ndarray
 
 
-class Plan:
+class _Call:
+    """A kernel's function with all its arguments but the values, which it takes in whole vectors."""
+
+    function: Callable[..., None]
+    arguments: tuple
+    shape: tuple[int, int]
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        size = values.shape[1]
+        padded = np.empty((len(values), size + -size % WIDTH))
+        padded[:, :size], padded[:, size:] = values, values[:, -1:]
+        out = np.empty((*self.shape, padded.shape[1]))
+        self.function(padded, out, *self.arguments)
+        return out[..., :size].transpose(2, 0, 1)
+
+
+class Plan(_Call):
     """Call it on `values[slot, individual]` to get `levels[individual, sample, target]`."""
 
     def __init__(self, law: RateLaw, experiment: Experiment, layout: Layout, form: Form, steps: int) -> None:
@@ -63,10 +82,6 @@ class Plan:
             inner = np.zeros(len(source), dtype=bool)
         else:
             inner = simulated >= 0 if form == "coupled" else layout.is_self_edge
-        inputs = np.empty((*states.shape, len(compiled.features)))
-        with np.errstate(all="ignore"):
-            for k, feature in enumerate(numpy_function((STATE,), compiled.features)(states)):
-                inputs[..., k] = feature
 
         # Others see a gene through its lag and mutation, in a second set of rows, if it has either.
         shares = experiment.shares[:, targets]
@@ -74,11 +89,11 @@ class Plan:
         row = simulated + len(targets) * (relayed & ~layout.is_self_edge)
         outer_first, outer_edges = _wiring(layout, ~inner, source)
         inner_first, inner_edges = _wiring(layout, inner, row)
-        self.arguments: tuple = (
+        self.arguments = (
             grid.first, experiment.timeline.first_sample, grid.widths, grid.stimulated, grid.sample,
-            inputs, outer_first, outer_edges, inner_edges,
+            _features(compiled, states), outer_first, outer_edges, inner_edges,
         )  # fmt: skip
-        self.integrate = getattr(compiled.module, form)
+        self.function = getattr(compiled.module, form)
         if form == "integral":
             self.arguments += (np.exp(own) if law.positive else own, own)
             return
@@ -89,13 +104,35 @@ class Plan:
             proteins = np.maximum(experiment.protein_start, experiment.floor if law.positive else -np.inf)
             self.arguments += (relayed, lag, proteins[:, targets].copy())
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        size = values.shape[1]
-        padded = np.empty((len(values), size + -size % WIDTH))
-        padded[:, :size], padded[:, size:] = values, values[:, -1:]
-        out = np.empty((*self.shape, padded.shape[1]))
-        self.integrate(padded, out, *self.arguments)
-        return out[..., :size].transpose(2, 0, 1)
+
+class Rest(_Call):
+    """Where each target would come to rest, `[individual, state, target]`, if the others stayed as measured.
+
+        rest = level - rate(level) / (d rate / d level)
+
+    This step of Newton's method is exact where decay is linear, and moves nothing at a true rest.
+    """
+
+    def __init__(self, law: RateLaw, experiment: Experiment, layout: Layout) -> None:
+        compiled, targets, inner = kernel(law), layout.targets, layout.is_self_edge
+        levels = np.maximum(experiment.resting, experiment.floor if law.positive else -np.inf)
+        read, source = np.unique(layout.edge_regulator, return_inverse=True)
+        inputs = _features(compiled, np.log(levels[:, read]) if law.positive else levels[:, read])
+        inner_first, inner_edges = _wiring(layout, inner, source)
+        self.function, self.shape = compiled.module.resting, (len(levels), len(targets))
+        self.arguments = (
+            experiment.series, inputs, *_wiring(layout, ~inner, source), inner_edges, inner_first,
+            levels.take(targets, axis=1), 1e-3 * experiment.top[targets], LEAST_PULL / experiment.interval,
+        )  # fmt: skip
+
+
+def _features(compiled: Kernel, states: np.ndarray) -> np.ndarray:
+    """`[..., feature]`: what the edges read of their regulators' states."""
+    features = np.empty((*states.shape, len(compiled.features)))
+    with np.errstate(all="ignore"):
+        for k, feature in enumerate(numpy_function((STATE,), compiled.features)(states)):
+            features[..., k] = feature
+    return features
 
 
 def _steps(experiment: Experiment, per_interval: int, lag: float, graded: bool) -> _Steps:
