@@ -208,7 +208,7 @@ class Experiment:
             inputs=dict(inputs[node - count] for node in nodes[nodes >= count]),
             units=Units(self.units.time, self.units.levels[nodes]),
             profiles=self.profiles.select(nodes),
-            **{name: getattr(self, name).take(nodes, axis=-1) for name in by_node},
+            **{name: getattr(self, name)[..., nodes] for name in by_node},
         )
 
 
