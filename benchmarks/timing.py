@@ -33,7 +33,8 @@ def command(*arguments: object, **environment: str) -> tuple[float, float]:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
-            time.sleep(0.02)
+            # Each look takes a millisecond from a core, so a long command gets fewer.
+            time.sleep(min(0.02 + (time.perf_counter() - began) / 500, 0.1))
         if process.returncode:
             log.seek(0)
             raise SystemExit(f"{line} failed:\n{log.read()}")

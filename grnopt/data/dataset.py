@@ -122,6 +122,8 @@ class Dataset:
 
     def select(self, genes: Sequence[str]) -> "Dataset":
         """Only these genes, in this order."""
+        if tuple(genes) == self.genes:
+            return self
         columns = [self.index[gene] for gene in genes]
         left_out = self.left_out.union(self.genes).difference(genes)
         data = self.with_values(lambda values: values[..., columns])

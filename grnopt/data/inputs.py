@@ -50,7 +50,9 @@ class Profile:
     def corners(self) -> np.ndarray:
         """The times at which it jumps or bends."""
         if self.estimated:
-            return self.times[np.diff(np.r_[0.0, np.diff(self.values) / np.diff(self.times), 0.0]) != 0]
+            slopes = np.zeros(len(self.times) + 1)
+            slopes[1:-1] = (self.values[1:] - self.values[:-1]) / (self.times[1:] - self.times[:-1])
+            return self.times[slopes[1:] != slopes[:-1]]
         return self.times[np.diff(self.values, prepend=0.0) != 0]
 
     def ends(self, begin: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -104,6 +104,10 @@ class Parameterised:
         """Where a parameter lies: by target, by edge or, for `start` and `stimulus`, by series and target."""
         return self.layout.span(parameter)
 
+    def rows_of(self, targets: np.ndarray) -> np.ndarray:
+        """Where the parameters of the targets at these positions lie, in the order of `select`."""
+        return self.layout.slots_of(targets)
+
     @property
     def values(self) -> np.ndarray:
         return self.space.values

@@ -179,6 +179,8 @@ class _Solver:
             if solver.status == "finished":
                 break
         self.state[courses], self.solvers[type(solver).__name__] = state, None
+        # A solver refers to itself, and would keep its stages until Python next looks for cycles.
+        vars(solver).clear()
         if reached < 1:
             pace = np.abs(slope(reached, state.ravel())).reshape(alive.shape) / (1 + np.abs(state))
             suspects = wild if wild.any() else alive

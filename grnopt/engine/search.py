@@ -109,6 +109,8 @@ def minimise(
     if problem.guess is not None:
         best = np.where((search.guessed < search.least)[problem.owner], problem.guess, best)
     loss = min(search.loss, float(np.minimum(search.least, search.guessed).sum()))
+    # These refer back to the search, and would keep the problem's arrays until Python next looks for cycles.
+    del search.posed, search.problem
     return Outcome(search.state, best, loss, search.evaluations, ended, history, search.tables, snapshot)
 
 

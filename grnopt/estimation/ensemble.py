@@ -41,14 +41,14 @@ def with_uncertainty(
     """
     fitting = fit.fitting.rewired(fit.fitting.edges[fit.fitting.on])
     converted = user_system(fitting, fitting.values, fit.failed).units is not fitting.experiment.units
-    source = _Source(fitting, Misfit.of(fitting), fit.failed, converted)
+    source = _Source(fitting, Misfit.of(fitting, context), fit.failed, converted)
     blocks, kinetic = source.misfit.blocks(fitting), _kinetic(fitting).free
     tasks = [(targets, context.rng("block", fitting.targets[targets[0]])) for targets in blocks]
     found = context.map(partial(source.block, len(networks), steps), tasks, "Finding intervals", threads=True)
     columns, drawn = np.empty((3, len(kinetic))), np.empty((len(networks), kinetic.sum()))
     variable = np.cumsum(kinetic) - 1
     for targets, (ends, positions) in zip(blocks, found, strict=True):
-        rows = fitting.layout.slots_of(targets)
+        rows = fitting.rows_of(targets)
         columns[:, rows], drawn[:, variable[rows[kinetic[rows]]]] = ends, positions
 
     wirings = [fitting.edges if edges is None else edges for edges in networks]
@@ -91,7 +91,7 @@ class _Source:
             posterior = _randomised(misfit.posterior(part), misfit, rng, 1)
             parts.append(part.at(posterior.descend(part.encode(part.values), steps).positions[0]))
         member, kept = wired.joined(parts), np.flatnonzero(moved)
-        member.values[wired.layout.slots_of(kept)] = own.at(position).values[own.layout.slots_of(kept)]
+        member.values[wired.rows_of(kept)] = own.at(position).values[own.rows_of(kept)]
         system = user_system(member, member.values, self.failed, convert=self.converted)
         # A member that overflows in the user's units could not be stored beside the others.
         return system if (system.units is not member.experiment.units) == self.converted else None

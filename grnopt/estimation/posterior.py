@@ -1,6 +1,7 @@
 """The posterior of a fitting's parameters, with each target's regulators read from the data."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from grnopt.engine.metering import counted
 from grnopt.estimation.least_squares import Posterior
 from grnopt.estimation.noise import NoiseModel, background, redundancy
 from grnopt.interfaces.objective import Objective, Trial
+from grnopt.interfaces.screen import ScreenContext
 
 #: The priors' standard deviations, as shares of a gene's top level: of a start about its measured level, of
 #: one that was not measured, and of what a stimulus adds in a sampling interval.
@@ -71,6 +73,17 @@ def _spreads(fitting: Fitting) -> np.ndarray:
     return spreads
 
 
+def _errors(fitting: Fitting, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some targets' `errors[sample, target]`, and the kernel steps that each needs."""
+    part = replace(fitting.select(targets), objective=_Errors(), form="decoupled", steps=FEWEST_STEPS)
+    steps = part.steps_needed(fitting.steps)
+    while part.steps < steps.max():
+        part = part.finer
+    residuals = counted(part.separated).residuals
+    assert residuals
+    return residuals(part.encode(part.values)[None])[0], steps
+
+
 @dataclass(frozen=True, eq=False)
 class Misfit:
     """A fitting's `errors[sample, target]`, model less data, and the `noise` by which a fit weighs them.
@@ -85,16 +98,19 @@ class Misfit:
     steps: np.ndarray
 
     @classmethod
-    def of(cls, fitting: Fitting) -> "Misfit":
+    def of(cls, fitting: Fitting, context: ScreenContext | None = None) -> "Misfit":
+        """With a `context`, many targets are simulated on all cores."""
         experiment, targets = fitting.experiment, fitting.layout.targets
-        raw, steps = np.empty((len(fitting.observed), len(targets))), np.empty(len(targets), dtype=int)
-        for first in range(0, len(targets), BLOCK):
-            block = np.arange(first, min(first + BLOCK, len(targets)))
-            part = replace(fitting.select(block), objective=_Errors(), form="decoupled", steps=FEWEST_STEPS)
-            steps[block] = part.steps_needed(fitting.steps)
-            residuals = counted(replace(part, steps=steps[block].max()).separated).residuals
-            assert residuals
-            raw[:, block] = residuals(part.encode(part.values)[None])[0]
+        blocks, task = (
+            np.split(np.arange(len(targets)), range(BLOCK, len(targets), BLOCK)),
+            partial(_errors, fitting),
+        )
+        found = (
+            context.map(task, blocks, "Measuring the noise", threads=True)
+            if context and blocks[1:]
+            else map(task, blocks)
+        )
+        raw, steps = map(np.hstack, zip(*found, strict=True))
         top, seen = experiment.top[targets], experiment.weights[:, targets] > 0
         count = np.maximum(seen.sum(axis=0), 1)
         # A target that diverged says nothing of its noise.

@@ -59,22 +59,23 @@ class Causes(Stage):
         if len(data.series) < LEAST_SERIES or given or not is_refinable(fitting):
             return fit
         data = data.linear().select(fitting.targets)
-        courses, misfit = mean_courses(data, data.series), Misfit.of(fitting)
+        courses, misfit = mean_courses(data, data.series), Misfit.of(fitting, context)
         powers, tried = _promising(fitting, misfit, data, courses)
         if not len(tried):
             return fit
 
         causes = _causes(data, courses, powers, tried)
         edges = pd.DataFrame({"regulator": list(causes), "target": np.array(data.genes)[tried], "sign": 1})
-        wider = fitting.with_inputs(causes).rewired(pd.concat([fitting.edges, edges])).select(tried)
+        plain = fitting.select(tried)
+        wider = plain.with_inputs(causes).rewired(pd.concat([plain.edges, edges]))
         # A cause replaces a stimulus that the screen proposed, whose weights say nothing of a new series.
         spent = np.bincount(wider.owner, wider.free)
         wider = wider.fixing(stimulus=0.0) if context.knowledge.stimulus is None else wider
         saved = spent - np.bincount(wider.owner, wider.free)
         # The first descent takes the missing cause for noise.
         wider, _ = shrunk(wider, misfit.select(tried), context)
-        wider, loss = shrunk(wider, misfit := Misfit.of(wider), context)
-        _, without = shrunk(fitting.select(tried), misfit, context)
+        wider, loss = shrunk(wider, misfit := Misfit.of(wider, context), context)
+        _, without = shrunk(plain, misfit, context)
         kept = np.flatnonzero(
             without - loss > edge_price((wider.trial().weights > 0).sum(axis=0)) * (1 - saved)
         )
@@ -117,13 +118,14 @@ def _causes(
 ) -> dict[str, tuple[Profile, ...]]:
     """The cause of each of these genes, in each series."""
     top, rate = np.fmax.reduce(np.abs(data.samples)), RATE / Units.of(data).time
-    causes: dict[str, tuple[Profile, ...]] = {CAUSE.format(data.genes[gene]): () for gene in genes}
+    names = [data.genes[gene] for gene in genes]
+    causes: dict[str, tuple[Profile, ...]] = {CAUSE.format(name): () for name in names}
     for part, course in zip(data.series, courses, strict=True):
         start = np.where(np.isnan(part.levels[0]), course[0], part.levels[0])
         drive = (course + np.gradient(course, part.times, axis=0) / rate) * gain(
             start, course[0], top
         ) ** powers
-        for name, gene in zip(causes, genes, strict=True):
-            tie = Tie(data.genes[gene], start[gene], powers[gene])
-            causes[name] += (Profile(part.times, drive[:, gene].clip(0), estimated=True, tie=tie),)
+        ties = map(Tie, names, start[genes].tolist(), powers[genes].tolist())
+        for name, values, tie in zip(causes, drive.T[genes].clip(0), ties, strict=True):
+            causes[name] += (Profile(part.times, values, estimated=True, tie=tie),)
     return causes

@@ -53,9 +53,9 @@ class Shrinkage(Stage):
             )
             return fit.noting(Findings((note,)))
         fitting = fit.fitting.rewired(fit.fitting.edges[fit.fitting.on])
-        fitting, _ = shrunk(fitting, Misfit.of(fitting), context, self.steps)
+        fitting, _ = shrunk(fitting, Misfit.of(fitting, context), context, self.steps)
         # Weights by level and the prior can leave a noisy gene worse off than a flat line, and then give way.
-        misfit = Misfit.of(fitting)
+        misfit = Misfit.of(fitting, context)
         if len(worse := np.flatnonzero((misfit.errors**2).sum(axis=0) > flat_squares(fitting.trial()))):
             misfit = misfit.select(worse)
             even = np.full_like(misfit.errors, 1 / LOOSER) * misfit.noise.scale.mean(axis=0)
@@ -91,18 +91,17 @@ def shrunk(
     fitting: Fitting, misfit: Misfit, context: Context, steps: int = STEPS
 ) -> tuple[Fitting, np.ndarray]:
     """The fitting at the mode, and each target's -2 log posterior."""
-    blocks, losses = misfit.blocks(fitting), np.empty(len(fitting.targets))
-    parts = [fitting.select(targets) for targets in blocks]
-    tasks = [(part, misfit.select(targets)) for part, targets in zip(parts, blocks, strict=True)]
-    found = context.map(partial(_shrink, steps), tasks, "Refining", threads=True, hurried=partial(_shrink, 0))
-    losses[np.concatenate(blocks)] = np.concatenate([loss for _, loss in found])
-    solved = [part.at(position) for part, (position, _) in zip(parts, found, strict=True)]
-    return fitting.joined(solved), losses
+    blocks, task = misfit.blocks(fitting), partial(_shrink, fitting, misfit)
+    found = context.map(partial(task, steps), blocks, "Refining", threads=True, hurried=partial(task, 0))
+    values, losses = fitting.values.copy(), np.empty(len(fitting.targets))
+    for targets, (own, loss) in zip(blocks, found, strict=True):
+        values[fitting.rows_of(targets)], losses[targets] = own, loss
+    return fitting.with_values(values), losses
 
 
-def _shrink(steps: int, task: tuple[Fitting, Misfit]) -> tuple[np.ndarray, np.ndarray]:
-    """Most targets settle early, and the descent then goes on without them."""
-    fitting, misfit = task
+def _shrink(fitting: Fitting, misfit: Misfit, steps: int, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values and losses of some targets. Most settle early, and the descent then goes on without them."""
+    fitting, misfit = fitting.select(block), misfit.select(block)
     misfit = replace(misfit, steps=np.full_like(misfit.steps, misfit.steps.max()))
     posterior, targets = misfit.posterior(fitting), np.arange(len(fitting.targets))
     end = posterior.start(fitting.encode(fitting.values)[None])
@@ -117,4 +116,4 @@ def _shrink(steps: int, task: tuple[Fitting, Misfit]) -> tuple[np.ndarray, np.nd
             break
         if len(targets) - len(unsettled) >= SETTLED:
             targets, posterior = unsettled, misfit.select(unsettled).posterior(fitting.select(unsettled))
-    return end.positions[0], end.losses[0]
+    return fitting.at(end.positions[0]).values, end.losses[0]
