@@ -9,6 +9,7 @@ import pandas as pd
 from grnopt.data.units import Units
 from grnopt.engine.fitting import Fitting
 from grnopt.engine.system import System
+from grnopt.errors import PluginError
 from grnopt.interfaces.model import Model, Scales
 
 #: A gene whose data falls below 0 by this share of its top has signed levels. In others, that is noise.
@@ -77,8 +78,12 @@ def in_user_units(system: System, model: Model) -> System:
         for name, value in converted.items():
             if name in gene_rows:
                 gene_rows[name][position] = value
-            else:
+            elif name in edge_rows:
                 edge_rows[name][edges] = value
+            else:
+                raise PluginError(
+                    f'The model "{model.name}" gave "{name}" from in_user_units, and does not declare it.'
+                )
     # Powers of very large or small units can overflow. The scaled form is then the true one.
     if not (np.isfinite(gene_values).all() and np.isfinite(edge_values).all()):
         return system

@@ -12,6 +12,7 @@ import pandas as pd
 import pluggy
 
 from grnopt.engine.metering import METER
+from grnopt.errors import PluginError
 from grnopt.interfaces.hooks import Hook, SearchSpecification
 from grnopt.interfaces.strategy import Population, Problem, Strategy
 
@@ -223,6 +224,11 @@ class _Loop:
         return counted
 
     def _take(self, state: Population) -> None:
+        if not isinstance(state, Population):
+            raise PluginError(
+                f'The strategy "{self.strategy.name}" gave a {type(state).__name__}. '
+                "`start`, `step` and `reseed` must return a grnopt.Population."
+            )
         self.state = state
         losses, owner = state.losses[:, :: self.posed.goals], self.posed.owner
         if (better := losses.min(axis=0) < self.least).any():

@@ -25,6 +25,9 @@ NUISANCE_PRIOR = np.array(
 )
 #: The passes over the slots in an iteration: a tenth of the chain's length, within these bounds.
 SWEEPS = 2, 4
+#: More samples pin the noise down more tightly, so a new chain takes longer to find it. Past this many,
+#: its burn-in makes more passes over the noise. With fewer, noise that falls slowly anneals the chain.
+SETTLING, MOST_PASSES = 200, 20
 #: Room for this many regulators, beside the required ones, and for as many stimuli.
 SLOTS = 9
 LEAST_ITERATIONS = 3
@@ -115,7 +118,8 @@ class Sampler:
         chain = self._blank(target, prior, candidates, start, iterations, faster)
         (draws, size), width = chain.slots.shape, len(prior.ridge)
         sweeps = min(max(iterations // 10, SWEEPS[0]), SWEEPS[1])
-        uniforms = Uniforms(rng.random((draws, sweeps, size)), rng.random((draws, TRADE + 1, 3)))
+        passes = 1 if start else int(min(max(len(target.values) / SETTLING, 1) ** 2, MOST_PASSES))
+        uniforms = Uniforms(rng.random((draws, sweeps, size)), rng.random((draws, passes * (TRADE + 1), 3)))
         room, included = (len(target.values), width, size), np.zeros((3, width), np.float32)
         sample(
             self.design.columns, target, prior, self.nuisance_prior, self.temperature, uniforms, chain,

@@ -83,19 +83,20 @@ def copy_matrix(regulations: list[Regulation], samples: Samples, prior: EdgePrio
 
 def _shared(edges: pd.DataFrame, copies: sparse.csr_array) -> pd.DataFrame:
     """Regulators that are copies divide each target between them."""
-    if edges.empty or not copies.nnz:
-        return edges
-    copies = copies.power(SHARPNESS)
     target, regulator = edges.target.to_numpy(), edges.regulator.to_numpy()
+    twins = np.unique(regulator)
+    twins = twins[copies[twins][:, twins].sum(axis=1) > 0]
+    twinned, among = np.isin(regulator, twins), copies[twins][:, twins].power(SHARPNESS)
+    if not len(twins):
+        return edges
+    place = np.searchsorted(twins, regulator[twinned])
 
     def gathered(values: np.ndarray) -> np.ndarray:
         """Each edge's value, plus those of its regulator's copies among the same target's candidates."""
-        return (
-            values
-            + (sparse.csr_array((values, (target, regulator)), shape=copies.shape) @ copies)[
-                target, regulator
-            ]
-        )
+        table = sparse.csr_array((values[twinned], (target[twinned], place)), (copies.shape[0], len(twins)))
+        total = values.copy()
+        total[twinned] += (table @ among)[target[twinned], place]
+        return total
 
     score = edges.score.to_numpy()
     sharers, signed = gathered(np.ones(len(edges))), gathered(score * edges.sign.to_numpy())

@@ -126,7 +126,7 @@ def explore(
         focus, rng = old.candidates.likeliest(old.probability, FOCUS[stage]), context.rng(stage, names[gene])
         # A chain can keep to one explanation for long, so the first round does not go on from the survey.
         start = old.draws.chain if stage else None
-        draws = sampler.run(target, old.candidates.at(focus), start, iterations, rng, faster=FAST)
+        draws = sampler.run(target, old.candidates.at(focus), start, iterations, rng)
         errors = MEMORY * old.errors + (1 - MEMORY) * sampler.residuals(target, draws.chain)[1:]
         return replace(old.revised(focus, draws, MEMORY), errors=errors)
 

@@ -42,7 +42,10 @@ class Chain(NamedTuple):
 
 
 class Uniforms(NamedTuple):
-    """Random numbers in [0, 1): `gibbs[draw, sweep, slot]`, and `metropolis[draw, move, 3]`."""
+    """Random numbers in [0, 1): `gibbs[draw, sweep, slot]`, and `metropolis[draw, move, 3]`.
+
+    The moves may make several passes over the noise. All but the first are left out after burn-in.
+    """
 
     gibbs: np.ndarray
     metropolis: np.ndarray
@@ -87,9 +90,8 @@ def sample(
     """
     decay, share = -1, 1 / (uniforms.gibbs.shape[1] * (len(chain.fit) - 1 - burn_in))
     for draw in range(1, len(chain.fit)):
-        _metropolis(
-            columns, target, prior, nuisance_prior, temperature, uniforms.metropolis, chain, draw, work
-        )
+        turns = uniforms.metropolis[draw, : uniforms.metropolis.shape[1] if draw <= burn_in else TRADE + 1]
+        _metropolis(columns, target, prior, nuisance_prior, temperature, turns, chain, draw, work)
         if int(chain.nuisance[draw, DECAY]) != decay:
             decay = int(chain.nuisance[draw, DECAY])
             _gather(columns.responses[decay], prior.columns, target.values, work.raw)
@@ -199,12 +201,13 @@ def _metropolis(
     # Proposals range from about a standard error to the prior's width.
     log_error = np.log(4 * temperature / (4 * temperature + len(target.values))) / 2
     # The first proposal is no change, and so scores the start.
-    for turn in range(-1, TRADE + 1):
-        if turn == STEADY and columns.kind[-1] != AT_REST:
+    for move in range(-1, len(uniforms)):
+        turn = move % (TRADE + 1) if move > 0 else move
+        if turn == STEADY and columns.kind[-1] != AT_REST or turn == DECAY < move:
             continue
         k = turn if DECAY < turn < TRADE else MEASUREMENT if turn == TRADE else DECAY
         old, intrinsic, before = nuisance[k], nuisance[INTRINSIC], _log_prior(nuisance, nuisance_prior)
-        step, size = 2 * uniforms[draw, turn, 0] - 1, uniforms[draw, turn, 1]
+        step, size = 2 * uniforms[move, 0] - 1, uniforms[move, 1]
         if turn == DECAY:
             nuisance[k] += (1 if size < 0.5 else 2 if size < 0.75 else 3) * (1 if step > 0 else -1)
         elif turn == TRADE:
@@ -217,7 +220,7 @@ def _metropolis(
         after = _log_prior(nuisance, nuisance_prior)
         if after > IMPOSSIBLE or turn < 0:
             trial = _log_likelihood(columns, target, prior, nuisance, temperature, slots, work)
-            if trial - fit + after - before > np.log(1 - uniforms[draw, turn, 2]):
+            if trial - fit + after - before > np.log(1 - uniforms[move, 2]):
                 fit, old, intrinsic = trial, nuisance[k], nuisance[INTRINSIC]
         nuisance[k], nuisance[INTRINSIC] = old, intrinsic
     chain.fit[draw] = fit

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import grnopt
@@ -24,3 +26,16 @@ def test_the_true_edges_are_confident_and_no_others(file, inputs, name):
         ("B", "C", -1),
     }
     assert "stimulus" not in " ".join(result.findings.notes)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_genes_that_only_share_a_drug_get_no_edge_in_the_model(seed):
+    """They decay at 0.6, which lies between two of the rates that the screen tries."""
+    hours, rng, tables = np.arange(13.0), np.random.default_rng(seed), []
+    for series, dose, washout in [("control", 0, 99), ("low", 1, 99), ("high", 10, 99), ("washout", 10, 4)]:
+        effect = dose / (dose + 2) * (np.exp(-0.6 * np.maximum(hours - washout, 0)) - np.exp(-0.6 * hours))
+        levels = np.column_stack([1 + 9 * effect, 5 - 4 * effect]) * rng.lognormal(0, 0.05, (13, 2))
+        table = pd.DataFrame({"series": series, "time": hours, "drug": dose * (hours < washout)})
+        tables.append(table.assign(A=levels[:, 0], B=levels[:, 1]))
+    result = grnopt.infer(grnopt.read(pd.concat(tables), inputs=["drug"]), jobs=1)
+    assert set(result.parameters.regulator) == {"", "drug"}
