@@ -21,9 +21,9 @@ from grnopt.engine.search import Snapshot
 #: A search is stored this often, or less if that leaves its steps under so many times the cost of storing.
 SNAPSHOT_SECONDS = 2.0
 STEPS_TO_STORING = 100
-#: An answer is stored only if that is quicker than working it out again.
+#: An answer is stored only if that is far quicker than working it out again.
 BYTES_PER_SECOND = 2e7
-LEAST_SECONDS = 1e-3
+LEAST_SECONDS = 4e-3
 
 
 @dataclass(frozen=True)

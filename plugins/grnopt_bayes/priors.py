@@ -101,7 +101,7 @@ class EdgePrior:
         """For each edge, the expected share of its regulator, given that regulator's other edges."""
         usual = self.usual_share
         grid = np.geomspace(usual / 30, min(MOST_SHARE, 100 * usual), 14)
-        support = np.log1p(np.float32(grid)[:, None] * np.float32(factor - 1)) * np.float32(weight)
+        support = np.log1p(np.multiply.outer(grid, factor - 1, dtype=np.float32)) * np.float32(weight)
         totals = np.array([np.bincount(regulator, row, len(self.regulators)) for row in support])
         # Networks differ in how far hubs dominate, so the spreads are weighed by their evidence too.
         spreads = np.array([_log_normal(grid, usual, spread) for spread in HUB_SPREADS])

@@ -203,7 +203,7 @@ def _metropolis(
     # The first proposal is no change, and so scores the start.
     for move in range(-1, len(uniforms)):
         turn = move % (TRADE + 1) if move > 0 else move
-        if turn == STEADY and columns.kind[-1] != AT_REST or turn == DECAY < move:
+        if (turn == STEADY and columns.kind[-1] != AT_REST) or turn == DECAY < move:
             continue
         k = turn if DECAY < turn < TRADE else MEASUREMENT if turn == TRADE else DECAY
         old, intrinsic, before = nuisance[k], nuisance[INTRINSIC], _log_prior(nuisance, nuisance_prior)

@@ -58,6 +58,11 @@ def test_a_screens_malformed_answer_is_refused(answer, told):
         ({"method": method(lambda context: EDGES)}, "context.result"),
         ({"method": method(lambda context: context.result(EDGES))}, "network="),
         ({"method": method(lambda context: context.result(network=EDGES.assign(score=np.nan)))}, "finite"),
+        ({"network": EDGES, "model": made(Linear, in_user_units=lambda *_: {"rate": 1})}, '"rate"'),
+        (
+            {"network": EDGES, "strategy": made(grnopt.Strategy, start=lambda *_: [], step=never)},
+            "Population",
+        ),
         ({"network": EDGES, "stages": [made(grnopt.Stage, run=lambda *_: None)]}, "grnopt.Fit"),
         (
             {

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -47,3 +50,22 @@ def test_more_starts_escape_a_local_minimum():
     problem = problem_of(lambda x: np.hstack([np.sin(3 * x), 0.3 * x]), [-4], [4], guess=np.array([1.0]))
     assert grnopt.minimise(problem, LeastSquares(starts=1)).loss > 0.05
     assert grnopt.minimise(problem, LeastSquares(starts=8)).loss < 1e-10
+
+
+def test_a_finished_search_lets_go_of_its_problem_at_once():
+    """A genome has hundreds of searches, and Python may not look for cycles until all have ended."""
+
+    def residuals(positions):
+        return positions - 0.5
+
+    problem = grnopt.Problem(
+        lambda x: ((x - 0.5) ** 2).sum(axis=1), np.zeros(2), np.ones(2), residuals=residuals
+    )
+    held = weakref.ref(residuals)
+    gc.disable()
+    try:
+        grnopt.minimise(problem, grnopt.part("strategy", "least-squares"))
+        del problem, residuals
+        assert held() is None
+    finally:
+        gc.enable()
