@@ -9,6 +9,8 @@ import pandas as pd
 
 import grnopt
 from grnopt.datasets import Benchmark, load
+from grnopt_baselines.forest import importances
+from grnopt_baselines.transitions import standardised
 
 PAIR = ["regulator", "target"]
 BINS = [0, 0.05, 0.2, 0.5, 0.8, 0.95, 1]
@@ -87,8 +89,22 @@ def ablation() -> None:
             print(f"{mechanism:24}{group:16}{before:32}{measured(group)}", flush=True)
 
 
+def forests() -> None:
+    """The strongest simple baseline on B. subtilis: 100 trees on all samples, without regard to time."""
+    benchmark = load("bsubtilis", gold_genes=True)
+    data, regulators = benchmark.data, sorted(set(benchmark.network.regulator) & set(benchmark.data.genes))
+    causes, tables = standardised(data.select(regulators).samples), []
+    for seed, (gene, levels) in enumerate(zip(data.genes, data.samples.T, strict=True)):
+        others = [place for place, name in enumerate(regulators) if name != gene]
+        shares = importances(causes[:, others], 100, (levels, None, seed))
+        tables.append(
+            pd.DataFrame({"regulator": np.take(regulators, others), "target": gene, "score": abs(shares)})
+        )
+    print(grnopt.score(pd.concat(tables).assign(sign=0), benchmark.network, data.genes, within_gold=True))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (calibration, seeds, ablation)}
+    parts = {part.__name__: part for part in (calibration, seeds, ablation, forests)}
     for name in sys.argv[1:] or parts:
         print(f"\n{parts[name].__doc__}")
         parts[name]()
