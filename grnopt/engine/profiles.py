@@ -81,17 +81,22 @@ class Profiles:
     def select(self, genes: np.ndarray) -> "Profiles":
         return self._with(lambda name: getattr(self, name).take(genes, axis=-1))
 
+    def at(self, pieces: np.ndarray) -> "Profiles":
+        return replace(
+            self._with(lambda name: getattr(self, name)[..., pieces, :]), fading=self.fading[pieces]
+        )
+
     def _with(self, changed: Callable[[str], np.ndarray]) -> "Profiles":
         level = changed("level")
         # With no lag, one array serves for both.
         protein = level if self.protein is self.level else changed("protein")
         return replace(self, level=level, protein=protein, transient=changed("transient"))
 
-    def levels(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    def levels(self, pieces: np.ndarray | slice, share: np.ndarray | float) -> np.ndarray:
         """`levels[piece, gene]`, a `share` of the way through each piece."""
         return _evaluate(self.level[:, pieces], share)
 
-    def proteins(self, pieces: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    def proteins(self, pieces: np.ndarray | slice, share: np.ndarray | float) -> np.ndarray:
         if self.protein is self.level:
             return self.levels(pieces, share)
         fade = np.exp(-self.fading[pieces] * share)[:, None]

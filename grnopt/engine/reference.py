@@ -79,7 +79,7 @@ class _Solver:
         self.logarithmic = system.law.positive and self.form != "integral"
         self.top = system.top[targets]
         self.shares, self.knocked_out = self.conditions.shares[:, targets], system.knocked_out[targets]
-        self.bottom = system.lowest[targets]
+        self.bottom, self.mutated = system.lowest[targets], bool((self.shares != 1).any())
         self.lowest = np.minimum(self.bottom, self.conditions.start[:, targets])
         start = self.conditions.start[:, targets] / self.top
         self.state = np.log(start) if self.logarithmic else start * (self.form != "integral")
@@ -105,7 +105,10 @@ class _Solver:
         own = (np.exp(state[:, : self.size]) if self.logarithmic else state[:, : self.size]) * self.top
         if self.form == "integral":
             return own, own
-        own, shares = np.maximum(own, self.lowest[courses]), self.shares[courses]
+        np.maximum(own, self.lowest[courses], out=own)
+        if not self.mutated:
+            return own, own
+        shares = self.shares[courses]
         return own, np.where(shares > 0, own * shares, self.knocked_out)
 
     def unbraked(self, state: np.ndarray) -> np.ndarray:
@@ -124,15 +127,17 @@ class _Solver:
         acting, given = np.zeros((len(courses), len(system.nodes))), self.conditions.start.shape[1]
         acting[:, :given] = self.conditions.start[courses] * self.conditions.shares[courses]
         own_edges = np.flatnonzero(system.is_self_edge)
+        # Picking out a genome's pieces takes as long as the rest of a slope, so it is done once.
+        profiles, every = self.data and self.data.profiles.at(pieces), slice(None)
 
         def slope(share: float, flat: np.ndarray) -> np.ndarray:
             state = flat.reshape(alive.shape)
             own, shown = self.shown(courses, state)
-            if self.data and (self.form != "coupled" or self.size < len(system.nodes)):
-                curves = np.maximum(self.data.profiles.proteins(pieces, share), self.data.floor)
+            if self.data and profiles and (self.form != "coupled" or self.size < len(system.nodes)):
+                curves = np.maximum(profiles.proteins(every, share), self.data.floor)
                 acting[:, -curves.shape[1] :] = curves
                 if self.form == "integral":
-                    own = np.maximum(self.data.profiles.levels(pieces, share), self.data.floor)[:, targets]
+                    own = np.maximum(profiles.levels(every, share), self.data.floor)[:, targets]
             proteins = state[:, self.size :] * self.top if state.shape[1] > self.size else shown
             if self.form == "coupled":
                 acting[:, targets] = proteins

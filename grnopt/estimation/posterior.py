@@ -27,8 +27,8 @@ MUTANT_WORTH = 4.0
 OUTLYING = 20.0
 #: A descent stays near the fit, so a slow gene does with fewer steps than a search takes.
 FEWEST_STEPS = 2
-#: Targets are worked on this many at a time, which bounds the memory and makes a task.
-BLOCK = 64
+#: Targets are worked on in blocks, which bound the memory and make the tasks. A genome has larger ones.
+BLOCK, LARGEST_BLOCK = 64, 192
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,11 @@ def _spreads(fitting: Fitting) -> np.ndarray:
     return spreads
 
 
+def _in_blocks(targets: np.ndarray) -> list[np.ndarray]:
+    size = min(max(len(targets) // 8, BLOCK), LARGEST_BLOCK)
+    return [targets[first : first + size] for first in range(0, len(targets), size)]
+
+
 def _errors(fitting: Fitting, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Some targets' `errors[sample, target]`, and the kernel steps that each needs."""
     part = replace(fitting.select(targets), objective=_Errors(), form="decoupled", steps=FEWEST_STEPS)
@@ -101,10 +106,7 @@ class Misfit:
     def of(cls, fitting: Fitting, context: ScreenContext | None = None) -> "Misfit":
         """With a `context`, many targets are simulated on all cores."""
         experiment, targets = fitting.experiment, fitting.layout.targets
-        blocks, task = (
-            np.split(np.arange(len(targets)), range(BLOCK, len(targets), BLOCK)),
-            partial(_errors, fitting),
-        )
+        blocks, task = _in_blocks(np.arange(len(targets))), partial(_errors, fitting)
         found = (
             context.map(task, blocks, "Measuring the noise", threads=True)
             if context and blocks[1:]
@@ -152,7 +154,7 @@ class Misfit:
         """The positions of all or the `chosen` targets, in groups that need like steps and probes."""
         order = np.lexsort((np.bincount(fitting.owner, fitting.free), self.steps))
         order = order if chosen is None else order[chosen[order]]
-        return [np.sort(order[first : first + BLOCK]) for first in range(0, len(order), BLOCK)]
+        return list(map(np.sort, _in_blocks(order)))
 
     def posterior(self, fitting: Fitting) -> Posterior:
         """Of these targets, on any edges: each is a part, with this noise and a normal prior.
