@@ -170,7 +170,10 @@ class Posterior:
         return trials
 
     def normal_equations(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Half the loss's curvature `[start, part, column, column]` and gradient `[start, part, column]`."""
+        """Half the loss's curvature `[start, part, column, column]` and gradient `[start, part, column]`.
+
+        `columns` says where each variable lies.
+        """
         changes, factors = self._differences(positions)
         curvature, gradient = self._arrowhead.products(changes, self._member)
         curvature *= factors[..., None] * factors[..., None, :]

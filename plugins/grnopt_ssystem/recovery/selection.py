@@ -206,9 +206,11 @@ class _Stepwise:
         return (at.noise.samples // SAMPLES_PER_ORDER - 1).clip(0, self.limits.most_orders)
 
     def linearised(self, at: Estimate) -> Linearised:
-        curvature, gradient = self.landscape.posterior(at.noise).normal_equations(at.position[None])
-        gram = curvature[0, 0] + np.diag(1e-12 * curvature[0, 0].diagonal() + 1e-9)
-        return Linearised.of(gram, -gradient[0, 0], at.position, at.used)
+        posterior = self.landscape.posterior(at.noise)
+        (curvature, gradient), order = posterior.normal_equations(at.position[None]), posterior.columns.column
+        gram = curvature[0, 0][np.ix_(order, order)]
+        gram += np.diag(1e-12 * gram.diagonal() + 1e-9)
+        return Linearised.of(gram, -gradient[0, 0, order], at.position, at.used)
 
     def surcharge(self, at: Estimate) -> np.ndarray:
         return np.minimum(at.redundancy, MOST_SURCHARGE)[self.landscape.owner]
