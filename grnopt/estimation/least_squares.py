@@ -35,9 +35,14 @@ class Iterate(NamedTuple):
     losses: np.ndarray
     damping: np.ndarray
 
-    def unsettled(self, before: "Iterate", enough: float) -> np.ndarray:
-        """Whether each part has just gained more than `enough`, or may yet gain with a shorter step."""
+    def unsettled(self, before: "Iterate", enough: float, *, rugged: bool = False) -> np.ndarray:
+        """Whether each part has just gained more than `enough`, or may yet gain with a shorter step.
+
+        On a `rugged` loss the shortest steps are tried too, and a short one is not expected to gain much.
+        """
         gain = before.losses - self.losses
+        if rugged:
+            return np.where(gain > 0, (gain > enough) | (self.damping > 1), before.damping < MOST_DAMPING)
         return np.where(gain > 0, gain > enough, self.damping < 10)
 
 
@@ -85,12 +90,14 @@ class Posterior:
             losses = deviance.reshape(len(positions), problem.parts, -1).sum(axis=2)
         return losses + problem.by_part(self.precision * (positions - self.centre) ** 2)
 
-    def descend(self, position: np.ndarray, steps: int, enough: float = 0.0) -> Iterate:
+    def descend(
+        self, position: np.ndarray, steps: int, enough: float = 0.0, *, rugged: bool = False
+    ) -> Iterate:
         """Take these many steps from one position, or fewer once no part gains more than `enough`."""
         at = self.start(position[None])
         for _ in range(steps):
             before, at = at, self.step(at)
-            if not at.unsettled(before, enough).any():
+            if not at.unsettled(before, enough, rugged=rugged).any():
                 break
         return at
 

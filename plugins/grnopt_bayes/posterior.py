@@ -76,7 +76,7 @@ class Regulation:
 def chain_length(samples: Samples, effort: float) -> int:
     """The iterations of a chain in one round. A small data set can afford many more."""
     room = AFFORDED / (len(samples.data.genes) * (len(samples.times) + 100))
-    scale = np.clip(max(room**0.5, room**0.75), 0.55, 8)
+    scale = np.clip(max(room**0.5, room**0.75), 0.55, 16)
     return max(round(effort * ITERATIONS * scale), LEAST_ITERATIONS)
 
 

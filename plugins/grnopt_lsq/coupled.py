@@ -71,7 +71,7 @@ class Coupled(Stage):
         for position in (here, guess):
             line = _retreats(whole, alone.descend(position, self.generations // 2, ENOUGH).positions[0])
             starts.append(line[together.losses(line).argmin()])
-        ends = [together.descend(start, self.generations, ENOUGH) for start in starts]
+        ends = [together.descend(start, self.generations, ENOUGH, rugged=True) for start in starts]
         modes = [whole.at(end.positions[0]) for end in sorted(ends, key=lambda end: end.losses.item())]
         return next((mode for mode in modes if not Fit(mode).failed.any()), whole.at(guess))
 

@@ -106,10 +106,11 @@ def test_a_gene_with_no_finite_fit_is_named_and_the_rest_are_kept():
     assert not any("e+30" in note for note in result.findings.notes)
 
 
-def test_on_measured_data_the_model_runs_free_beside_the_papers_fit(public_data):
+@pytest.mark.parametrize("seed", [0, 1])
+def test_on_measured_data_the_model_runs_free_beside_the_papers_fit(public_data, seed):
     genes = ["lexA", "polB", "recA", "umuDC", "uvrA", "uvrD"]
     data = grnopt.datasets.load("sos", series="Exp1", genes=genes).data
-    result, paper = pio(data), pio(data, stages=["none"])
+    result, paper = pio(data, seed=seed), pio(data, seed=seed, stages=["none"])
     assert not paper.fit.free_running_error.mean() < paper.fit.flat_error.mean()
     assert result.fit.free_running_error.mean() < 0.7 * result.fit.flat_error.mean()
     assert np.isfinite(result.simulate("lexA").value).all()
