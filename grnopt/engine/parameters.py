@@ -190,6 +190,12 @@ class Parameterised:
         """The same problem with the stimulus on at all times. Its weights stay as free as they were."""
         return replace(self, experiment=self.experiment.stimulated_throughout())
 
+    def knocked_out(self, target: int) -> Self:
+        """The same problem with the target at this position knocked out in every series."""
+        shares = self.experiment.shares.copy()
+        shares[:, self.layout.targets[target]] = 0
+        return replace(self, experiment=replace(self.experiment, shares=shares))
+
     def with_inputs(self, inputs: Mapping[str, tuple[Profile, ...]]) -> Self:
         """More inputs for edges to read: a profile for each series, at its times, in the user's units."""
         experiment = self.experiment.with_inputs(inputs)

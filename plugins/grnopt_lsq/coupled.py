@@ -16,6 +16,9 @@ from grnopt_lsq.strategy import LeastSquares
 RETREATS = np.linspace(0, 1, 16)[:, None]
 #: The solver's tolerance in telling whether a model simulates badly.
 ROUGH = 1e-4
+#: While a knockout takes a gene past this multiple of its highest level, the edges' prior is made so many
+#: times narrower, as long as the squared error stays below this share of that of flat lines.
+WILD, NARROWER, USEFUL = 1e3, (2.0, 3.0, 4.5), 0.5
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Coupled(Stage):
     )
     most_parameters: int = option(500, "leave this stage out past so many free parameters", ge=0)
     generations: int = option(30, "the most steps of least squares", ge=1)
-    shrink: bool = option(False, "weigh errors by their noise and keep to the prior, as suits a dense model")
+    shrink: bool = option(False, "keep to a prior under which knockouts stay bounded, as suits a dense model")
 
     def run(self, fit: Fit, context: Context) -> Fit:
         fitting = fit.fitting
@@ -58,13 +61,18 @@ class Coupled(Stage):
 
     def _under_prior(self, whole: Fitting, context: Context) -> Fitting | None:
         """A prior that leaves the model no better than flat lines is of no use, and is then dropped."""
-        mode = self._mode(replace(whole, objective=context.named("objective", "sse")))
+        plain = replace(whole, objective=context.named("objective", "sse"))
+        mode = self._tamed(plain) if self.shrink else self._mode(plain)
         found = mode if _excess(mode, Fit(mode).curves) < 1 else self._best(mode, context)
         return found and replace(found, objective=whole.objective)
 
-    def _mode(self, whole: Fitting) -> Fitting:
+    def _mode(self, whole: Fitting, narrower: float = 1.0) -> Fitting:
         """Of the posterior: the best descent from the fit, from the prior's own fit, and from the guesses."""
         alone = Misfit.of(whole).posterior(whole)
+        factor = np.ones(len(whole.values))
+        for parameter in whole.model.edge_parameters:
+            factor[whole.rows(parameter.name)] = narrower**2
+        alone = replace(alone, precision=alone.precision * factor[whole.free])
         together = replace(alone, problem=counted(whole.problem))
         here = whole.encode(whole.values)
         starts = [guess := _retreats(whole, here)[-1]]
@@ -74,6 +82,25 @@ class Coupled(Stage):
         ends = [together.descend(start, self.generations, ENOUGH, rugged=True) for start in starts]
         modes = [whole.at(end.positions[0]) for end in sorted(ends, key=lambda end: end.losses.item())]
         return next((mode for mode in modes if not Fit(mode).failed.any()), whole.at(guess))
+
+    def _tamed(self, whole: Fitting) -> Fitting:
+        """A dense model can fit the data with feedback that explodes just beyond it, as in a knockout."""
+        best = self._mode(whole)
+        fewest = _wild_knockouts(best)
+        for narrower in NARROWER:
+            if not fewest or not _excess(mode := self._mode(whole, narrower), Fit(mode).curves) < USEFUL:
+                break
+            if (wild := _wild_knockouts(mode)) < fewest:
+                best, fewest = mode, wild
+        return best
+
+
+def _wild_knockouts(whole: Fitting) -> int:
+    # A knockout is stiffer than the data, and the kernel's own instability should not count.
+    mutants = (whole.finer.finer.knocked_out(target).trial() for target in range(len(whole.targets)))
+    return sum(
+        not (np.abs(each.predict()) < WILD * np.abs(each.observed).max(axis=0)).all() for each in mutants
+    )
 
 
 def _retreats(whole: Fitting, position: np.ndarray) -> np.ndarray:
