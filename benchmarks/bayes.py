@@ -36,7 +36,7 @@ ABLATIONS = {
     "denoised regulators": ("DREAM4", "posterior._cleaned", lambda _, __, acting, ___: acting),
     "denoised mutants": ("DREAM4 mutants", "posterior.denoised", lambda samples: samples.levels),
     "genomic control": ("B. subtilis", "hyperparameters.HEATING", 0),
-    "damping": ("B. subtilis", "hyperparameters.DAMPING", 0),
+    "shrunken patterns": ("B. subtilis", "hyperparameters.DAMPING", 0),
 }
 
 
