@@ -32,7 +32,7 @@ ABLATIONS = {
     "stimulus": ("DREAM4", "pilot.STIMULUS_MARGINS", 1e9),
     "protein lag": ("DREAM4", "pilot.LAGS", (0.0, 0.0)),
     "hubs": ("DREAM4", "posterior.WITNESSES", 1e-9),
-    "unseen edges": ("DREAM4", "edges.UNSEEN", 0),
+    "unseen edges": ("DREAM4 mutants", "edges.UNSEEN", 0),
     "denoised regulators": ("DREAM4", "posterior._cleaned", lambda _, __, acting, ___: acting),
     "denoised mutants": ("DREAM4 mutants", "posterior.denoised", lambda samples: samples.levels),
     "genomic control": ("B. subtilis", "hyperparameters.HEATING", 0),
