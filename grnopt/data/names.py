@@ -22,9 +22,11 @@ def aliases(genes: Iterable[str], symbols: Mapping[str, str]) -> dict[str, list[
     # Genes that go by their symbols still answer to their identifiers.
     known = {name: [symbol] for name, symbol in symbols.items() if symbol in own} | own | shared
     # Databases list Ensembl's identifiers without the version that counting programs keep.
-    for name, meant in list(known.items()):
-        known.setdefault(unversioned(name), meant)
-    return known
+    stems: dict[str, list[str]] = {}
+    for name, meant in known.items():
+        if (stem := unversioned(name)) not in known:
+            stems.setdefault(stem, []).extend(meant)
+    return known | stems
 
 
 def unversioned(name: str) -> str:

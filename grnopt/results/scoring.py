@@ -41,11 +41,12 @@ def score(
 
 
 def read_gold(source: Tabular, names: Collection[str], symbols: Mapping[str, str]) -> pd.DataFrame:
-    """The edges of a gold standard, in which a symbol stands for each of the `names` that carries it."""
+    """The edges of a gold standard, in which an alias stands for each of the `names` that it means."""
     known = aliases(names, symbols)
     edges = read_edges(source, known=known)
-    for end in PAIR if symbols else ():
-        edges = edges.assign(**{end: [known.get(name, [name]) for name in edges[end]]}).explode(end)
+    for end in PAIR:
+        if any(known.get(name, [name]) != [name] for name in edges[end].unique()):
+            edges = edges.assign(**{end: [known.get(name, [name]) for name in edges[end]]}).explode(end)
     return edges.drop_duplicates(PAIR, ignore_index=True)
 
 

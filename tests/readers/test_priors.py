@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grnopt import Dataset, InputError, Series, infer, read, read_edges
+from grnopt.results.scoring import read_gold
 from grnopt.run.knowledge import gather, varying
 
 GENES = ("abcA", "defB", "ghiC", "jklD", "flat")
@@ -147,6 +148,8 @@ def test_ensembl_identifiers_match_without_their_versions(file):
     data = replace(DATA, genes=tuple(f"ENSG0{at}.7" for at in range(len(DATA.genes))))
     found = gather(data, data.genes, "ENSG00", None, file("source,target\nENSG00,ENSG01\n"), None)
     assert rows(found.prior) == [["ENSG00.7", "ENSG01.7", 0]]
+    gold = read_gold(file("source,target\nENSG00,ENSG01\n"), ["ENSG00.7", "ENSG01.7", "ENSG01.8"], {})
+    assert rows(gold) == [["ENSG00.7", "ENSG01.7", 0], ["ENSG00.7", "ENSG01.8", 0]]
 
 
 def test_a_database_s_absent_names_are_not_taken_for_misprints(file):
