@@ -200,7 +200,10 @@ def with_sample_rows(block: Block) -> Block:
         else:
             word = timed and name.isalpha() and kind not in (Role.SAMPLE, Role.SKIP)
             known = (not word or is_design(values) or 0 in values) and not MEAN.fullmatch(name.casefold())
-        known = (kind and known and not _is_gene(block, row, name)) or is_quality(name, values)
+        check = is_quality(name, values)
+        if check and block.stated.get(name) is Role.GENE:
+            break
+        known = (kind and known and not _is_gene(block, row, name)) or check
         named = name in block.stated or (known and names.count(name) < 3)
         if not (texts or unnamed or index or named):
             break

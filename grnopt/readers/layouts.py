@@ -41,8 +41,11 @@ def table_of(grid: Grid, hints: Hints) -> Table:
     block = locate(grid)
     if not hints.columns.among(list(block.headings.values())):
         block = with_header(block, optional=bool(hints.times or hints.several))
-    rows = filter(None, grid.words([*block.above, *block.body[:30]], block.corner))
+    # Any row may be skipped, but only by its full name, since a pattern for columns could match genes too.
+    skipped = {name for kind, name, _ in hints.columns.pairs if kind is Role.SKIP}
     if hints.columns.pairs:
+        rows = [*filter(None, grid.words([*block.above, *block.body[:30]], block.corner))]
+        rows += skipped.intersection(grid.words(block.body, block.corner))
         block = replace(block, stated=hints.stated([*map(block.title, block.headings), *rows], grid.name))
     wide = with_sample_rows(block)
     header, (side, labels) = _in_header(wide, hints), _in_labels(block, hints)
@@ -58,6 +61,8 @@ def table_of(grid: Grid, hints: Hints) -> Table:
         return melted(block, roles, hints)
     if _genes_run_across(block, header, side):
         return melted(block, roles_across(block, time, labels), hints)
+    if skipped:
+        wide = wide.without(np.isin(grid.words(wide.body, wide.corner), list(skipped)), "numbers to skip")
     return melted(wide, roles_wide(wide, hints), hints)
 
 

@@ -27,7 +27,16 @@ def test_checks_of_quality_are_no_genes(name, place, across):
 
 def test_a_gene_called_rin_is_kept_and_so_is_a_check_that_is_asked_for():
     assert "RIN" in read(table("RIN", [3.1, 40.4, 700.7, 950.0, 810.6], 0, True)).genes
-    assert "OD600" in read(table("OD600", LOW, 0, True), columns="gene=OD600").genes
+    for across in (True, False):
+        assert "OD600" in read(table("OD600", LOW, 0, across), columns="gene=OD600").genes
+
+
+@pytest.mark.parametrize("place", [0, 1, 40])
+def test_a_row_is_skipped_wherever_it_stands(place):
+    genes = [f"g{number}" for number in range(40)]
+    names = pd.Index([*genes[:place], "Length", *genes[place:]], name="gene")
+    levels = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (41, len(TIMES))), names, TIMES)
+    assert read(levels, columns="skip=Length").genes == tuple(genes)
 
 
 @pytest.mark.parametrize("across", [True, False])
