@@ -7,6 +7,7 @@ The Inferelator needs an environment of its own:
 """
 
 import argparse
+import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -184,7 +185,9 @@ def inferelator_network(found: Benchmark, prior: pd.DataFrame) -> pd.DataFrame:
         matrix.to_csv(Path(folder, "prior.tsv"), sep="\t")
         Path(folder, "regulators.txt").write_text("\n".join(found.regulators))
         script = Path(__file__).with_name("inferelator_run.py")
-        subprocess.run([options.python, script, folder, str(options.jobs)], check=True)
+        # Each of its workers has a core, and more BLAS threads would only contend for them.
+        environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        subprocess.run([options.python, script, folder, str(options.jobs)], check=True, env=environment)
         network = pd.read_csv(Path(folder, "network.tsv.gz"), sep="\t")
     return network[PAIR].assign(score=network.combined_confidences)
 

@@ -50,11 +50,13 @@ class Hyperparameters:
         regulators: np.ndarray,
         *,
         paced: bool = False,
+        straight: bool = False,
         wanted: np.ndarray | None = None,
         windows: Sequence[Window] | None = None,
     ) -> Design:
-        """If `paced`, each edge may have a lag of its own."""
+        """If `paced`, each edge may have a lag of its own. If `straight`, it has only the straightest curve."""
         shares = np.full(CURVES.shape[:2], max(1 - self.confounding / STRAIGHT, 0) ** 2)
+        shares *= not straight
         shares[0, -1] = 1
         shares[1:] *= paced
         if windows is None:

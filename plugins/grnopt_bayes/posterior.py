@@ -24,6 +24,8 @@ SURVEY = 8
 #: A chain seldom leaves the explanation that suits its first decay rate. So the survey has one that starts
 #: this many rates faster than usual, and one that starts slower.
 FAST, SLOW = 3, -2
+#: Among more regulators than this, the survey is nearly all of the work, and tries one curve for each.
+CROWD = 2000
 #: After a survey of all regulators, a target keeps this many, and each round samples its likeliest.
 SHORTLIST, FOCUS = 100, (32, 20, 16)
 #: The last round adds at most this many pairs of chains, while their means on some edge differ by more than
@@ -94,7 +96,8 @@ def explore(
         denoised(samples),
     )
     prior = replace(prior, varies=FLAT + (1 - FLAT) * courses.varies())
-    sampler = Sampler(shared.design(samples, acting, prior.regulators), shared.temperature)
+    straight = len(prior.regulators) > CROWD
+    sampler = Sampler(shared.design(samples, acting, prior.regulators, straight=straight), shared.temperature)
 
     def survey(
         gene: int, iterations: int = min(max(iterations * 4 // 7, LEAST_ITERATIONS), SURVEY)

@@ -270,3 +270,8 @@ def test_nearly_exact_replicates_keep_the_sums_finite():
         "unregulated", pattern="switches", genes=8, series=4, times=30, replicates=10, noise=1e-4, seed=1
     )
     assert len(inferred(data.data, corrections=False).network.dropna()) > 8
+
+
+def test_a_survey_with_one_curve_for_each_regulator_loses_little(example, monkeypatch):
+    monkeypatch.setattr(posterior, "CROWD", 0)
+    assert aupr(inferred(example.data).network, example) > 0.95
