@@ -54,7 +54,7 @@ class Hyperparameters:
         wanted: np.ndarray | None = None,
         windows: Sequence[Window] | None = None,
     ) -> Design:
-        """If `paced`, each edge may have a lag of its own. If `straight`, it has only the straightest curve."""
+        """If `paced`, each edge may have a lag of its own. If `straight`, it has only one curve."""
         shares = np.full(CURVES.shape[:2], max(1 - self.confounding / STRAIGHT, 0) ** 2)
         shares *= not straight
         shares[0, -1] = 1
