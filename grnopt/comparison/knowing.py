@@ -8,7 +8,7 @@ from grnopt.datasets.benchmark import Benchmark
 from grnopt.errors import InputError
 from grnopt.readers.edges import read_edges
 from grnopt.readers.names import is_file, read_names
-from grnopt.run.knowledge import gather, varying
+from grnopt.run.knowledge import changing, gather
 
 #: As a `prior`, this asks for the data set's own evidence apart from its gold standard.
 OWN_PRIOR = "own"
@@ -38,7 +38,7 @@ def told(settings: Mapping[str, Any], found: Benchmark) -> dict[str, Any]:
         usable = known.keys() | set(() if given["prior"] is None else given["prior"].regulator)
         names = tuple(name for name in names if name in usable) or names
     given["regulators"] = names and tuple(gene for name in names for gene in known.get(name, [name]))
-    gather(data, varying(data)[0].genes, **given)
+    gather(data, changing(data), **given)
     return given
 
 

@@ -127,17 +127,19 @@ class _Solver:
         acting, given = np.zeros((len(courses), len(system.nodes))), self.conditions.start.shape[1]
         acting[:, :given] = self.conditions.start[courses] * self.conditions.shares[courses]
         own_edges = np.flatnonzero(system.is_self_edge)
-        # Picking out a genome's pieces takes as long as the rest of a slope, so it is done once.
-        profiles, every = self.data and self.data.profiles.at(pieces), slice(None)
+        data, every = None, slice(None)
+        if self.data and (self.form != "coupled" or self.size < len(system.nodes)):
+            # Picking out a genome's pieces takes as long as the rest of a slope, so it is done once.
+            data = Data(self.data.profiles.at(pieces), self.data.floor)
 
         def slope(share: float, flat: np.ndarray) -> np.ndarray:
             state = flat.reshape(alive.shape)
             own, shown = self.shown(courses, state)
-            if self.data and profiles and (self.form != "coupled" or self.size < len(system.nodes)):
-                curves = np.maximum(profiles.proteins(every, share), self.data.floor)
+            if data:
+                curves = np.maximum(data.profiles.proteins(every, share), data.floor)
                 acting[:, -curves.shape[1] :] = curves
                 if self.form == "integral":
-                    own = np.maximum(profiles.levels(every, share), self.data.floor)[:, targets]
+                    own = np.maximum(data.profiles.levels(every, share), data.floor)[:, targets]
             proteins = state[:, self.size :] * self.top if state.shape[1] > self.size else shown
             if self.form == "coupled":
                 acting[:, targets] = proteins

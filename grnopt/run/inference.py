@@ -26,7 +26,7 @@ from grnopt.output.result import Result
 from grnopt.run.choices import NONE
 from grnopt.run.conformance import returned
 from grnopt.run.context import Context
-from grnopt.run.knowledge import Edges, Names, Window, gather, varying, with_regulators
+from grnopt.run.knowledge import Edges, Names, Window, changing, gather, with_regulators
 from grnopt.run.method import Recipe
 from grnopt.run.resuming import claimed
 from grnopt.run.runner import Runner, keeping
@@ -91,7 +91,7 @@ def infer(
     )  # fmt: skip
     settings.choices()
     data = with_regulators(data, regulators)
-    knowledge = gather(data, varying(data)[0].genes, regulators, network, prior, stimulus)
+    knowledge = gather(data, changing(data), regulators, network, prior, stimulus)
     folder = None if output is None else Path(output)
     origin = {
         "command": settings.command(data, folder),
@@ -166,8 +166,9 @@ def _rerun(settings: Settings, runner: Runner, stimulus: Window | None, training
     if not runner.out_of_time():
         if isinstance(stimulus, tuple) and stimulus[0] >= max(part.times[-1] for part in training.series):
             raise InputError("the stimulus begins in the held-out times.")
-        kept = varying(training)[0]
-        known = gather(training, kept.genes, settings.regulators, settings.network, settings.prior, stimulus)
+        known = gather(
+            training, changing(training), settings.regulators, settings.network, settings.prior, stimulus
+        )
         result = _run(training, known, settings, runner, uncertainty=False)
         if not runner.cut:
             return result

@@ -24,17 +24,21 @@ Names: TypeAlias = str | PathLike[str] | Sequence[str]
 Window: TypeAlias = str | tuple[float, float]
 
 
-def varying(data: Dataset) -> tuple[Dataset, list[str]]:
-    """The genes that change, and the names of the others. Sorting makes the files' order irrelevant."""
+def changing(data: Dataset) -> tuple[str, ...]:
+    """The names of the genes that change. Sorting makes the files' order irrelevant."""
     changes = np.fmax.reduce(data.samples) > np.fmin.reduce(data.samples)
-    genes = np.array(data.genes, dtype=object)
     if changes.sum() < 2:
         raise InputError(
             f"A network needs two genes that change over time, and the data has {changes.sum()}. "
             "Check how it was read with `grnopt inspect`."
         )
-    series = tuple(sorted(data.series, key=lambda part: (len(part.name), part.name)))
-    return replace(data, series=series).select(sorted(genes[changes])), sorted(genes[~changes])
+    return tuple(sorted(np.array(data.genes, dtype=object)[changes]))
+
+
+def varying(data: Dataset) -> tuple[Dataset, list[str]]:
+    """The data of the `changing` genes, with its series sorted too, and the names of the other genes."""
+    genes, series = changing(data), sorted(data.series, key=lambda part: (len(part.name), part.name))
+    return replace(data, series=tuple(series)).select(genes), sorted(set(data.genes).difference(genes))
 
 
 def with_regulators(data: Dataset, regulators: Names | None) -> Dataset:

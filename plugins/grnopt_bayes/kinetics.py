@@ -68,7 +68,8 @@ def hill_starts(
         pushed = chosen[~is_edge] - FIXED - SHAPES * count
         # A drawn term may be too weak to count as an edge, or owe its place to the prior alone.
         bar = np.clip(1.5 * expit(regulation.candidates.log_odds), WORTHWHILE / 2, 0.5)
-        likely = np.flatnonzero(regulation.association > bar)
+        association = regulation.association
+        likely = np.flatnonzero(association > bar)
         terms, places = np.nonzero(sources[is_edge, None] == regulation.candidates.regulators[likely])
         shapes, places = shapes[is_edge][terms], likely[places]
         nodes, rises = regulators[regulation.candidates.regulators[places]], regulation.sign[places] > 0
@@ -83,7 +84,7 @@ def hill_starts(
             (name, "", series[k].name, "stimulus", push) for k, push in zip(pushed, pushes, strict=True)
         ]
         for node, shape, up, weight, place in zip(nodes, shapes, rises, weights, places, strict=True):
-            edges.append((samples.nodes[node], name, regulation.association[place], 1 if up else -1))
+            edges.append((samples.nodes[node], name, association[place], 1 if up else -1))
             entries = _edge_values(weight, curves_of(samples, node)[shape], up)
             values += [(name, samples.nodes[node], "", *entry) for entry in entries]
     supported = ranked(pd.DataFrame(edges, columns=["regulator", "target", "score", "sign"]))
